@@ -1,0 +1,168 @@
+"""Menus, dialogs and progress."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fake_unreal.api.editor import require_slate
+from fake_unreal.api.objects import Object, class_of, wrap
+from fake_unreal.core.guard import Exposed, current
+from fake_unreal.core.slate import Dialog, MenuItem
+from fake_unreal.values import EnumBase, Name, StructBase, Text
+
+
+class MultiBlockType(EnumBase):
+    NONE = 0
+    MENU_ENTRY = 4
+    SEPARATOR = 5
+
+
+class ToolMenuStringCommandType(EnumBase):
+    COMMAND = 0
+    PYTHON = 1
+    CUSTOM = 2
+
+
+class AppMsgType(EnumBase):
+    OK = 0
+    YES_NO = 1
+    OK_CANCEL = 2
+
+
+class AppReturnType(EnumBase):
+    NO = 0
+    YES = 1
+    CANCEL = 4
+    OK = 5
+
+
+@dataclass
+class ToolMenuOwner(StructBase):
+    name: Name | str = "None"
+
+
+@dataclass
+class ToolMenuEntry(StructBase):
+    name: Name | str = "None"
+    owner: ToolMenuOwner = field(default_factory=ToolMenuOwner)
+    type: MultiBlockType = MultiBlockType.NONE
+    user_interface_action_type: Any = None
+    tutorial_highlight_name: Name | str = "None"
+    insert_position: Any = None
+    should_close_window_after_menu_selection: bool = False
+    script_object: Any = None
+    style_name_override: Name | str = "None"
+
+    def __post_init__(self) -> None:
+        self._item = MenuItem(str(self.owner.name), str(self.name))
+
+    def set_label(self, label: Text | str) -> None:
+        self._item.label = str(label)
+
+    def set_tool_tip(self, tool_tip: Text | str) -> None:
+        pass
+
+    def set_string_command(self, type: ToolMenuStringCommandType, custom_type: Name | str, string: str) -> None:
+        self._item.command = string if type is ToolMenuStringCommandType.PYTHON else ""
+
+
+class ToolMenu(Object):
+    _module = "ToolMenus"
+
+    def _add(self, section: object, name: object, item: MenuItem) -> None:
+        current().slate.menus.setdefault(self._obj.props["#menu"], {})[str(section), str(name)] = item
+
+    def add_menu_entry(self, section_name: Name | str, args: ToolMenuEntry) -> None:
+        self._add(section_name, args.name, args._item)
+
+    def add_sub_menu(
+        self,
+        owner: Name | str,
+        section_name: Name | str,
+        name: Name | str,
+        label: Text | str,
+        tool_tip: Text | str = "",
+    ) -> ToolMenu:
+        submenu = f"{self._obj.props['#menu']}.{name}"
+        self._add(section_name, name, MenuItem(str(owner), str(label), submenu=submenu))
+        return ToolMenus.get().extend_menu(submenu)
+
+
+class ToolMenus(Object):
+    _module = "ToolMenus"
+
+    @classmethod
+    def get(cls) -> ToolMenus:
+        require_slate("ToolMenus")
+        return wrap(current().default_object(class_of(ToolMenus)))
+
+    def extend_menu(self, name: Name | str) -> ToolMenu:
+        menu = ToolMenu()
+        menu._obj.props["#menu"] = str(name)
+        return menu
+
+    def unregister_owner_by_name(self, owner_name: Name | str) -> None:
+        for items in current().slate.menus.values():
+            for place in [place for place, item in items.items() if item.owner == str(owner_name)]:
+                del items[place]
+
+    def refresh_all_widgets(self) -> None:
+        pass
+
+
+def _answer(title: object, message: object, asks: bool) -> Any:
+    """What the user answers; None if nobody does."""
+    require_slate("A dialog")
+    slate = current().slate
+    slate.dialogs.append(Dialog(str(title), str(message)))
+    return slate.answers.pop(0) if asks and slate.answers and not current().launch.unattended else None
+
+
+class EditorDialog(Object):
+    _module = "EditorScriptingUtilities"
+
+    @classmethod
+    def show_message(
+        cls,
+        title: Text | str,
+        message: Text | str,
+        message_type: AppMsgType,
+        default_value: AppReturnType = AppReturnType.NO,
+        message_category: Any = None,
+    ) -> AppReturnType:
+        answer = _answer(title, message, asks=message_type is not AppMsgType.OK)
+        if answer is None:
+            return default_value
+        if message_type is AppMsgType.YES_NO:
+            return AppReturnType.YES if answer else AppReturnType.NO
+        return AppReturnType.OK if answer else AppReturnType.CANCEL
+
+    @classmethod
+    def show_object_details_view(cls, title: Text | str, out_object: Object, options: Any = None) -> bool:
+        answer = _answer(title, "", asks=True)
+        if isinstance(answer, str):
+            out_object.set_editor_property(next(iter(out_object._properties)), answer)
+        return answer is not None and answer is not False
+
+
+class ScopedSlowTask(Exposed):
+    def __init__(self, work: float, desc: Text | str = "", enabled: bool = True) -> None:
+        self._can_cancel = False
+
+    def __enter__(self) -> ScopedSlowTask:
+        return self
+
+    def __exit__(self, type: Any, value: Any, traceback: Any) -> None:
+        pass
+
+    def make_dialog(self, can_cancel: bool = False, allow_in_pie: bool = False) -> None:
+        require_slate("A progress dialog")
+        self._can_cancel = can_cancel
+
+    def enter_progress_frame(self, work: float = 1.0, desc: Text | str = "") -> None:
+        current().slate.progress.append(str(desc))
+
+    def should_cancel(self) -> bool:
+        slate = current().slate
+        return self._can_cancel and slate.cancel_after is not None and len(slate.progress) >= slate.cancel_after

@@ -1,0 +1,1 @@
+"""What the engine does. `fake_unreal.api` is the face that Python sees."""

@@ -1,0 +1,181 @@
+"""Packages on disk: a header line, a JSON body, and padding up to the size of the asset."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fake_unreal.core.objects import Obj
+from fake_unreal.core.perforce import is_read_only
+from fake_unreal.core.registry import MAGIC, Header, read_header
+from fake_unreal.values import from_stored, to_stored
+
+if TYPE_CHECKING:
+    from fake_unreal.core.session import Session
+
+WORLD = "/Script/Engine.World"
+
+
+def package_of(path: str) -> str:
+    return path.split(".")[0]
+
+
+class Packages:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def file(self, package: str, extension: str = "") -> Path:
+        stem = f"{self._session.content}/{package[len('/Game/') :]}"
+        return Path(stem + (extension or (".umap" if os.path.exists(stem + ".umap") else ".uasset")))
+
+    def on_disk(self, package: str) -> bool:
+        return package.startswith("/Game/") and self.file(package).exists()
+
+    def create(self, package: str, class_path: str) -> Obj:
+        """A new, unsaved asset in a package of its own."""
+        session = self._session
+        outer = session.objects.find(package) or session.new("/Script/CoreUObject.Package", None, package)
+        asset = session.new(class_path, outer, package.rsplit("/", 1)[1])
+        asset.rooted = True
+        return asset
+
+    def asset_of(self, package: Obj) -> Obj | None:
+        return package.children.get(package.name.rsplit("/", 1)[-1].lower())
+
+    def find_asset(self, path: str) -> Obj | None:
+        return self._session.objects.find(path if "." in path else f"{path}.{path.rsplit('/', 1)[-1]}")
+
+    def store_props(self, obj: Obj) -> dict[str, Any]:
+        return {
+            name: {"object": value.path} if isinstance(value, Obj) else to_stored(value)
+            for name, value in obj.props.items()
+        }
+
+    def load_props(self, obj: Obj, stored: dict[str, Any]) -> None:
+        for name, value in stored.items():
+            if name in obj.props or name.startswith("#"):
+                refers = isinstance(value, dict) and "object" in value
+                obj.props[name] = self.load(value["object"]) if refers else from_stored(value)
+
+    def read(self, package: str) -> tuple[Header, dict[str, Any]] | None:
+        header = read_header(self.file(package)) if package.startswith("/Game/") else None
+        if header is None:
+            return None
+        with self.file(package).open("rb") as stream:
+            stream.readline()
+            return header, json.loads(stream.readline())
+
+    def load(self, path: str) -> Obj | None:
+        session = self._session
+        if found := self.find_asset(path):
+            return found
+        package = package_of(path)
+        saved = None if self.find_asset(package) else self.read(package)
+        if saved is None:
+            return None
+        header, body = saved
+        session.loads += 1
+        asset = self.create(package, header.class_path)
+        self.load_props(asset, body["props"])
+        asset.refs = [ref for ref in map(self.load, body["refs"]) if ref]
+        if asset.state:
+            asset.state.load(body["state"])
+        return self.find_asset(path)
+
+    def write(self, file: Path, header: Header, body: dict[str, Any], padding: int = 0) -> bool:
+        session = self._session
+        if session.perforce and is_read_only(file):
+            session.perforce.check_out(file)
+        if is_read_only(file) or (file.exists() and not read_header(file)):
+            session.log.write("LogSavePackage", "Error", f"Cannot save '{file}': read-only, or a real package.")
+            return False
+        temporary = file.with_name(f"{file.name}.{os.getpid()}.tmp")
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with temporary.open("wb") as stream:
+                stream.write(MAGIC + f"{json.dumps(vars(header))}\n{json.dumps(body)}\n".encode())
+                stream.truncate(max(stream.tell(), padding))
+            os.replace(temporary, file)
+        except OSError as error:
+            session.log.write("LogSavePackage", "Error", f"Error saving '{file}': {error}")
+            return False
+        session.registry.scan(file)
+        return True
+
+    def save(self, asset: Obj) -> bool:
+        package = asset.package
+        if not package.name.startswith("/Game/"):
+            return False
+        inners = (inner for inner in asset.walk() if not inner.transient)
+        used = {ref.package.name for inner in inners for ref in (*inner.refs, *inner.props.values()) if _saved(ref)}
+        soft = asset.state.soft_references() if asset.state else []
+        header = Header(package.name, asset.path, asset.klass.path, sorted(used - {package.name}), soft)
+        body = {
+            "props": self.store_props(asset),
+            "refs": [ref.path for ref in asset.refs],
+            "state": asset.state.store() if asset.state else None,
+        }
+        file = self.file(package.name, ".umap" if asset.is_a(WORLD) else ".uasset")
+        if not self.write(file, header, body, asset.props.get("#size", 0)):
+            return False
+        if asset.state:
+            asset.state.saved()
+        package.dirty = False
+        return True
+
+    def _replace_references(self, replacements: dict[Obj, Obj | None], dirty: bool) -> None:
+        for obj in list(self._session.objects.all):
+            if obj.valid and obj not in replacements:
+                names = [n for n, value in obj.props.items() if isinstance(value, Obj) and value in replacements]
+                if names or any(ref in replacements for ref in obj.refs):
+                    obj.props.update({name: replacements[obj.props[name]] for name in names})
+                    obj.refs = [new for ref in obj.refs if (new := replacements.get(ref, ref))]
+                    if dirty:
+                        obj.modify()
+
+    def force_delete(self, assets: list[Obj]) -> None:
+        """Delete whether or not anything refers to them. Such references are cleared."""
+        session = self._session
+        self._replace_references(dict.fromkeys(assets), dirty=True)
+        for asset in assets:
+            package = asset.package
+            file = self.file(package.name)
+            session.objects.destroy(package, purge=True)
+            session.registry.forget(package.name)
+            try:
+                if session.perforce:
+                    session.perforce.delete(file)
+                elif not is_read_only(file):
+                    file.unlink(missing_ok=True)
+            except OSError as error:
+                session.log.write("LogFileManager", "Warning", f"Unable to delete '{file}': {error}")
+        session.objects.collect()
+
+    def reload(self, package: Obj) -> bool:
+        old = self.asset_of(package)
+        if old is None or not self.on_disk(package.name):
+            return False
+        self._session.objects.destroy(package, purge=True)
+        self._replace_references({old: self.load(package.name)}, dirty=False)
+        return True
+
+    def unload(self, packages: list[Obj]) -> bool:
+        """Unload those that are clean and that nothing in the engine still uses."""
+        objects = self._session.objects
+        assets = [asset for package in packages if not package.dirty and (asset := self.asset_of(package))]
+        for asset in assets:
+            asset.rooted = False
+        used = objects.reachable(python_holds=False)
+        for asset in assets:
+            if asset in used:
+                asset.rooted = True
+            else:
+                objects.destroy(asset.package, purge=True)
+        objects.collect()
+        return any(not asset.valid for asset in assets)
+
+
+def _saved(value: object) -> bool:
+    return isinstance(value, Obj) and not value.transient and value.package.name.startswith("/Game/")

@@ -1,0 +1,121 @@
+"""One run of the editor."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable
+
+from fake_unreal.core.classes import Classes
+from fake_unreal.core.log import Log
+from fake_unreal.core.objects import Klass, Obj, ObjectTable
+from fake_unreal.core.packages import Packages
+from fake_unreal.core.perforce import Perforce
+from fake_unreal.core.registry import Registry
+from fake_unreal.core.slate import Slate
+from fake_unreal.core.worlds import Worlds
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How the editor was started."""
+
+    version: str
+    project_file: Path
+    sandbox: bool
+    commandlet: bool
+    unattended: bool
+    plugins: frozenset[str]
+    command_line: str
+
+
+class Session:
+    def __init__(self, launch: Launch, faces: dict[str, type]) -> None:
+        self.launch = launch
+        self.root = launch.project_file.parent
+        home = self.root / "Saved" / "Headless" / launch.version if launch.sandbox else self.root
+        self.saved = home if launch.sandbox else home / "Saved"
+        self.content = home / "Content"
+        self.game_thread = threading.get_ident()
+        self.in_call = False
+        self.calls: Counter[str] = Counter()
+        self.before_call: Callable[[str], None] | None = None
+        self.loads = 0
+        self.stages_opened = 0
+        self.keep_script_alive = False
+        self.cvars = {"usd.ondemandcachedassetloading": "1", "s.levelstreamingpersistence.enabled": "1"}
+        self.next_tick: list[Callable[[], object]] = []
+        self.tick_callbacks: dict[object, Callable[[float], object]] = {}
+        self.shutdown_callbacks: dict[object, Callable[[], object]] = {}
+        self.subsystems: dict[Klass, Obj] = {}
+        self.perforce: Perforce | None = None
+        self.log = Log(self.saved / "Logs", launch.project_file.stem)
+        self.objects = ObjectTable()
+        self.classes = Classes(self.objects, faces, home / "Binaries" / "HeadlessClasses.json")
+        self.transient = self.new("/Script/CoreUObject.Package", None, "/Engine/Transient")
+        self.transient.transient = self.transient.rooted = True
+        self.packages = Packages(self)
+        self.registry = Registry(self.content)
+        self.slate = Slate()
+        self.worlds = Worlds(self)
+
+    def start(self) -> None:
+        if not self.launch.commandlet:
+            self.registry.search_all()
+        self.worlds.open_blank()
+
+    def new(self, klass: Klass | str, outer: Obj | None, name: str = "") -> Obj:
+        klass = self.classes.get(klass) if isinstance(klass, str) else klass
+        obj = Obj(klass, name or self.objects.unique_name(outer or self.transient, klass.name), outer)
+        obj.transient = bool(outer and outer.transient)
+        self.objects.add(obj)
+        if state := getattr(klass.face, "_state", None):
+            obj.state = state(self, obj)
+        return obj
+
+    def default_object(self, klass: Klass) -> Obj:
+        if klass.default_object is None:
+            klass.default_object = self.new(klass, klass.package, f"Default__{klass.name}")
+            klass.default_object.rooted = True
+        return klass.default_object
+
+    def wrap(self, obj: Obj | None) -> Any:
+        if obj is None:
+            return None
+        wrapper = obj.wrapper() if obj.wrapper else None
+        if wrapper is None:
+            wrapper = object.__new__(obj.klass.face)
+            self.bind(wrapper, obj)
+        return wrapper
+
+    def bind(self, wrapper: Any, obj: Obj) -> None:
+        object.__setattr__(wrapper, "_target", obj)
+        obj.wrapper = weakref.ref(wrapper)
+
+    def refuses_in_play(self) -> bool:
+        """The editor's subsystems do nothing during play, and only the log says so."""
+        if self.worlds.game:
+            self.log.write("LogUtils", "Error", "The Editor is currently in a play mode.")
+        return self.worlds.game is not None
+
+    def tick(self, seconds: float) -> None:
+        if self.launch.commandlet:
+            raise RuntimeError("A commandlet does not tick.")
+        tasks, self.next_tick = self.next_tick, []
+        for task in tasks:
+            task()
+        self.worlds.tick(seconds)
+        for handle, callback in list(self.tick_callbacks.items()):
+            if handle in self.tick_callbacks:
+                callback(seconds)
+        self.log.flush()
+
+    def shut_down(self) -> None:
+        for callback in list(self.shutdown_callbacks.values()):
+            callback()
+        # Open stages keep their layers in USD's memory, which outlives this editor.
+        for obj in self.objects.all:
+            obj.state = None

@@ -1,0 +1,218 @@
+"""Maps, levels and actors, in the editor and in play."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Callable
+
+from fake_unreal.core.objects import Klass, Obj, State, key
+from fake_unreal.core.packages import WORLD
+from fake_unreal.core.registry import Header
+from fake_unreal.core.stage import StageActor
+from fake_unreal.values import Vector, from_stored
+
+if TYPE_CHECKING:
+    from fake_unreal.core.session import Session
+
+MANAGER = "/Script/LevelStreamingPersistence.LevelStreamingPersistenceManager"
+ROOT = "root"
+
+
+def location_of(actor: Obj) -> Vector:
+    location: Vector = actor.children[ROOT].props["relativelocation"]
+    return location
+
+
+class World(State):
+    """A map. With World Partition, `external` actors have packages of their own and load on demand."""
+
+    def __init__(self, session: Session, obj: Obj) -> None:
+        self.session = session
+        self.obj = obj
+        self.level = session.new("/Script/Engine.Level", obj, "PersistentLevel")
+        self.streaming: list[str] = []
+        self.begin_play: list[dict[str, Any]] = []
+        self.external: dict[str, dict[str, Any]] = {}
+
+    def actors(self) -> list[Obj]:
+        return list(self.level.children.values())
+
+    def describe(self, actor: Obj) -> dict[str, Any]:
+        store = self.session.packages.store_props
+        parts = {part.name: store(part) for part in actor.children.values()}
+        return {"name": actor.name, "class": actor.klass.path, "props": store(actor), "parts": parts}
+
+    def place(self, saved: dict[str, Any]) -> Obj | None:
+        klass = self.session.classes.load(saved["class"])
+        if klass is None:
+            return None
+        actor = self.session.worlds.spawn(klass, self.level, name=saved["name"])
+        actor.placed = True
+        self.session.packages.load_props(actor, saved["props"])
+        for name, props in saved["parts"].items():
+            if part := actor.children.get(name.lower()):
+                self.session.packages.load_props(part, props)
+        return actor
+
+    def soft_references(self) -> list[str]:
+        return list(self.streaming)
+
+    def store(self) -> dict[str, Any]:
+        own = [actor for actor in self.actors() if not actor.transient and actor.name not in self.external]
+        return {
+            "actors": [self.describe(actor) for actor in own],
+            "streaming": self.streaming,
+            "begin_play": self.begin_play,
+            "external": self.external,
+        }
+
+    def saved(self) -> None:
+        packages = self.session.packages
+        for name, saved in self.external.items():
+            package = self.obj.package.name.replace("/Game/", "/Game/__ExternalActors__/", 1) + f"/0/{name}"
+            hard = [v["object"].split(".")[0] for v in saved["props"].values() if isinstance(v, dict) and "object" in v]
+            header = Header(package, f"{self.level.path}.{name}", saved["class"], hard, [])
+            packages.write(packages.file(package), header, saved)
+
+    def load(self, stored: dict[str, Any]) -> None:
+        self.streaming, self.begin_play, self.external = stored["streaming"], stored["begin_play"], stored["external"]
+        for saved in stored["actors"]:
+            self.place(saved)
+
+
+class Worlds:
+    """The level that is open in the editor, and the play session."""
+
+    editor: Obj
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.editor_levels: list[Obj] = []
+        self.game: Obj | None = None
+        self.visible: dict[str, Obj] = {}
+        self.manager: Obj | None = None
+        self.pawn: Obj | None = None
+        self.controller: Obj | None = None
+        self.time = 0.0
+        self.instance = 0
+        self.client = False
+        self.has_viewport = True
+        self.failing_spawns = 0
+        self.request = ""
+        self.on_begin: list[Callable[[bool], object]] = []
+        self.on_end: list[Callable[[bool], object]] = []
+        self.leaks: list[str] = []
+
+    def spawn(self, klass: Klass, level: Obj, name: str = "", location: Vector | None = None) -> Obj:
+        session = self._session
+        actor = session.new(klass, level, name)
+        root = session.new("/Script/Engine.SceneComponent", actor, "Root")
+        if location:
+            root.props["relativelocation"] = Vector(float(location.x), float(location.y), float(location.z))
+        for ancestor in klass.lineage():
+            for part, class_path in ancestor.components.items():
+                session.new(class_path, actor, part)
+        return actor
+
+    def destroy(self, actor: Obj) -> None:
+        if isinstance(actor.state, StageActor):
+            actor.state.close()
+        if self.manager:
+            self.manager.state.destroyed(actor)
+        actor.modify()
+        self._session.objects.destroy(actor)
+
+    def editor_actors(self) -> list[Obj]:
+        return [actor for world in self.editor_levels for actor in world.state.actors()]
+
+    def _close(self) -> None:
+        for actor in self.editor_actors():
+            if isinstance(actor.state, StageActor):
+                actor.state.close()
+        for world in self.editor_levels:
+            self._session.objects.destroy(world.package, purge=True)
+        self._session.slate.selected_actors = []
+
+    def open_blank(self, package: str = "/Temp/Untitled") -> None:
+        self._close()
+        self.editor = self._session.packages.create(package, WORLD)
+        self.editor_levels = [self.editor]
+
+    def open(self, package: str) -> bool:
+        """Like the engine, this discards unsaved changes without a word."""
+        packages = self._session.packages
+        saved = packages.read(package)
+        if saved is None or saved[0].class_path != WORLD:
+            return False
+        self._close()
+        self.editor_levels = [w for w in map(packages.load, (package, *saved[1]["state"]["streaming"])) if w]
+        self.editor = self.editor_levels[0]
+        for actor in self.editor_actors():
+            if isinstance(actor.state, StageActor):
+                actor.state.open()
+        return True
+
+    def tick(self, seconds: float) -> None:
+        self.time += seconds
+        request, self.request = self.request, ""
+        if request == "begin" and not self.game:
+            self._begin()
+        elif request == "end" and self.game:
+            self._end()
+
+    def _duplicate(self, source: Obj) -> Obj:
+        session = self._session
+        folder, name = source.package.name.rsplit("/", 1)
+        package = session.new("/Script/CoreUObject.Package", None, f"{folder}/UEDPIE_{self.instance}_{name}")
+        package.transient = True
+        world = session.new(WORLD, package, source.name)
+        world.rooted = True
+        world.state.load(source.state.store())
+        return world
+
+    def _begin(self) -> None:
+        session = self._session
+        for callback in list(self.on_begin):
+            callback(False)
+        self.game = game = self._duplicate(self.editor)
+        self.time = 0.0
+        self.visible = {self.editor.package.name: game}
+        if session.classes.load(MANAGER) and not self.client:
+            self.manager = session.new(MANAGER, game)
+            self.manager.state.start(game.state.level)
+        self.pawn = self.spawn(session.classes.get("/Script/Engine.Pawn"), game.state.level)
+        self.controller = self.spawn(session.classes.get("/Script/Engine.PlayerController"), game.state.level)
+        for package in game.state.streaming:
+            self.stream_in(package)
+        for saved in game.state.begin_play:
+            actor = self.spawn(session.classes.get(saved["class"]), game.state.level, location=Vector(*saved["at"]))
+            actor.props.update({key(name): from_stored(value) for name, value in saved["props"].items()})
+
+    def _end(self) -> None:
+        for callback in list(self.on_end):
+            callback(False)
+        for world in self.visible.values():
+            self.leaks += [obj.path for obj in world.package.walk() if obj.held]
+            self._session.objects.destroy(world.package, purge=True)
+        if self.manager:
+            # Still there for an object iterator until the next garbage collection.
+            self.manager.valid, self.manager.purged = True, False
+        self.game = self.manager = self.pawn = self.controller = None
+        self.visible = {}
+
+    def stream_in(self, package: str) -> None:
+        source = self._session.packages.load(package)
+        if source is None:
+            raise LookupError(f"There is no level {package}.")
+        if package not in self.visible:
+            self.visible[package] = world = self._duplicate(source)
+            if self.manager:
+                self.manager.state.show(world.state.level)
+
+    def stream_out(self, package: str) -> None:
+        world = self.visible.pop(package)
+        if self.manager:
+            self.manager.state.capture(world.state.level)
+        self._session.objects.destroy(world.package, purge=True)
+
+    def game_levels(self) -> list[Obj]:
+        return [world.state.level for world in self.visible.values()]

@@ -6,7 +6,7 @@ import dataclasses
 import enum
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from fake_unreal.core.guard import Exposed
@@ -148,8 +148,11 @@ class SoftObjectPath(StructBase):
 
 @dataclass
 class TopLevelAssetPath(StructBase):
-    package_name: Name = field(default_factory=Name)
-    asset_name: Name = field(default_factory=Name)
+    package_name: Name | str = ""
+    asset_name: Name | str = ""
+
+    def __post_init__(self) -> None:
+        self.package_name, self.asset_name = Name(self.package_name), Name(self.asset_name)
 
 
 @dataclass

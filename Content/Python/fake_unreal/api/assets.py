@@ -56,6 +56,7 @@ class StaticMesh(Object):
 
 class SkeletalMesh(Object):
     _module = "Engine"
+    _properties = {"skeleton": None, "physics_asset": None, "materials": ()}
 
 
 class Skeleton(Object):

@@ -104,6 +104,14 @@ class AssetRegistry(Object):
         wanted = f"{class_path_name.package_name}.{class_path_name.asset_name}"
         return _found([name for name, h in current().registry.headers.items() if h.class_path == wanted], True)
 
+    def get_derived_class_names(
+        self, class_names: Iterable[TopLevelAssetPath], excluded_class_names: Iterable[TopLevelAssetPath]
+    ) -> Array[TopLevelAssetPath]:
+        classes, bases = current().classes, [f"{name.package_name}.{name.asset_name}" for name in class_names]
+        used = map(classes.load, sorted({header.class_path for header in current().registry.headers.values()}))
+        paths = dict.fromkeys([*bases, *(klass.path for klass in used if klass and klass.descends(*bases))])
+        return array(TopLevelAssetPath(*map(Name, path.split("."))) for path in paths)
+
     def get_referencers(
         self, package_name: Name | str, reference_options: AssetRegistryDependencyOptions
     ) -> Array[Name] | None:

@@ -1,0 +1,7 @@
+"""`python -m usd_cache_persistence` is `ucp`."""
+
+import sys
+
+from usd_cache_persistence.host.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Unreal's INI syntax, and the policy file."""

@@ -1,0 +1,39 @@
+"""Expected failures. Each message names the thing, the cause and the next step."""
+
+
+class UcpError(Exception):
+    """A command failed."""
+
+    exit_code = 1
+
+
+class UsageError(UcpError):
+    """A wrong argument, or a mistake in a configuration file."""
+
+    exit_code = 2
+
+
+class EngineError(UcpError):
+    """The engine, or a plugin of it that the command needs, could not be run."""
+
+    exit_code = 3
+
+
+class RefusedError(UcpError):
+    """Going on could lose work, so nothing was changed."""
+
+
+class UnsupportedError(UcpError):
+    """This cache class or engine version cannot do that."""
+
+
+class DamagedError(UcpError):
+    """A stored file or a payload cannot be read."""
+
+
+class NewerFormatError(UcpError):
+    """A stored file comes from a later release."""
+
+
+class CancelledError(UcpError):
+    """The user stopped the work."""

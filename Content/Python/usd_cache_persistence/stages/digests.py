@@ -1,0 +1,78 @@
+"""Content digests of files, with a local index so that an untouched file costs one stat."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from usd_cache_persistence import storage
+
+MISSING, UNREADABLE = "missing", "unreadable"
+# A second write within one step of the file system's clock leaves the times as they were.
+FINE_STEP_NS, COARSE_STEP_NS = 20_000_000, 2_000_000_000
+
+
+class Digests:
+    """Each file is looked at once in the life of this object. Names are relative to `root`, or absolute."""
+
+    def __init__(self, root: Path, index_file: Path) -> None:
+        self._root = os.path.join(root, "")
+        self._file = index_file
+        self._changed = False
+        self._bytes_read = 0
+        self.known: dict[str, str] = {}
+
+    @cached_property
+    def _index(self) -> dict[str, Any]:
+        return storage.read_notes(self._file, "files")
+
+    def of(self, name: str) -> str:
+        if name not in self.known:
+            self.look([name])
+        return self.known[name]
+
+    def afresh(self, names: Iterable[str]) -> dict[str, str]:
+        names = list(names)
+        self.look(names)
+        return {name: self.known[name] for name in names}
+
+    def look(self, names: Iterable[str]) -> None:
+        index, known, root, stat = self._index, self.known, self._root, os.stat
+        for name in names:
+            path = name if name[:1] == "/" or name[1:2] == ":" else root + name
+            try:
+                status = stat(path)
+                # The change time catches a tool that restores the modification time.
+                mark = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:"
+                noted = index.get(name)
+                hit = type(noted) is str and noted.startswith(mark)
+                known[name] = noted[len(mark) :] if hit else self._read(name, path, status, mark)  # type: ignore[index]
+            except (FileNotFoundError, NotADirectoryError, ValueError):
+                known[name] = MISSING
+                self._changed |= index.pop(name, None) is not None
+            except OSError:
+                known[name] = UNREADABLE
+
+    def _read(self, name: str, path: str, status: os.stat_result, mark: str) -> str:
+        age = abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns))
+        fine = status.st_ctime_ns % 1_000_000_000 != 0
+        if fine and age < FINE_STEP_NS:
+            time.sleep((FINE_STEP_NS - age) / 1e9)
+        digest = storage.digest_of(path)
+        self._bytes_read += status.st_size
+        if fine or age >= COARSE_STEP_NS:
+            self._index[name] = mark + digest
+            self._changed = True
+        return digest
+
+    def save(self, after_bytes: int = 0) -> None:
+        """Keep the shortcuts, if at least so many bytes had to be read. Failing to costs only time."""
+        if self._changed and self._bytes_read >= after_bytes:
+            with contextlib.suppress(OSError):
+                storage.write_document(self._file, {"files": self._index}, readable=False)
+            self._changed = False

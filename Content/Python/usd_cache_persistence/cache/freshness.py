@@ -1,0 +1,49 @@
+"""Whether a stage is still as its ledger record remembers it. No stage is opened to find out."""
+
+from __future__ import annotations
+
+import enum
+from typing import NamedTuple
+
+from usd_cache_persistence.cache.ledger import Record
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.stages import sequences
+from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
+
+
+class State(enum.Enum):
+    FRESH = "fresh"
+    STALE = "stale"
+    GONE = "gone"
+
+
+class Freshness(NamedTuple):
+    state: State
+    # Completes "<stage> ...".
+    detail: str = ""
+
+
+FRESH = Freshness(State.FRESH)
+
+
+def freshness(workspace: Workspace, record: Record) -> Freshness:
+    sources = workspace.sources
+    known = sources.known
+    if not record.files.items() <= known.items():
+        sources.look([name for name in record.files if name not in known])
+        if known[record.stage] == MISSING:
+            return Freshness(State.GONE, "is gone")
+        for name, digest in record.files.items():
+            if known[name] != digest:
+                problems = {MISSING: f"now misses {name}", UNREADABLE: f"is unreadable ({name})"}
+                changed = "has changed since its last warm" + ("" if name == record.stage else f" ({name})")
+                return Freshness(State.STALE, problems.get(known[name], changed))
+    for name in record.missing:
+        if name not in record.files and name not in record.sequences and sources.of(name) != MISSING:
+            return Freshness(State.STALE, f"has changed since its last warm ({name} has arrived)")
+    for template, members in record.sequences.items():
+        if sequences.members(workspace.project.root, template) != members:
+            return Freshness(State.STALE, f"has changed since its last warm ({template})")
+    if record.engine != workspace.editor.version:
+        return Freshness(State.STALE, f"was last warmed with engine {record.engine}")
+    return FRESH

@@ -1,0 +1,148 @@
+"""How a cache is doing: its size by kind, and what is wrong with it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from usd_cache_persistence.cache.budget import pin_shortfall
+from usd_cache_persistence.cache.freshness import State
+from usd_cache_persistence.cache.survey import Survey
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.config.asset_paths import matcher
+from usd_cache_persistence.config.units import format_size
+from usd_cache_persistence.findings import Finding
+from usd_cache_persistence.wording import count, entries, some
+
+KINDS = ("current", "superseded", "adopted", "edited", "orphaned", "unknown", "dangling", "untracked")
+
+
+@dataclass
+class Share:
+    entries: int = 0
+    bytes: int = 0
+
+
+def kinds(survey: Survey) -> dict[str, str]:
+    """The kind of each entry. Unlike a verdict, it does not say what keeps the entry."""
+    kind = dict.fromkeys(survey.paths, "unknown")
+    ranked = []
+    for standing in survey.standings:
+        record = standing.record
+        if standing.freshness.state is State.GONE:
+            ranked += [(0, record.earlier, "orphaned"), (2, record.entries, "orphaned")]
+        elif standing.replaced:
+            ranked += [(1, record.earlier, "superseded"), (1, record.entries, "superseded")]
+        else:
+            ranked += [(3, record.earlier, "current") if standing.doubt else (1, record.earlier, "superseded")]
+            ranked += [(3, record.entries, "current")]
+    for _, hashes, name in sorted(ranked, key=lambda item: item[0]):
+        kind.update(dict.fromkeys(hashes, name))
+    return {hash: "dangling" if hash in survey.dangling else survey.origin(hash) or kind[hash] for hash in survey.paths}
+
+
+def untracked(survey: Survey) -> dict[str, int]:
+    """Sizes of the files in a directory cache's folder that it does not track, by object path."""
+    backend = survey.workspace.directory
+    if backend is None:
+        return {}
+    tracked = {path.lower() for path in survey.paths.values()}
+    strays = {p: p for p, kind in survey.registered.items() if p.lower() not in tracked and "UsdAssetCache" not in kind}
+    return {path: os.path.getsize(file) for path, file in backend.files(strays).items() if os.path.isfile(file)}
+
+
+def shares(survey: Survey) -> dict[str, Share]:
+    found = {kind: Share() for kind in KINDS}
+    for hash, kind in kinds(survey).items():
+        found[kind].entries += 1
+        found[kind].bytes += survey.sizes.get(hash, 0)
+    strays = untracked(survey)
+    found["untracked"] = Share(len(strays), sum(strays.values()))
+    return found
+
+
+def next_step(survey: Survey, found: dict[str, Share]) -> str:
+    workspace = survey.workspace
+    if not workspace.ledger.by_stage and not workspace.policy.names_something:
+        return "Name the stages and maps that you use in the policy file and run `cache warm`, or warm one by name."
+    if survey.not_warm():
+        return "Run `cache warm`: not all that the policy names is warm."
+    if stale := [s.record.stage for s in survey.standings if s.freshness.state is State.STALE and not s.replaced]:
+        return f"Warm what has changed: {some(stale)}."
+    limit = workspace.policy.max_size
+    if found["superseded"].entries or found["dangling"].entries:
+        return "Run `cache prune` to see what can go."
+    if found["unknown"].entries:
+        return "Once the policy names all that you use, `cache prune --also unknown` shows what else could go."
+    return (
+        "Run `cache prune`: the cache is over MaxSize."
+        if limit is not None and sum(survey.sizes.values()) > limit
+        else ""
+    )
+
+
+def ledger_cautions(workspace: Workspace) -> Iterator[str]:
+    if not workspace.exists:
+        yield f"{workspace.path} does not exist yet. `cache warm` creates it."
+    for problem in workspace.ledger.damaged.values():
+        yield f"{problem} Nothing is pruned until its stage is warmed again or the file is deleted."
+
+
+def cautions(survey: Survey) -> Iterator[str]:
+    """What whoever reads a plan or a status should know."""
+    workspace = survey.workspace
+    yield from ledger_cautions(workspace)
+    if maps := survey.maps_never_warmed():
+        yield f"These maps use the cache but were never warmed: {some(maps, 20)}. Add them to the policy as +Maps."
+    for pattern in workspace.policy.pinned_stages:
+        if not workspace.finder.matching([pattern], workspace.ledger.by_stage):
+            yield f"The pin {pattern} protects nothing until that stage is warmed."
+    for pattern in workspace.policy.pinned_assets:
+        if not any(map(matcher([pattern]).match, survey.paths.values())):
+            yield f"The pin {pattern} matches no entry."
+
+
+def folder_cautions(survey: Survey) -> Iterator[str]:
+    backend = survey.workspace.directory
+    if strays := untracked(survey):
+        yield (
+            f"The cache's folder holds {count(len(strays), 'untracked file')} ({some(strays)}), which the engine "
+            "loads before every stage. Move them elsewhere; a warm adopts those that a stage generated."
+        )
+    if backend and (others := backend.sharing_caches()):
+        yield (
+            f"{backend.directory} is also the folder of {some(others)}. Each cache adopts the other's files, "
+            "which then cannot be pruned. Give each its own folder."
+        )
+
+
+def check(survey: Survey) -> list[Finding]:
+    workspace = survey.workspace
+    errors = [f"{problem}. Run `cache warm`." for problem in survey.not_warm()]
+    warnings = [*cautions(survey), *folder_cautions(survey)]
+    for standing in survey.standings:
+        record, now = standing.record, standing.freshness
+        if standing.replaced or not (standing.wanted or record.entries.keys() & survey.paths.keys()):
+            continue
+        if not standing.wanted and now.state is State.STALE:
+            remedy = f"cache warm --map {record.maps[0]}" if record.maps else f"cache warm {record.stage}"
+            errors.append(f"{record.stage} {now.detail}. Run `{remedy}`.")
+        elif not standing.wanted and now.state is State.GONE:
+            warnings.append(f"{record.stage} is gone. `cache prune --also orphaned` removes its entries.")
+        elif record.missing and now.state is State.FRESH:
+            errors.append(f"{record.stage} misses {some(record.missing, 10)}. Restore them, and warm again.")
+    if survey.dangling:
+        paths = sorted(survey.paths[hash] for hash in survey.dangling)
+        errors.append(f"Dangling: {entries(len(paths))} without a file ({some(paths)}). Sync, warm or prune.")
+    if evicted := [h for h in survey.pinned - survey.paths.keys() if not survey.details(h).get("volatile")]:
+        paths = sorted(survey.details(hash).get("path", hash) for hash in evicted)
+        errors.append(f"Evicted pins: {some(paths)}. Run `cache warm`.")
+    if shortfall := pin_shortfall(survey):
+        errors.append(shortfall)
+    size, limit = sum(survey.sizes.values()), workspace.policy.max_size
+    if limit is not None and size > limit:
+        errors.append(f"The cache is over budget: {format_size(size)} against {format_size(limit)}. Run `cache prune`.")
+    if workspace.ledger.damaged:
+        errors.append(f"The ledger has {count(len(workspace.ledger.damaged), 'damaged record')}.")
+    return [*(Finding("error", text) for text in errors), *(Finding("warning", text) for text in warnings)]

@@ -1,0 +1,161 @@
+"""What is in a cache, found without loading an asset or moving the eviction order."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from usd_cache_persistence.cache.ledger import Produced, Record
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.config.asset_paths import matcher
+
+# The refresh log rounds to a kilobyte, so a smaller entry shows as nothing.
+SMALLEST = 1000
+
+
+class Inventory:
+    """Each part is worked out when first asked for. Take a new inventory after a change."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.paths: dict[str, str] = workspace.backend.tracked() if workspace.exists else {}
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        directory = self.workspace.directory
+        return directory.files(self.paths) if directory else {}
+
+    @cached_property
+    def fileless(self) -> set[str]:
+        """Entries of a directory cache that have no file. One listing a folder is quicker than a stat each."""
+        present: set[str] = set()
+        for folder in {file.rpartition("/")[0] for file in self.files.values()}:
+            try:
+                present.update([f"{folder}/{name}" for name in os.listdir(folder)])
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+        return {hash for hash, file in self.files.items() if file not in present and not os.path.exists(file)}
+
+    @cached_property
+    def dangling(self) -> set[str]:
+        directory = self.workspace.directory
+        return {hash for hash in self.fileless if directory and not directory.in_memory(self.paths[hash])}
+
+    @cached_property
+    def usable(self) -> set[str]:
+        """What a stage would find in the cache after a restart, as far as can be seen."""
+        return self.paths.keys() - self.fileless
+
+    def holds(self, record: Record) -> bool:
+        usable, entries = self.usable, record.entries
+        return usable.issuperset(entries) or all(entries[hash].get("volatile") for hash in entries.keys() - usable)
+
+    @cached_property
+    def recorded(self) -> Produced:
+        """What the ledger says of each entry, from any one record that has it."""
+        records = self.workspace.ledger.records
+        merged: Produced = {}
+        for produced in (*(record.earlier for record in records), *(record.entries for record in records)):
+            merged.update(produced)
+        return merged
+
+    @cached_property
+    def producers(self) -> dict[str, list[Record]]:
+        found: dict[str, list[Record]] = {}
+        for record in self.workspace.ledger.records:
+            for hash in (*record.entries, *record.earlier):
+                found.setdefault(hash, []).append(record)
+        return found
+
+    def noted(self, hash: str, detail: str) -> set[str]:
+        """All that the ledger says of one detail. An entry that was created twice has two digests."""
+        noted = (record.entries.get(hash) or record.earlier[hash] for record in self.producers.get(hash, ()))
+        return {details[detail] for details in noted if detail in details}
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """Entries whose size is unknown are left out."""
+        if self.workspace.budgeted:
+            sizes = {hash: details["bytes"] for hash, details in self.recorded.items() if "bytes" in details}
+            sizes.update({hash: noted[0] for hash, noted in self.workspace.measured.table.items()})
+            return {hash: max(sizes[hash], SMALLEST) for hash in self.paths if hash in sizes}
+        sizes, stat = {}, os.stat
+        for hash, file in self.files.items():
+            try:
+                sizes[hash] = stat(file).st_size
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+        vars(self).setdefault("fileless", self.files.keys() - sizes.keys())
+        return sizes
+
+    @cached_property
+    def loaded(self) -> Produced:
+        """A budgeted cache's loaded entries, which can be asked what the ledger may not know."""
+        loaded = self.workspace.budgeted.loaded() if self.workspace.budgeted else {}
+        return {hash: {"class": made.class_name, "needs": made.needs} for hash, made in loaded.items()}
+
+    def details(self, hash: str) -> dict[str, Any]:
+        return self.recorded.get(hash) or self.loaded.get(hash) or {}
+
+    @cached_property
+    def registered(self) -> dict[str, str]:
+        """The class of every asset in a directory cache's folder."""
+        return self.workspace.directory.classes() if self.workspace.directory else {}
+
+    def class_of(self, hash: str) -> str | None:
+        noted = self.workspace.measured.table.get(hash)
+        return self.details(hash).get("class") or (noted[1] if noted else self.registered.get(self.paths[hash]))
+
+    def with_needs(self, hashes: Iterable[str]) -> list[str]:
+        """The entries and all that they depend on, each after its dependencies."""
+        ordered: dict[str, None] = {}
+        seen: set[str] = set()
+
+        def visit(hash: str) -> None:
+            if hash not in seen:
+                seen.add(hash)
+                for need in self.details(hash).get("needs", ()):
+                    visit(need)
+                ordered[hash] = None
+
+        for hash in hashes:
+            visit(hash)
+        return list(ordered)
+
+    @cached_property
+    def pinned_stages(self) -> set[str]:
+        workspace = self.workspace
+        return workspace.finder.matching(workspace.protected.pinned_stages, workspace.ledger.by_stage)
+
+    def pinned_assets(self, record: Record) -> list[str]:
+        patterns = self.workspace.protected.pinned_assets
+        if not patterns:
+            return []
+        fits = matcher(patterns).match
+        return [hash for hash, details in record.entries.items() if fits(details.get("path", ""))]
+
+    @cached_property
+    def pinned(self) -> set[str]:
+        """Includes pinned entries that are no longer in the cache."""
+        workspace = self.workspace
+        pinned: set[str] = set()
+        for record in workspace.ledger.records:
+            pinned.update(record.entries if record.stage in self.pinned_stages else self.pinned_assets(record))
+        if workspace.protected.pinned_assets:
+            fits = matcher(workspace.protected.pinned_assets).match
+            pinned.update(hash for hash, path in self.paths.items() if fits(path))
+        return pinned
+
+    @cached_property
+    def front(self) -> list[str]:
+        """What must come first in a budgeted cache: the pins that it holds and can save, and their needs."""
+        wanted = self.with_needs(sorted(self.pinned)) if self.workspace.budgeted else ()
+        return [hash for hash in wanted if hash in self.paths and not self.details(hash).get("volatile")]
+
+    @property
+    def pins_come_first(self) -> bool:
+        front = set(self.front)
+        others = (hash for hash in self.paths if not self.details(hash).get("volatile"))
+        return all(hash in front for _, hash in zip(front, others))

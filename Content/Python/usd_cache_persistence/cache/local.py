@@ -1,0 +1,38 @@
+"""What this machine alone remembers. None of it belongs in source control, and all of it may be lost."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from usd_cache_persistence import storage
+from usd_cache_persistence.project import Project
+
+
+class Notes:
+    """One table in one file, rewritten only when it changes."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self.table = storage.read_notes(file, "notes")
+
+    def replace(self, table: dict[str, Any]) -> None:
+        if table != self.table:
+            self.table = table
+            with contextlib.suppress(OSError):
+                storage.write_document(self._file, {"notes": table}, readable=False)
+
+    def update(self, changes: dict[str, Any]) -> None:
+        self.replace({**self.table, **changes})
+
+
+def usage(project: Project) -> Notes:
+    """The day on which each stage was last used here. The ledger's own day can be a week behind."""
+    return Notes(project.store / "index" / "used.json")
+
+
+def record_use(project: Project, stages: Iterable[str], today: date) -> None:
+    usage(project).update(dict.fromkeys(stages, today.isoformat()))

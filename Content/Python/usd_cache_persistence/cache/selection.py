@@ -1,0 +1,37 @@
+"""Which stages a policy names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from usd_cache_persistence.config.policy import CachePolicy
+from usd_cache_persistence.stages.patterns import StageFinder
+from usd_cache_persistence.stages.versions import latest_versions
+
+
+@dataclass
+class Selection:
+    stages: dict[str, None] = field(default_factory=dict)
+    # Under LatestStages: each older version, and the version that replaces it.
+    replaced: dict[str, str] = field(default_factory=dict)
+    unmatched: list[str] = field(default_factory=list)
+
+
+def select(finder: StageFinder, policy: CachePolicy) -> Selection:
+    selection = Selection()
+
+    def expand(pattern: str) -> list[str]:
+        found = finder.expand(pattern)
+        if not found:
+            selection.unmatched.append(pattern)
+        return found
+
+    for pattern in (*policy.stages, *policy.pinned_stages):
+        selection.stages.update(dict.fromkeys(expand(pattern)))
+    for pattern in policy.latest_stages:
+        for stage, latest in latest_versions(expand(pattern)).items():
+            if stage == latest:
+                selection.stages[stage] = None
+            else:
+                selection.replaced[stage] = latest
+    return selection

@@ -1,0 +1,197 @@
+"""Gathers what a prune must know, and turns it into the plain facts that `plan` decides on."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from usd_cache_persistence.cache.freshness import Freshness, State, freshness
+from usd_cache_persistence.cache.inventory import SMALLEST, Inventory
+from usd_cache_persistence.cache.ledger import Record
+from usd_cache_persistence.cache.plan import Facts, Role, StageFacts, Users
+from usd_cache_persistence.cache.selection import Selection, select
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.config.asset_paths import package_of
+from usd_cache_persistence.wording import some
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one ledger record stands today."""
+
+    record: Record
+    freshness: Freshness
+    # Named by the policy or pinned.
+    wanted: bool
+    # A later version, or a later revision under other options, is warm.
+    replaced: bool
+
+    @property
+    def doubt(self) -> str:
+        record = self.record
+        if self.freshness.state is State.STALE:
+            return f"{record.stage} {self.freshness.detail}"
+        if record.lost:
+            return f"{record.stage} now misses {some(record.lost)}"
+        return f"{record.stage} uses {record.opaque[0]}, which cannot be checked" if record.opaque else ""
+
+
+class Survey(Inventory):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.selection: Selection = select(workspace.finder, workspace.policy)
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        workspace = self.workspace
+        states = {record: freshness(workspace, record) for record in workspace.ledger.records}
+        sound = {r.stage for r, now in states.items() if now.state is State.FRESH and not r.lost and self.holds(r)}
+        maps = {name.lower() for name in workspace.protected.maps}
+        standings = []
+        for record, now in states.items():
+            by_map = any(name.lower() in maps for name in record.maps)
+            wanted = by_map or record.stage in self.selection.stages or record.stage in self.pinned_stages
+            if now.state is State.STALE and not record.maps and record.stage in sound:
+                standings.append(Standing(record, now, wanted=False, replaced=True))
+            else:
+                older = self.selection.replaced.get(record.stage) in sound and now.state is State.FRESH
+                standings.append(Standing(record, now, wanted, replaced=older and not wanted and not record.lost))
+        return standings
+
+    def last_used(self, record: Record) -> date | None:
+        day = max(record.used, str(self.workspace.usage.table.get(record.stage, "")))
+        return date.fromisoformat(day) if day else None
+
+    def _stage_facts(self, standing: Standing) -> StageFacts:
+        record, doubt = standing.record, ""
+        if standing.replaced:
+            role = Role.REPLACED
+        elif standing.freshness.state is State.GONE:
+            role = Role.GONE
+        else:
+            role, doubt = Role.LIVE, standing.doubt
+        used = self.last_used(record)
+        return StageFacts(record.stage, record.entries, record.earlier, role, standing.wanted, doubt, used)
+
+    @cached_property
+    def in_use(self) -> dict[str, str]:
+        return self.workspace.backend.in_use() if self.paths else {}
+
+    def _always_kept(self) -> dict[str, str]:
+        workspace = self.workspace
+        kept: dict[str, str] = {}
+        if workspace.directory:
+            unsaved = {name.lower() for name in workspace.editor.unsaved_packages()}
+            if unsaved:
+                kept.update({h: "not saved" for h, path in self.paths.items() if package_of(path).lower() in unsaved})
+            kept.update(dict.fromkeys(self.fileless - self.dangling, "not saved"))
+            for hash in self.dangling:
+                if hash in self.recorded and self.paths[hash] not in self.noted(hash, "path"):
+                    kept[hash] = "mapped by hand"
+            inside = workspace.directory.directory.rstrip("/") + "/"
+            outside = [hash for hash, path in self.paths.items() if not path.startswith(inside)]
+            kept.update({h: "outside the cache's directory" for h in outside if not _under(self.paths[h], inside)})
+        kept.update({hash: f"used by {user}" for hash, user in self.in_use.items()})
+        kept.update(dict.fromkeys(self.pinned, "pinned"))
+        return kept
+
+    def facts(self) -> Facts:
+        workspace = self.workspace
+        sizes = {**dict.fromkeys(self.paths, SMALLEST), **self.sizes} if workspace.budgeted else self.sizes
+        damaged = "a ledger record is damaged" if workspace.ledger.damaged else ""
+        return Facts(
+            entries=self.paths,
+            sizes=sizes,
+            always_kept=self._always_kept(),
+            dangling=self.dangling,
+            stages=[self._stage_facts(standing) for standing in self.standings],
+            doubt=damaged,
+            users=self._package_users if workspace.directory else self._cache_users,
+            origin=self.origin,
+            modified=self._modified,
+        )
+
+    @cached_property
+    def _by_package(self) -> dict[str, str]:
+        return {path.partition(".")[0].lower(): hash for hash, path in self.paths.items()}
+
+    def _package_users(self, hash: str) -> Users:
+        assert self.workspace.directory
+        consumers, outsider = [], ""
+        for package in self.workspace.directory.referencers(self.paths[hash]):
+            consumer = self._by_package.get(package.lower())
+            if consumer is not None:
+                consumers.append(consumer)
+            elif package.lower() != self.workspace.path.lower():
+                outsider = f"referenced by {package}"
+        return Users(consumers, outsider)
+
+    @cached_property
+    def _consumers(self) -> dict[str, list[str]]:
+        consumers: dict[str, list[str]] = {}
+        for hash in self.paths:
+            for need in self.details(hash).get("needs", ()):
+                consumers.setdefault(need, []).append(hash)
+        return consumers
+
+    def _cache_users(self, hash: str) -> Users:
+        """The engine says that an entry is in use, but not whether by a referencer or by a consumer."""
+        budgeted = self.workspace.budgeted
+        consumers = self._consumers.get(hash, [])
+        if not budgeted or not budgeted.blocked([hash]):
+            return Users(consumers, "")
+        # Unless something holds it, a refresh has unloaded an entry that a later warm left behind.
+        held = hash in self.loaded and not any(hash in record.entries for record in self.producers.get(hash, ()))
+        held = held and hash in self.recorded and not any(consumer in self.loaded for consumer in consumers)
+        return Users(consumers, "in use" if held or not consumers else "")
+
+    def origin(self, hash: str) -> str:
+        """The kind, edited or adopted, of an entry whose file may hold someone's work."""
+        if hash not in self.files or hash not in self.recorded or hash in self.fileless:
+            return ""
+        digest = self.recorded[hash].get("digest")
+        if digest is None and not self.noted(hash, "digest"):
+            return "adopted"
+        now = self.workspace.packages.of(self.files[hash])
+        return "" if now == digest or now in self.noted(hash, "digest") else "edited"
+
+    def _modified(self, hash: str) -> float | None:
+        return os.stat(self.files[hash]).st_mtime if hash in self.files and hash in self.sizes else None
+
+    def not_warm(self) -> list[str]:
+        """What the policy names that is not warm now, each with the reason."""
+        workspace = self.workspace
+        problems = [f"{pattern} matches no stage" for pattern in self.selection.unmatched]
+        defaults = workspace.editor.default_options() if self.selection.stages else {}
+        problems += [f"{s} was never warmed" for s in self.selection.stages if not workspace.ledger.find(s, defaults)]
+        for standing in self.standings:
+            record = standing.record
+            if standing.wanted and standing.freshness.state is not State.FRESH:
+                problems.append(f"{record.stage} {standing.freshness.detail}")
+            elif standing.wanted and not self.holds(record):
+                pin = record.stage in self.pinned_stages
+                problems.append(f"{record.stage} {'is pinned, and ' * pin}has lost entries from the cache")
+        recorded = {name.lower() for record in workspace.ledger.records for name in record.maps}
+        using = {name.lower() for name in self.maps_using}
+        for name in workspace.protected.maps:
+            relevant = name in workspace.policy.maps or name.lower() in recorded | using
+            digests = workspace.map_digests(name) if relevant else []
+            skipped = workspace.project.sandboxed and not digests
+            if relevant and not skipped and workspace.warmed_maps.table.get(name.lower()) != digests:
+                problems.append(f"{name} has not been wholly warmed here since it was last saved")
+        return problems
+
+    @cached_property
+    def maps_using(self) -> list[str]:
+        return self.workspace.editor.maps_using(self.workspace.path) if self.workspace.exists else []
+
+    def maps_never_warmed(self) -> list[str]:
+        workspace = self.workspace
+        warmed = {name.lower() for record in workspace.ledger.records for name in record.maps}
+        return [name for name in self.maps_using if name.lower() not in warmed | workspace.warmed_maps.table.keys()]
+
+
+def _under(path: str, folder: str) -> bool:
+    return path.lower().startswith(folder.lower())

@@ -1,0 +1,1 @@
+"""World state without the engine: payloads, snapshot files, retention and settings."""

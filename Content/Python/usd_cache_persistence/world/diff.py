@@ -1,0 +1,117 @@
+"""What changed between two payloads, down to the property."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from usd_cache_persistence.config.asset_paths import short_name
+from usd_cache_persistence.world.payload import Level, ObjectState, Payload, Spawned, without_pie
+from usd_cache_persistence.world.properties import Property
+
+# Beyond this many pairs, spawned actors of a class are matched in order and not by distance.
+MOST_PAIRS = 250_000
+
+
+@dataclass(frozen=True)
+class Change:
+    level: str
+    # "level", "property", "removed", "restored", "spawned" or "despawned".
+    kind: str
+    object: str = ""
+    property: str = ""
+    before: str | None = None
+    after: str | None = None
+
+
+def shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(shown, value))})"
+    if isinstance(value, float):
+        return repr(value + 0.0).removesuffix(".0")
+    return f'"{value}"' if isinstance(value, str) else str(value).lower()
+
+
+def value_of(prop: Property) -> str:
+    if prop.type == "Default":
+        return "class default"
+    return f"<{prop.size} bytes, {prop.digest[:6]}>" if prop.value is None else shown(prop.value)
+
+
+def object_name(path: str) -> str:
+    """Without its level."""
+    return path.partition(":")[2].partition(".")[2] or path
+
+
+def diff(first: Payload, second: Payload) -> list[Change]:
+    before, after = ({without_pie(level.path): level for level in payload.levels} for payload in (first, second))
+    changes = []
+    for path in sorted(before.keys() | after.keys()):
+        old, new = before.get(path, Level(path)), after.get(path, Level(path))
+        if (path in before) != (path in after):
+            changes.append(
+                Change(
+                    path,
+                    "level",
+                    before="visited" * (path in before) or None,
+                    after="visited" * (path in after) or None,
+                )
+            )
+        objects = [{object_name(each.path): each for each in level.objects.values()} for level in (old, new)]
+        changes += _properties(path, "", *objects)
+        changes += [Change(path, "removed", name) for name in sorted(set(new.removed) - set(old.removed))]
+        changes += [Change(path, "restored", name) for name in sorted(set(old.removed) - set(new.removed))]
+        for class_path in sorted({actor.class_path for actor in (*old.spawned, *new.spawned)}):
+            changes += _spawned(
+                path, *([a for a in level.spawned if a.class_path == class_path] for level in (old, new))
+            )
+    return changes
+
+
+def _properties(level: str, owner: str, old: dict[str, ObjectState], new: dict[str, ObjectState]) -> Iterator[Change]:
+    for name in sorted(old.keys() | new.keys()):
+        before, after = (
+            {p.name: value_of(p) for p in side[name].properties} if name in side else {} for side in (old, new)
+        )
+        for prop in sorted(before.keys() | after.keys()):
+            if before.get(prop) != after.get(prop):
+                yield Change(
+                    level, "property", ".".join(filter(None, (owner, name))), prop, before.get(prop), after.get(prop)
+                )
+
+
+def _label(actor: Spawned) -> str:
+    return f"{short_name(actor.class_path)} at {shown(actor.location)}"
+
+
+def _unmatched(actors: list[Spawned], others: list[Spawned]) -> list[Spawned]:
+    twins: dict[str, int] = {}
+    for text in map(repr, others):
+        twins[text] = twins.get(text, 0) + 1
+    left = []
+    for actor in actors:
+        twins[repr(actor)] = twins.get(repr(actor), 0) - 1
+        if twins[repr(actor)] < 0:
+            left.append(actor)
+    return left
+
+
+def _spawned(level: str, old: list[Spawned], new: list[Spawned]) -> Iterator[Change]:
+    """A spawned actor has no name in a payload. Equal ones pair off, then the nearest."""
+    old, new = _unmatched(old, new), _unmatched(new, old)
+    pairs = [(index, index) for index in range(min(len(old), len(new)))]
+    if len(old) * len(new) <= MOST_PAIRS:
+        everything = ((i, j) for i in range(len(old)) for j in range(len(new)))
+        pairs = sorted(everything, key=lambda pair: math.dist(old[pair[0]].location, new[pair[1]].location))
+    gone, come = dict(enumerate(old)), dict(enumerate(new))
+    for i, j in pairs:
+        if i in gone and j in come:
+            before, after = gone.pop(i), come.pop(j)
+            for name, part in (("location", slice(4, 7)), ("rotation", slice(0, 4)), ("scale", slice(7, 10))):
+                values = shown(before.transform[part]), shown(after.transform[part])
+                if values[0] != values[1]:
+                    yield Change(level, "property", _label(after), name, *values)
+            yield from _properties(level, _label(after), *({p.path: p for p in a.parts} for a in (before, after)))
+    yield from (Change(level, "despawned", _label(actor)) for actor in gone.values())
+    yield from (Change(level, "spawned", _label(actor)) for actor in come.values())

@@ -1,0 +1,32 @@
+"""Which autosaves to let go. Named and imported snapshots are never among them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from datetime import date, datetime
+
+from usd_cache_persistence.config.policy import WorldPolicy
+from usd_cache_persistence.world.store import Snapshot
+
+
+def expired(snapshots: Sequence[Snapshot], policy: WorldPolicy, spare: Collection[str] = ()) -> list[Snapshot]:
+    """Per map: keep the last `keep_last`, and the newest of each of the last `keep_daily` days that have one.
+
+    `snapshots` is oldest first. The newest autosave of a map always stays.
+    """
+    seen: dict[str, int] = {}
+    days: dict[str, set[date]] = {}
+    gone = []
+    for snapshot in reversed(snapshots):
+        if snapshot.header.origin == "autosave":
+            level = snapshot.header.map.lower()
+            seen[level] = seen.get(level, 0) + 1
+            day, kept_days = (
+                datetime.fromisoformat(snapshot.header.created).astimezone().date(),
+                days.setdefault(level, set()),
+            )
+            if day not in kept_days and len(kept_days) < policy.keep_daily:
+                kept_days.add(day)
+            elif seen[level] > max(policy.keep_last, 1) and snapshot.name not in spare:
+                gone.append(snapshot)
+    return gone[::-1]

@@ -1,0 +1,121 @@
+"""One snapshot on disk: a header that can be read alone, then the compressed payload."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import os
+import struct
+import zlib
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from usd_cache_persistence import storage
+from usd_cache_persistence.errors import DamagedError, UsageError
+
+MAGIC = b"UCPSNAP\n"
+SUFFIX = ".ucpsnap"
+MAX_PAYLOAD = 1_000_000_000
+MAX_HEADER = 65_536
+COMPRESSION = 1
+_START = struct.Struct("<8sII")
+
+
+@dataclass(frozen=True)
+class Header:
+    name: str
+    map: str
+    created: str
+    # Empty for an imported payload, whose engine is not known.
+    engine: str = ""
+    # "saved", "autosave", or the kind of file that it was imported from.
+    origin: str = "saved"
+    # The play session that made it, and that session's PIE instance.
+    session: str = ""
+    instance: int | None = None
+    # "location", "rotation" and "view", which the payload lacks.
+    player: dict[str, list[float]] | None = None
+    bytes: int = 0
+    sha256: str = ""
+
+    @property
+    def foreign(self) -> bool:
+        return self.origin not in ("saved", "autosave")
+
+
+def require_size(size: int, what: str) -> None:
+    if size > MAX_PAYLOAD:
+        raise UsageError(f"{what} is larger than {MAX_PAYLOAD // 10**9} GB, the limit for a payload.")
+
+
+def write(file: Path, header: Header, payload: bytes) -> Header:
+    require_size(len(payload), f"The payload of {header.name}")
+    header = replace(header, bytes=len(payload), sha256=hashlib.sha256(payload).hexdigest())
+    text = json.dumps(asdict(header)).encode()
+    start = _START.pack(MAGIC, storage.FORMAT, len(text)) + text
+    deflate, crc, view = zlib.compressobj(COMPRESSION), 0, memoryview(payload)
+    with storage.replacing(file) as stream:
+        stream.write(start + hashlib.sha256(start).digest())
+        for offset in range(0, len(payload) + 1, storage.CHUNK):
+            piece = deflate.compress(view[offset : offset + storage.CHUNK])
+            if offset + storage.CHUNK > len(payload):
+                piece += deflate.flush()
+            # A deflate stream has bits that change nothing, so the stored bytes get a check of their own.
+            crc = zlib.crc32(piece, crc)
+            stream.write(piece)
+        stream.write(crc.to_bytes(4, "little"))
+    return header
+
+
+def _damaged(file: Path, problem: str) -> DamagedError:
+    return DamagedError(f"{file} is damaged: {problem}. Restore it from a backup, or `world forget` it.")
+
+
+def _header(stream: BinaryIO, file: Path) -> Header:
+    start = stream.read(_START.size)
+    magic, version, length = _START.unpack(start) if len(start) == _START.size else (b"", 0, 0)
+    if magic != MAGIC or length > MAX_HEADER:
+        raise _damaged(file, "it does not start like a snapshot")
+    text = stream.read(length)
+    if stream.read(32) != hashlib.sha256(start + text).digest():
+        raise _damaged(file, "its header fails its checksum")
+    storage.require_format(version, file)
+    try:
+        fields = json.loads(text)
+        header = Header(**{name: fields[name] for name in Header.__dataclass_fields__})
+        datetime.fromisoformat(header.created)
+        if not 0 <= header.bytes <= MAX_PAYLOAD or not isinstance(header.name + header.map, str):
+            raise ValueError
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise _damaged(file, "its header is not valid") from None
+    return header
+
+
+def read_header(file: Path) -> Header:
+    with open(file, "rb") as stream:
+        return _header(stream, file)
+
+
+def read(file: Path) -> tuple[Header, bytes]:
+    with open(file, "rb") as stream:
+        header = _header(stream, file)
+        left = os.fstat(stream.fileno()).st_size - stream.tell() - 4
+        inflate, crc, payload = zlib.decompressobj(), 0, io.BytesIO()
+        while left > 0 and (piece := stream.read(min(left, storage.CHUNK))):
+            left, crc = left - len(piece), zlib.crc32(piece, crc)
+            while piece:
+                try:
+                    payload.write(inflate.decompress(piece, min(storage.CHUNK, header.bytes - payload.tell() + 1)))
+                except zlib.error:
+                    raise _damaged(file, "its payload does not decompress") from None
+                if payload.tell() > header.bytes:
+                    raise _damaged(file, "its payload is larger than its header says")
+                piece = b"" if inflate.eof else inflate.unconsumed_tail
+        whole = inflate.eof and not inflate.unused_data and stream.read() == crc.to_bytes(4, "little")
+    data = payload.getvalue()
+    if not whole or len(data) != header.bytes or hashlib.sha256(data).hexdigest() != header.sha256:
+        raise _damaged(file, "its payload fails its checksum")
+    return header, data

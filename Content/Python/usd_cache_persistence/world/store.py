@@ -1,0 +1,128 @@
+"""The project's snapshots."""
+
+from __future__ import annotations
+
+import os
+import time
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from usd_cache_persistence import storage
+from usd_cache_persistence.errors import DamagedError, NewerFormatError, RefusedError, UcpError, UsageError
+from usd_cache_persistence.locks import Lock
+from usd_cache_persistence.project import Project
+from usd_cache_persistence.wording import nearest
+from usd_cache_persistence.world import snapshot_file
+from usd_cache_persistence.world.snapshot_file import SUFFIX, Header
+
+MAX_NAME = 120
+
+
+class NameTakenError(RefusedError):
+    """A snapshot of that name exists, and overwriting was not asked for."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    header: Header
+    file: Path
+
+    @property
+    def name(self) -> str:
+        return self.header.name
+
+
+def clean_name(name: str) -> str:
+    """Any printable text is a name. It never becomes a path."""
+    cleaned = unicodedata.normalize("NFC", name.strip())
+    if not 0 < len(cleaned) <= MAX_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in cleaned):
+        raise UsageError(f"{name[:40]!r} cannot name a snapshot. Use 1 to {MAX_NAME} printable characters.")
+    return cleaned
+
+
+class Store:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.folder = project.store / "snapshots"
+        self.forgotten = project.store / "trash" / "snapshots"
+
+    def lock(self) -> Lock:
+        return self._project.lock("snapshots", "the snapshots")
+
+    def file_of(self, name: str) -> Path:
+        return self.folder / (storage.file_name(name, name) + SUFFIX)
+
+    def scan(self) -> tuple[list[Snapshot], dict[Path, str]]:
+        """The snapshots, oldest first, from their headers alone; and the files that cannot be read."""
+        found, unreadable = [], {}
+        for file in self.folder.glob(f"*{SUFFIX}"):
+            try:
+                found.append(Snapshot(snapshot_file.read_header(file), file))
+            except FileNotFoundError:
+                continue
+            except (DamagedError, NewerFormatError, OSError) as error:
+                unreadable[file] = str(error)
+        return sorted(found, key=lambda snapshot: (snapshot.header.created, snapshot.name)), unreadable
+
+    def locate(self, name: str) -> Path:
+        """By name, by name in another letter case, or by file name. The file may be damaged."""
+        name = clean_name(name)
+        if self.file_of(name).exists():
+            return self.file_of(name)
+        snapshots, unreadable = self.scan()
+        files = [s.file for s in snapshots if s.name == name] or [
+            s.file for s in snapshots if s.name.lower() == name.lower()
+        ]
+        files += [file for file in (*unreadable, *(s.file for s in snapshots)) if name in (file.name, str(file))]
+        if len(files) == 1:
+            return files[0]
+        guess = nearest(name, (snapshot.name for snapshot in snapshots), 0.6)
+        hint = f'Did you mean "{guess}"?' if guess else "`world list` shows those there are."
+        raise UcpError(f'There is no snapshot "{name}". {hint}')
+
+    def load(self, name: str) -> tuple[Snapshot, bytes]:
+        file = self.locate(name)
+        header, payload = snapshot_file.read(file)
+        return Snapshot(header, file), payload
+
+    def require_free(self, name: str) -> None:
+        if self.file_of(name).exists():
+            raise NameTakenError(f'A snapshot "{name}" exists. Choose another name, or ask to overwrite it.')
+
+    def save(self, header: Header, payload: bytes, overwrite: bool = False, numbered: bool = False) -> Snapshot:
+        """With `numbered`, a name that is taken gets a number instead of an error."""
+        with self.lock():
+            name, number = header.name, 1
+            while numbered and self.file_of(name).exists():
+                number += 1
+                name = f"{header.name}-{number}"
+            file = self.file_of(name)
+            if not overwrite:
+                self.require_free(name)
+            elif file.exists():
+                os.utime(self._keep_copy(file))
+            return Snapshot(snapshot_file.write(file, Header(**{**vars(header), "name": name}), payload), file)
+
+    def _place_in_trash(self, file: Path) -> Path:
+        self.forgotten.mkdir(parents=True, exist_ok=True)
+        return self.forgotten / f"{file.stem}-{time.time_ns()}{SUFFIX}"
+
+    def _keep_copy(self, file: Path) -> Path:
+        target = self._place_in_trash(file)
+        storage.copy(file, target)
+        return target
+
+    def forget(self, files: Iterable[Path]) -> None:
+        """Move to the trash. The caller holds the lock."""
+        for file in files:
+            # Its time in the trash counts from now.
+            os.utime(file)
+            storage.rename(file, self._place_in_trash(file))
+
+    def empty_trash(self, max_age: timedelta) -> None:
+        for file in self.forgotten.glob(f"*{SUFFIX}"):
+            if time.time() - file.stat().st_mtime > max_age.total_seconds():
+                file.unlink()

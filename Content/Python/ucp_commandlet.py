@@ -1,0 +1,8 @@
+"""Entry for -run=pythonscript and -ExecutePythonScript. It takes the arguments of `ucp`."""
+
+import sys
+
+if __name__ == "__main__":
+    from usd_cache_persistence.commands import commandlet
+
+    commandlet.main(sys.argv[1:])

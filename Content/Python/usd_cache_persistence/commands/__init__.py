@@ -1,0 +1,1 @@
+"""The command table, and the objects behind it that the console uses too."""

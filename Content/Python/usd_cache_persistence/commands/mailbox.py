@@ -1,0 +1,68 @@
+"""The files through which the terminal and an editor talk, so that no user text is on a command line."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from usd_cache_persistence import storage
+from usd_cache_persistence.commands.outcome import Outcome
+from usd_cache_persistence.errors import UsageError
+from usd_cache_persistence.progress import Progress
+
+SWITCH = "UcpRequest"
+
+
+class Mailbox:
+    """One run's folder. It is under the project whatever the editor takes for its Saved folder."""
+
+    def __init__(self, project_root: Path, name: str) -> None:
+        if not re.fullmatch(r"[0-9a-f]{8,64}", name):
+            raise UsageError(f"-{SWITCH}={name} does not name a request. Get the line from `ucp --print-command`.")
+        self.name = name
+        self.folder = project_root / "Saved" / "USDCachePersistence" / "runs" / name
+        self.result_file = self.folder / "result.json"
+        self._progress_file = self.folder / "progress.jsonl"
+        self._progress_read = 0
+
+    def send(self, words: str, arguments: dict[str, Any]) -> None:
+        storage.write_document(self.folder / "request.json", {"command": words, "arguments": arguments})
+        self.result_file.unlink(missing_ok=True)
+
+    def receive(self) -> tuple[str, dict[str, Any]]:
+        file = self.folder / "request.json"
+        if not file.exists():
+            raise UsageError(f"{file} does not exist. Run `ucp --print-command` again on this machine.")
+        for stale in (self.result_file, self._progress_file):
+            stale.unlink(missing_ok=True)
+        request = storage.read_document(file)
+        return request["command"], request["arguments"]
+
+    def answer(self, outcome: Outcome) -> None:
+        storage.write_document(self.result_file, {"request": self.name, "outcome": vars(outcome)}, readable=False)
+
+    def outcome(self) -> Outcome | None:
+        document = storage.read_document(self.result_file) if self.result_file.exists() else {}
+        return Outcome(**document["outcome"]) if document.get("request") == self.name else None
+
+    @contextlib.contextmanager
+    def watch(self, title: str) -> Iterator[Progress]:
+        def progress(done: int, total: int, label: str) -> None:
+            with contextlib.suppress(OSError), open(self._progress_file, "a", encoding="ascii") as stream:
+                stream.write(json.dumps([done, total, label]) + "\n")
+
+        yield progress
+
+    def new_progress(self) -> list[tuple[int, int, str]]:
+        try:
+            with open(self._progress_file, "rb") as stream:
+                stream.seek(self._progress_read)
+                lines = [line for line in stream if line.endswith(b"\n")]
+        except FileNotFoundError:
+            return []
+        self._progress_read += sum(map(len, lines))
+        return [tuple(json.loads(line)) for line in lines]

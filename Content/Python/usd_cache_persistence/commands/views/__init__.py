@@ -1,0 +1,1 @@
+"""Results: each prints as text and converts to JSON."""

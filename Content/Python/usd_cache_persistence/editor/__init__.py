@@ -1,0 +1,1 @@
+"""Menus, dialogs, progress and tick hooks."""

@@ -1,0 +1,62 @@
+"""What the editor does for us every couple of seconds."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from datetime import date
+
+from usd_cache_persistence.cache.local import record_use
+from usd_cache_persistence.commands import boundary
+from usd_cache_persistence.editor import menus
+from usd_cache_persistence.editor.autosave import Autosave
+from usd_cache_persistence.engine import game, runtime, stage_actors
+from usd_cache_persistence.stages.patterns import StageFinder
+from usd_cache_persistence.world.store import Store
+
+MOST_NAMED, MOST_AUTOSAVES = 20, 5
+
+
+def refresh_snapshot_menu() -> None:
+    level = game.open_map().lower()
+    headers = [s.header for s in reversed(Store(runtime.project()).scan()[0]) if s.header.map.lower() == level]
+    named = [header.name for header in headers if header.origin != "autosave"]
+    automatic = [header.name for header in headers if header.origin == "autosave"]
+    menus.list_snapshots(named[:MOST_NAMED] + automatic[:MOST_AUTOSAVES])
+
+
+class Hooks:
+    def __init__(self) -> None:
+        self._project = runtime.project()
+        self._noted: dict[str, date] = {}
+        self._listed: tuple[str, int] | None = None
+        self._failures: set[str] = set()
+        self._autosave = Autosave(self._project) if game.has_manager_api() else None
+
+    def poll(self, seconds: float) -> None:
+        autosave = [functools.partial(self._autosave.poll, seconds)] if self._autosave else []
+        for hook in (self._note_open_stages, self._follow_snapshots, *autosave):
+            try:
+                hook()
+            except Exception as error:
+                # An exception from a tick callback would be logged again at every poll.
+                if str(error) not in self._failures:
+                    self._failures.add(str(error))
+                    runtime.warn(str(error))
+
+    def _note_open_stages(self) -> None:
+        """One small local file, once a day for each stage. The next warm carries it into the ledger."""
+        today = boundary.now().date()
+        layers = map(stage_actors.root_layer, stage_actors.with_a_stage()) if runtime.has_usd() else ()
+        if new := [layer for layer in layers if self._noted.get(layer) != today]:
+            self._noted.update(dict.fromkeys(new, today))
+            finder = StageFinder(self._project)
+            record_use(self._project, [stage for layer in new for stage in finder.expand(layer)], today)
+
+    def _follow_snapshots(self) -> None:
+        changed = 0
+        with contextlib.suppress(FileNotFoundError):
+            changed = Store(self._project).folder.stat().st_mtime_ns
+        if (game.open_map(), changed) != self._listed:
+            self._listed = (game.open_map(), changed)
+            refresh_snapshot_menu()

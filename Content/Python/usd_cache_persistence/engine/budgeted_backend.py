@@ -1,0 +1,117 @@
+"""The cache policy's work on a budgeted cache."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import unreal
+
+from usd_cache_persistence import storage
+from usd_cache_persistence.cache.ports import Budgets, Made, Measured, Options
+from usd_cache_persistence.config.asset_paths import package_of
+from usd_cache_persistence.engine import packages, refresh_log, registry
+from usd_cache_persistence.engine.assets import Hold
+from usd_cache_persistence.engine.budgeted_assets import BudgetedAssets, take_out
+from usd_cache_persistence.engine.generating import Generating, describe
+from usd_cache_persistence.errors import UcpError
+
+
+class Budgeted:
+    def __init__(self, assets: BudgetedAssets) -> None:
+        self.assets = assets
+        self.path = package_of(assets.path)
+        self.file = packages.file_of(self.path)
+
+    def tracked(self) -> dict[str, str]:
+        return self.assets.paths()
+
+    def in_use(self) -> dict[str, str]:
+        return self.assets.in_use()
+
+    def budgets(self) -> Budgets:
+        return self.assets.budgets()
+
+    def set_budgets(self, budgets: Budgets) -> None:
+        self.assets.set_budgets(budgets)
+
+    def loaded(self) -> dict[str, Made]:
+        return {hash: describe(self.assets, asset) for hash, asset in self.assets.loaded().items()}
+
+    def blocked(self, hashes: Iterable[str]) -> set[str]:
+        cache = self.assets.cache
+        return {hash for hash in hashes if not cache.can_remove_asset(hash)}
+
+    def remove(self, hashes: Sequence[str]) -> list[str]:
+        cache, removed = self.assets.cache, []
+        for hash in hashes:
+            if cache.can_remove_asset(hash):
+                take_out(cache, hash)
+                removed.append(hash)
+        return removed
+
+    def touch(self, hashes: Sequence[str]) -> None:
+        cache = self.assets.cache
+        for hash in hashes:
+            cache.get_cached_asset(hash)
+
+    def refresh(self) -> dict[str, Measured]:
+        return refresh_log.refresh(self.assets.cache)
+
+    def save(self) -> None:
+        packages.save([self.assets.cache])
+
+    def replace_file(self, source: Path) -> None:
+        # First, because Windows cannot replace a file that the engine has open.
+        packages.unload([self.path])
+        storage.copy(source, self.file)
+        registry.get().scan_files_synchronous([self.file.as_posix()], True)
+        if package := unreal.find_package(self.path):
+            discard = unreal.ReloadPackagesInteractionMode.ASSUME_POSITIVE
+            reloaded, error = unreal.EditorLoadingAndSavingUtils.reload_packages([package], discard)
+            if not reloaded:
+                raise UcpError(f"{self.file} is back, but was not reloaded ({error}). Restart without saving it.")
+
+    @contextlib.contextmanager
+    def generator(self, pins: Sequence[str]) -> Iterator[_Generator]:
+        with self.assets.hold() as pinned, self.assets.hold() as recent:
+            generator = _Generator(self, pinned, recent, pins)
+            try:
+                yield generator
+            finally:
+                generator.generating.probe.destroy()
+
+
+class _Generator:
+    """The actor refreshes, and so evicts, at every load and close. Holds keep what is not yet measured."""
+
+    def __init__(self, backend: Budgeted, pinned: Hold, recent: Hold, pins: Sequence[str]) -> None:
+        self._backend = backend
+        self._pinned = pinned
+        self._recent = recent
+        self._pins = pins
+        self.generating = Generating(backend.assets, backend.assets.cache)
+
+    def _hold_pins(self) -> None:
+        for hash in self._pins:
+            if hash not in self._pinned.hashes and (asset := self._backend.assets.get(hash)):
+                self._pinned.add(asset)
+
+    def generate(self, file: Path, options: Options, prims: Sequence[str]) -> dict[str, Made]:
+        self._hold_pins()
+        try:
+            found = self.generating.open(file, options, prims)
+            for _, asset in found.values():
+                self._recent.add(asset)
+            return {hash: made for hash, (made, _) in found.items()}
+        finally:
+            self.generating.probe.close()
+
+    def checkpoint(self, pins: Sequence[str]) -> dict[str, Measured]:
+        self._pins = pins
+        self._hold_pins()
+        self._recent.release()
+        # A referencer does not make an entry persistent. Only recency does.
+        self._backend.touch(pins)
+        return self._backend.refresh()

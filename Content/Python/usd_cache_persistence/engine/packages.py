@@ -1,0 +1,47 @@
+"""Packages: their files, and saving and unloading them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import unreal
+
+from usd_cache_persistence.engine.runtime import full_path
+from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.wording import some
+
+
+def folder_of(content_folder: str) -> str:
+    """With forward slashes. Empty if it is not under a mounted content folder."""
+    if not content_folder.strip("/") or content_folder.lower().startswith(("/temp", "/script", "/memory")):
+        return ""
+    file = unreal.PackageTools.package_name_to_filename(f"{content_folder}/_", ".uasset")
+    return full_path(file).parent.as_posix() if file else ""
+
+
+def file_of(package: str, extension: str = ".uasset") -> Path:
+    folder, _, name = package.rpartition("/")
+    return Path(folder_of(folder), name + extension)
+
+
+def unsaved() -> list[str]:
+    utils = unreal.EditorLoadingAndSavingUtils
+    return [package.get_name() for package in (*utils.get_dirty_map_packages(), *utils.get_dirty_content_packages())]
+
+
+def save(assets: Sequence[unreal.Object]) -> None:
+    # A new asset is marked dirty by a deferred task, which a script may never reach.
+    if assets and not unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).save_loaded_assets(assets, False):
+        names = some([asset.get_outermost().get_name() for asset in assets])
+        raise UcpError(f"The editor could not save {names}. Check free space and write access; its log has the cause.")
+
+
+def is_loaded(package: str) -> bool:
+    return unreal.find_package(package) is not None
+
+
+def unload(names: Iterable[str]) -> None:
+    """The engine keeps any that is unsaved or in use."""
+    if loaded := [package for package in map(unreal.find_package, names) if package]:
+        unreal.EditorLoadingAndSavingUtils.unload_packages(loaded)

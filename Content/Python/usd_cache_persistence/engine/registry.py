@@ -1,0 +1,56 @@
+"""Questions for the asset registry. None of them loads an asset."""
+
+from __future__ import annotations
+
+import unreal
+
+from usd_cache_persistence.errors import RefusedError
+
+EXTERNAL_ACTORS = "__ExternalActors__"
+
+
+def get() -> unreal.AssetRegistry:
+    return unreal.AssetRegistryHelpers.get_asset_registry()
+
+
+def complete() -> None:
+    """Until its scan is done everything looks unreferenced, and a commandlet does not start one."""
+    registry = get()
+    if not registry.is_search_all_assets():
+        registry.search_all_assets(True)
+    if registry.is_loading_assets():
+        registry.wait_for_completion()
+    if registry.is_loading_assets():
+        raise RefusedError("The asset registry is still scanning the project. Try again when it has finished.")
+
+
+class References:
+    """Hard and soft references between saved packages."""
+
+    def __init__(self) -> None:
+        self._registry = get()
+        self._options = unreal.AssetRegistryDependencyOptions(
+            include_soft_package_references=True, include_hard_package_references=True
+        )
+
+    def to(self, package: str) -> list[str]:
+        return [str(name) for name in self._registry.get_referencers(package, self._options) or ()]
+
+    def of(self, package: str) -> list[str]:
+        return [str(name) for name in self._registry.get_dependencies(package, self._options) or ()]
+
+
+def class_of(package: str) -> str:
+    found = get().get_assets_by_package_name(package)
+    return str(found[0].asset_class_path.asset_name) if found else ""
+
+
+def classes_under(folder: str) -> dict[str, str]:
+    """Class names by object path. The export name has both, for one call an asset."""
+    names = (data.get_export_text_name().split("'") for data in get().get_assets_by_path(folder, True) or ())
+    return {parts[1].strip('"'): parts[0].rpartition(".")[2] for parts in names}
+
+
+def class_path(klass: unreal.Class) -> unreal.TopLevelAssetPath:
+    package, _, name = klass.get_path_name().partition(".")
+    return unreal.TopLevelAssetPath(package, name)

@@ -1,0 +1,87 @@
+"""A project under source control. Files are opened for edit, add or delete, and never submitted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import unreal
+
+from usd_cache_persistence import storage
+from usd_cache_persistence.errors import RefusedError, UcpError
+from usd_cache_persistence.wording import some
+from usd_cache_persistence.working_copy import WorkingCopy
+
+
+def working_copy() -> WorkingCopy:
+    return Controlled() if unreal.SourceControl.is_enabled() else WorkingCopy()
+
+
+def provider() -> str:
+    return unreal.SourceControl.current_provider() if unreal.SourceControl.is_enabled() else ""
+
+
+def is_reachable() -> bool:
+    return unreal.SourceControl.is_available()
+
+
+def _names(files: Sequence[Path]) -> list[str]:
+    return [file.as_posix() for file in files]
+
+
+def _states(files: Sequence[Path]) -> dict[Path, unreal.SourceControlState]:
+    if not files:
+        return {}
+    control, names = unreal.SourceControl, _names(files)
+    if hasattr(control, "query_file_states"):
+        states = list(control.query_file_states(names, True))
+    else:
+        states = [control.query_file_state(name, True) for name in names]
+    if len(states) != len(files) or not all(state.is_valid for state in states):
+        raise RefusedError(f"Source control does not answer ({control.last_error_msg()}). Reconnect, and try again.")
+    return dict(zip(files, states))
+
+
+def _require(succeeded: bool, verb: str, files: Sequence[Path]) -> None:
+    if not succeeded:
+        cause = unreal.SourceControl.last_error_msg()
+        raise UcpError(
+            f"Source control could not {verb} {some(_names(files))}: {cause} Do that by hand, and try again."
+        )
+
+
+def _check_out(files: Sequence[Path]) -> None:
+    # Not check_out_or_add_files: that form adds new files, but fails for those that need checking out.
+    if files:
+        _require(unreal.SourceControl.check_out_files(_names(files), True), "check out", files)
+
+
+class Controlled(WorkingCopy):
+    def claim(self, changed: Sequence[Path], deleted: Sequence[Path] = ()) -> None:
+        states = _states([*changed, *deleted])
+        if held := [
+            f"{file} ({state.checked_out_other})" for file, state in states.items() if state.is_checked_out_other
+        ]:
+            raise RefusedError(f"Nothing was changed: someone else has {some(held)} checked out. Ask them to submit.")
+        known = [file for file, state in states.items() if state.is_source_controlled and not state.is_added]
+        if behind := [file for file in known if not states[file].is_current]:
+            raise RefusedError(f"Nothing was changed: {some(_names(behind))} is not the latest revision. Sync it.")
+        super().claim([file for file in changed if not states[file].can_check_out])
+        _check_out([file for file in changed if states[file].can_check_out])
+        self.add([file for file in changed if file.exists() and states[file].can_add])
+
+    def add(self, files: Sequence[Path]) -> None:
+        states = _states(files)
+        # Submitting would delete a file that took the name of one marked for delete.
+        for file in (file for file, state in states.items() if state.is_deleted):
+            ours = file.read_bytes()
+            _require(unreal.SourceControl.revert_files(_names([file]), True), "revert", [file])
+            if not file.exists() or file.read_bytes() != ours:
+                _check_out([file] if _states([file])[file].can_check_out else [])
+                storage.write_bytes(file, ours)
+        if new := [file for file, state in states.items() if state.can_add and not state.is_deleted]:
+            _require(unreal.SourceControl.mark_files_for_add(_names(new), True), "add", new)
+
+    def delete(self, files: Sequence[Path]) -> None:
+        if files:
+            _require(unreal.SourceControl.mark_files_for_delete(_names(files), True), "delete", files)

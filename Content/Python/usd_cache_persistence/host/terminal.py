@@ -1,0 +1,40 @@
+"""Progress on standard error, so that standard output holds the result alone."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+from collections.abc import Iterator
+
+from usd_cache_persistence.commands.views.base import printable
+from usd_cache_persistence.progress import Progress
+
+LOG_SECONDS = 2.0
+
+
+@contextlib.contextmanager
+def watch(title: str) -> Iterator[Progress]:
+    """A bar on a terminal; in a build log, a line now and then."""
+    if not sys.stderr.isatty():
+        printed = -LOG_SECONDS
+
+        def line(done: int, total: int, label: str) -> None:
+            nonlocal printed
+            if not done or time.monotonic() - printed >= LOG_SECONDS:
+                printed = time.monotonic()
+                print(f"[{done + 1}/{total}] {printable(label)}", file=sys.stderr, flush=True)
+
+        yield line
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total, label: bar.update(task, completed=done, total=total, description=printable(label))

@@ -44,5 +44,4 @@ def install(
     file = Path(os.path.abspath(project))
     if file.suffix.lower() != ".uproject":
         file = min(file.glob("*.uproject"), default=file / "Headless.uproject")
-    line = command_line or ("-run=pythonscript" if commandlet else "")
-    return Editor(Launch(version, file, sandbox, commandlet, unattended or commandlet, frozenset(plugins), line))
+    return Editor(Launch(version, file, sandbox, commandlet, unattended, frozenset(plugins), command_line))

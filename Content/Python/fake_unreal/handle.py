@@ -85,6 +85,10 @@ class Editor:
         return self._session.loads
 
     @property
+    def assets_in_memory(self) -> int:
+        return sum(name.startswith("/game/") for name in self._session.objects.packages)
+
+    @property
     def stages_opened(self) -> int:
         return self._session.stages_opened
 
@@ -107,9 +111,10 @@ class Editor:
 
     # Assets.
 
-    def use_perforce(self) -> Perforce:
-        self._session.perforce = Perforce()
-        return self._session.perforce
+    def use_perforce(self, on: bool = True) -> Perforce:
+        perforce = Perforce()
+        self._session.perforce = perforce if on else None
+        return perforce
 
     def restart_registry_scan(self) -> None:
         """Put the asset registry back to the start of its first scan."""

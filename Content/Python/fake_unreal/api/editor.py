@@ -199,11 +199,12 @@ class SystemLibrary(Object):
 
     @classmethod
     def get_command_line(cls) -> str:
-        return current().launch.command_line
+        launch = current().launch
+        return launch.command_line or ("-run=pythonscript" if launch.commandlet else "")
 
     @classmethod
     def is_unattended(cls) -> bool:
-        return current().launch.unattended
+        return current().launch.unattended or current().launch.commandlet
 
     @classmethod
     def is_valid(cls, object: Object | None) -> bool:

@@ -142,6 +142,10 @@ class Survey(Inventory):
         consumers = self._consumers.get(hash, [])
         if not budgeted or not budgeted.blocked([hash]):
             return Users(consumers, "")
+        if hash not in self.recorded and hash not in self.loaded:
+            # Without a referencer, which would keep it loaded. Its consumers are as unknown as it is,
+            # and if one of them stays, the engine will not let it go.
+            return Users(consumers, "")
         # Unless something holds it, a refresh has unloaded an entry that a later warm left behind.
         held = hash in self.loaded and not any(hash in record.entries for record in self.producers.get(hash, ()))
         held = held and hash in self.recorded and not any(consumer in self.loaded for consumer in consumers)

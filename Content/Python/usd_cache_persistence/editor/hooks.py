@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from datetime import date
+from typing import Callable
 
 from usd_cache_persistence.cache.local import record_use
 from usd_cache_persistence.commands import boundary
@@ -34,7 +35,7 @@ class Hooks:
         self._autosave = Autosave(self._project) if game.has_manager_api() else None
 
     def poll(self, seconds: float) -> None:
-        autosave = [functools.partial(self._autosave.poll, seconds)] if self._autosave else []
+        autosave: list[Callable[[], None]] = [functools.partial(self._autosave.poll, seconds)] if self._autosave else []
         for hook in (self._note_open_stages, self._follow_snapshots, *autosave):
             try:
                 hook()

@@ -45,11 +45,18 @@ class Budgeted:
 
     def remove(self, hashes: Sequence[str]) -> list[str]:
         cache, removed = self.assets.cache, []
-        for hash in hashes:
-            if cache.can_remove_asset(hash):
-                take_out(cache, hash)
-                removed.append(hash)
-        return removed
+        while True:
+            blocked = []
+            for hash in hashes:
+                if cache.can_remove_asset(hash):
+                    take_out(cache, hash)
+                    removed.append(hash)
+                else:
+                    blocked.append(hash)
+            # A consumer that the plan did not know of may have gone since.
+            if len(blocked) == len(hashes):
+                return removed
+            hashes = blocked
 
     def touch(self, hashes: Sequence[str]) -> None:
         cache = self.assets.cache

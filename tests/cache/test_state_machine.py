@@ -1,0 +1,132 @@
+"""Any history of edits, warms, pins, open stages, outside references, prunes, undos and restarts."""
+
+import contextlib
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from studio import CACHE, Studio
+
+import fake_unreal
+import usd_cache_persistence as ucp
+
+NAMES = st.sampled_from("abc")
+LOOKS = {"a": "wood", "b": "wood", "c": "iron"}
+
+
+class History(RuleBasedStateMachine):
+    """What must be kept is worked out from the engine's own actor, never from the ledger or the plan."""
+
+    def __init__(self, version):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.studio = Studio(fake_unreal.install(version, self.folder, sandbox=False))
+        self.latest, self.open, self.pinned = {}, {}, set()
+        self.referenced, self.edited, self.undoable = set(), {}, []
+        self.count = 0
+        for name in LOOKS:
+            self.warm(name, revision=0, tint=0)
+
+    def teardown(self):
+        self.studio.editor.close()
+        shutil.rmtree(self.folder)
+
+    def generated(self, name, actor):
+        assets = [*actor.get_generated_assets(f"/{name}"), *actor.get_generated_assets(f"/{LOOKS[name]}Look")]
+        return [self.studio.cache.assets.hash_of(asset) for asset in assets]
+
+    @rule(name=NAMES, revision=st.integers(0, 2), tint=st.integers(0, 1))
+    def edit(self, name, revision, tint):
+        self.studio.stage(name, revision, LOOKS[name], tint)
+
+    @rule(name=NAMES, revision=st.integers(0, 2), tint=st.integers(0, 1))
+    def warm(self, name, revision, tint):
+        self.studio.warm(name, revision=revision, look=LOOKS[name], tint=tint)
+        actor = self.studio.open_stage(f"USD/{name}.usda")
+        self.latest[name] = self.generated(name, actor)
+        actor.destroy_actor()
+        self.studio.save_all()
+
+    @rule(name=NAMES)
+    def toggle_pin(self, name):
+        if name in self.pinned:
+            self.studio.cache.unpin(f"USD/{name}.usda")
+        else:
+            self.studio.cache.pin(f"USD/{name}.usda")
+            self.warm(name, 0, 0)
+        self.pinned ^= {name}
+
+    @rule(name=NAMES)
+    def toggle_open(self, name):
+        if name in self.open:
+            self.open.pop(name)[0].destroy_actor()
+        else:
+            actor = self.studio.open_stage(f"USD/{name}.usda")
+            self.open[name] = actor, self.generated(name, actor)
+        self.studio.save_all()
+
+    @rule(name=NAMES, by_hand=st.booleans())
+    def refer_to_or_edit_a_mesh(self, name, by_hand):
+        studio, hash = self.studio, self.latest[name][0]
+        asset = studio.cache.assets.get(hash)
+        if asset is None:
+            return
+        self.count += 1
+        if studio.is_budgeted:
+            studio.unreal.load_asset(CACHE).add_asset_reference(asset, studio.unreal.StaticMesh())
+        elif by_hand:
+            studio.editor.edit_asset(asset.get_path_name())
+            file = studio.file_of(studio.cache.why(hash).entry)
+            self.edited[file] = file.read_bytes()
+        else:
+            studio.editor.create_asset(f"/Game/Mine{self.count}", uses=[asset.get_path_name()])
+        self.referenced.update(self.latest[name])
+
+    @rule(max_size=st.sampled_from([None, None, 20_000, 0]))
+    def prune(self, max_size):
+        before = self.studio.hashes()
+        plan = self.studio.cache.plan_prune(max_size)
+        shown = {row.hash for row in plan.remove}
+        done = plan.apply()
+        assert before - self.studio.hashes() == {row.hash for row in done.remove}
+        # A budgeted cache does not tell Python what an entry that no warm has seen depends on.
+        if not (self.studio.is_budgeted and len(self.studio.cache.list(kind="unknown"))):
+            assert {row.hash for row in done.remove} == shown
+        assert {row.hash for row in done.remove} <= shown
+        if max_size is None:
+            assert not shown & {hash for hashes in self.latest.values() for hash in hashes}
+        self.undoable = [before] if done.remove else self.undoable
+
+    @rule()
+    def undo(self):
+        if self.undoable:
+            before = self.studio.hashes()
+            with contextlib.suppress(ucp.RefusedError):
+                if self.studio.cache.undo().ok:
+                    assert self.undoable[0] <= self.studio.hashes()
+            assert before <= self.studio.hashes()
+            self.undoable = []
+
+    @rule()
+    def restart(self):
+        self.open.clear()
+        self.studio.editor.restart()
+        if self.studio.is_budgeted:
+            self.referenced.clear()
+
+    @invariant()
+    def nothing_that_must_be_kept_is_lost(self):
+        pinned = {hash for name in self.pinned for hash in self.latest[name]}
+        in_use = {hash for _, hashes in self.open.values() for hash in hashes}
+        assert pinned | in_use | self.referenced <= self.studio.hashes()
+        assert all(file.read_bytes() == content for file, content in self.edited.items())
+        assert not len(self.studio.cache.list(kind="dangling"))
+
+
+@pytest.mark.parametrize("version", ["5.4", "5.8"])
+def test_nothing_that_must_be_kept_is_ever_lost(version):
+    run_state_machine_as_test(lambda: History(version), settings=settings(max_examples=30, stateful_step_count=25))

@@ -1,0 +1,46 @@
+from datetime import timedelta
+
+import pytest
+from harbour import Harbour
+from hypothesis import HealthCheck, settings
+from studio import Files, Studio
+
+from usd_cache_persistence.commands import boundary
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_engine_of_this_machine(monkeypatch):
+    for name in ("UCP_ENGINE", "UCP_EDITOR_ARGS", "UCP_LOCK_WAIT"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def studio(unreal_editor):
+    return Studio(unreal_editor)
+
+
+@pytest.fixture
+def harbour(unreal_editor):
+    return Harbour(unreal_editor)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A project with no engine running."""
+    files = Files(tmp_path / "My Game")
+    files.write("Game.uproject", '{\n\t"FileVersion": 3,\n\t"EngineAssociation": ""\n}\n')
+    return files
+
+
+@pytest.fixture
+def days_pass(monkeypatch):
+    def advance(days):
+        later = boundary.now() + timedelta(days=days)
+        monkeypatch.setattr(boundary, "now", lambda: later)
+
+    return advance

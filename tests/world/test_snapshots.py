@@ -1,0 +1,274 @@
+import hashlib
+import json
+import random
+import struct
+import tracemalloc
+from datetime import datetime, timedelta, timezone
+
+import pytest
+from harbour import BARREL, DOCKS, GATE, MAP
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from studio import latest, run_json
+
+import usd_cache_persistence as ucp
+from usd_cache_persistence.world import containers, snapshot_file
+from usd_cache_persistence.world.diff import diff
+from usd_cache_persistence.world.payload import BAG_GUID, MANAGER_GUID, read_payload
+from usd_cache_persistence.world.snapshot_file import Header
+
+
+def text(value):
+    return struct.pack("<i", len(value) + 1) + value.encode() + b"\0" if value else bytes(4)
+
+
+def number(value):
+    return struct.pack("<i", value)
+
+
+def tag(name, types, data, flags=0, extra=b""):
+    nodes = b"".join(text(kind) + number(index + 1 < len(types)) for index, kind in enumerate(types))
+    return text(name) + nodes + number(len(data)) + bytes([flags]) + extra + data
+
+
+def by_hand(bag_version=3, tail=b""):
+    """Written from the documented layout, with what the headless engine never writes."""
+    tags = (
+        tag("Speed", ["FloatProperty"], struct.pack("<f", 1.5), 0x02, bytes(16))
+        + tag("Slots", ["Int64Property"], struct.pack("<q", -7), 0x05, number(2) + b"\2" + bytes(5))
+        + tag("Mood", ["EnumProperty", "EMood"], text("EMood::Calm"))
+        + tag("Blob", ["StructProperty", "Custom"], bytes(11))
+    )
+    data = b"\2\0" + tags + text("None")
+    names = number(5) + b"".join(map(text, ("Speed", "Slots", "Mood", "Blob", "Plain")))
+    private = text("L.A") + text("/Script/G.A") + number(len(data)) + data + names
+    meta = number(1) + number(1) + text("k") + text("v") + (text("") if bag_version >= 3 else b"")
+    descriptor = text("") + bytes(16) + text("Open") + b"\1\0" + meta + tail
+    values = tag("Open", ["BoolProperty"], b"", 0x10) + tag("Unlisted", ["IntProperty"], number(1)) + text("None")
+    public = text("L.A") + text("/Script/G.A") + number(1) + number(1) + descriptor + number(len(values)) + values
+    level = text("L") + number(1) + private + number(1) + public + number(1) + text("Open")
+    return number(1) + BAG_GUID + number(bag_version) + number(1) + number(1) + level
+
+
+@pytest.mark.parametrize(("version", "tail"), [(1, b""), (2, b""), (3, b""), (4, bytes(8)), (5, bytes(13))])
+def test_the_reader_follows_the_documented_layout(version, tail):
+    payload = read_payload(by_hand(version, tail))
+    assert payload.problem is None
+    found = {prop.name: prop.value for prop in payload.levels[0].objects["L.A"].properties}
+    assert found == {"Speed": 1.5, "Slots[2]": -7, "Mood": "EMood::Calm", "Blob": None, "Plain": None, "Open": True}
+
+
+@pytest.fixture
+def snapshots(project):
+    return ucp.open_snapshots(project.root)
+
+
+def store(snapshots, name, payload=b"payload", **fields):
+    header = Header(name, fields.pop("map", MAP), fields.pop("created", "2026-01-01T12:00:00+00:00"), **fields)
+    return snapshots.store.save(header, payload)
+
+
+@latest
+def test_show_and_diff_need_no_engine_and_reach_the_property(harbour):
+    unreal = harbour.unreal
+    kinds = {"IsRaised": False, "Count": 0, "Key": unreal.Name("a"), "At": unreal.Vector(), "Steps": [1]}
+    harbour.editor.define_class(GATE, kinds)
+    harbour.settings(*(f'+Properties=(Path="{GATE}:{name}",bIsPublic=True)' for name in list(kinds)[1:]))
+    harbour.restart()
+    harbour.play_a_little()
+    harbour.world.save("one")
+    for name, value in {"Count": -3, "Key": "Blue", "At": unreal.Vector(1.0, 2.5, 3.0), "Steps": [2]}.items():
+        harbour.set("Gate", name, value)
+    harbour.editor.actors(DOCKS)[-1].set_editor_property("Fill", 4)
+    harbour.editor.actor("Barrel2").destroy_actor()
+    harbour.editor.spawn(BARREL, DOCKS, (900, 0, 0))
+    harbour.world.save("two")
+
+    docks = next(
+        level for level in run_json("world", "show", "two", cwd=harbour.root)["levels"] if "Docks" in level["path"]
+    )
+    assert docks["removed_actors"] == ["Barrel1", "Barrel2"]
+    assert [actor["class"] for actor in docks["spawned_actors"]] == [BARREL] * 2
+    assert [each["properties"] for each in docks["objects"] if each["path"].endswith("Winch")] == [["RopeLength"]]
+    lines = [line.strip() for line in str(ucp.open_snapshots(harbour.root).diff("one", "two")).splitlines()]
+    assert {
+        "Gate.Count: 0 -> -3",
+        'Gate.Key: "a" -> "Blue"',
+        "Gate.At: (0, 0, 0) -> (1, 2.5, 3)",
+        "removed Barrel2",
+        "BP_Barrel_C at (10, 20, 30).Fill: unchanged -> 4",
+        "spawned BP_Barrel_C at (900, 0, 0)",
+        '7 changes from "one" to "two".',
+    } < set(lines)
+    assert any(line.startswith("Gate.Steps: <8 bytes") for line in lines)
+
+
+@latest
+@pytest.mark.parametrize("kind", ["raw", "engine", "sav"])
+def test_exported_bytes_equal_the_imported_ones(harbour, kind):
+    payload = harbour.world.store.load(harbour.saved().name)[1]
+    engine = number(len(payload)) + payload
+    header = b"GVAS" + bytes(9) + number(2) + BAG_GUID + number(5) + MANAGER_GUID + number(1) + text("/Script/G.Save")
+    data = {"raw": payload, "engine": engine, "sav": header + text("State") + engine + text("None")}[kind]
+    assert harbour.world.import_file(harbour.write("in.dat", data), MAP, "in").snapshot.header.origin == kind
+    for format, expected in {"raw": payload, "engine": engine}.items():
+        run_json("world", "export", "in", f"out.{format}", "--format", format, cwd=harbour.root)
+        assert (harbour.root / f"out.{format}").read_bytes() == expected
+    with pytest.raises(ucp.RefusedError, match="exists"):
+        harbour.world.export("in", harbour.root / "out.raw", "engine")
+    assert harbour.resume("in").ok
+
+
+def test_a_payload_that_cannot_be_followed_is_kept_and_shown_as_unreadable(snapshots, project):
+    data = by_hand()[:60]
+    assert "unreadable at offset" in str(snapshots.import_file(project.write("cut.raw", data), MAP, "cut"))
+    assert 0 < snapshots.show("cut").to_json()["unreadable"]["offset"] <= 60
+    snapshots.export("cut", project.root / "out")
+    assert (project.root / "out").read_bytes() == data
+    for name, content, message in (("zipped.sav", b"GVAS" + bytes(99), "uncompressed"), ("none.bin", b"", "empty")):
+        with pytest.raises(ucp.UsageError, match=message):
+            snapshots.import_file(project.write(name, content), MAP, "x")
+
+
+def test_every_truncation_and_every_flipped_byte_is_detected(snapshots):
+    file = store(snapshots, "victim", by_hand()).file
+    store(snapshots, "other", by_hand())
+    whole = file.read_bytes()
+    flipped = (
+        whole[:i] + bytes([whole[i] ^ bit]) + whole[i + 1 :] for i in range(len(whole)) for bit in (1, 0x80, 0xFF)
+    )
+    for damaged in (*flipped, whole + b"\0", *(whole[:length] for length in range(len(whole))), b""):
+        file.write_bytes(damaged)
+        with pytest.raises(ucp.DamagedError):
+            snapshot_file.read(file)
+    listed = snapshots.list()
+    assert ([snapshot.name for snapshot in listed], list(listed.unreadable)) == (["other"], [file])
+    assert not snapshots.verify().ok
+    snapshots.plan_forget("victim").apply()
+    assert snapshots.verify().ok
+
+
+@pytest.mark.parametrize("size", [0, 1, 2**20 - 1, 2**20, 2**20 + 1, 3 * 2**20])
+@pytest.mark.parametrize("make", [bytes, random.Random(1).randbytes])
+def test_the_payload_comes_back_byte_for_byte(snapshots, size, make):
+    payload = make(size)
+    assert snapshot_file.read(store(snapshots, "x", payload).file)[1] == payload
+
+
+def test_false_sizes_are_refused_without_allocating(snapshots, monkeypatch):
+    bomb, small = store(snapshots, "bomb", bytes(50_000_000)).file, store(snapshots, "small", bytes(10)).file
+    bomb.write_bytes(split(small)[0] + split(bomb)[1])
+    tracemalloc.start()
+    with pytest.raises(ucp.DamagedError, match="larger than its header says"):
+        snapshot_file.read(bomb)
+    assert "a count of 2147483647" in str(read_payload(number(0) + number(1) + number(2**31 - 1)).problem)
+    assert tracemalloc.get_traced_memory()[1] < 2_000_000
+    tracemalloc.stop()
+    monkeypatch.setattr(snapshot_file, "MAX_PAYLOAD", 5)
+    with pytest.raises(ucp.UsageError, match="limit for a payload"):
+        store(snapshots, "large")
+
+
+def split(file):
+    data = file.read_bytes()
+    end = 16 + int.from_bytes(data[12:16], "little") + 32
+    return data[:end], data[end:]
+
+
+def test_no_name_escapes_the_folder_or_collides(snapshots):
+    names = [
+        "../x",
+        "..",
+        "CON",
+        "con.txt",
+        "a:b",
+        "a/b",
+        "a_b",
+        "Boss",
+        "boss",
+        "C:\\x",
+        "<b>",
+        "ボス",
+        "-rf",
+        "x" * 120,
+    ]
+    files = [store(snapshots, name, name.encode()).file for name in names]
+    assert {file.parent for file in files} == {snapshots.store.folder}
+    assert len({file.name.lower() for file in files}) == len(names)
+    assert [snapshots.store.load(name)[1].decode() for name in names] == names
+    assert snapshots.store.load(" A:B ")[0].name == "a:b"
+    for name in ("", "a\nb", "x" * 121):
+        with pytest.raises(ucp.UsageError, match="cannot name a snapshot"):
+            snapshots.show(name)
+
+
+def test_a_failed_write_leaves_the_earlier_snapshot_whole(snapshots, project, mocker):
+    store(snapshots, "x", b"first")
+    mocker.patch("os.fsync", side_effect=[None, None, OSError(28, "No space left on device")])
+    with pytest.raises(ucp.UcpError, match="No space left"):
+        snapshots.import_file(project.write("new.raw", b"second"), MAP, "x", overwrite=True)
+    assert snapshots.store.load("x")[1] == b"first"
+    assert len(list(snapshots.store.folder.iterdir())) == 1
+
+
+def test_forget_follows_the_retention_per_map_and_spares_names(snapshots, project):
+    project.policy("[World]", "KeepLast=2", "KeepDaily=3")
+    start = datetime(2026, 1, 1, 12).astimezone(timezone.utc)
+    store(snapshots, "named", created=start.isoformat())
+    store(snapshots, "elsewhere", map=DOCKS, created=start.isoformat(), origin="autosave")
+    for day, minute in ((day, minute) for day in range(4) for minute in range(3)):
+        store(
+            snapshots,
+            f"{day}.{minute}",
+            created=(start + timedelta(day, minutes=minute)).isoformat(),
+            origin="autosave",
+        )
+    plan = snapshots.plan_forget()
+    assert len(snapshots.list()) == 14
+    plan.apply()
+    assert {snapshot.name for snapshot in snapshots.list()} == {"named", "elsewhere", "1.2", "2.2", "3.1", "3.2"}
+    assert len(list(snapshots.store.forgotten.iterdir())) == 8
+
+
+def test_forget_leaves_a_snapshot_that_was_saved_again_since_the_plan(snapshots, project):
+    store(snapshots, "x")
+    plan = snapshots.plan_forget("x")
+    snapshots.import_file(project.write("new.raw", b"second"), MAP, "x", overwrite=True)
+    assert (plan.apply().remove, len(snapshots.list())) == ([], 1)
+
+
+@latest
+def test_fuzzed_payloads_and_containers_give_only_our_own_errors(harbour):
+    seeds, dice = [harbour.world.store.load(harbour.saved().name)[1], by_hand()], random.Random(7)
+    original, unreadable = read_payload(seeds[0]), 0
+    for round in range(3000):
+        data = bytearray(dice.choice(seeds))
+        for _ in range(dice.randint(1, 4)):
+            at = dice.randrange(len(data))
+            data[at : at + dice.choice([0, 1, 4, 4])] = dice.choice(
+                [dice.randbytes(1), number(-1), number(2**31 - 1), number(-(2**31)), b""]
+            )
+        payload = read_payload(bytes(data))
+        unreadable += payload.problem is not None
+        diff(original, payload)
+        assert containers.extract(bytes(data), "x.bin", MAP)[0] in data
+        if round % 30 == 0:
+            harbour.world.import_file(harbour.write("f.raw", bytes(data)), MAP, "f", overwrite=True)
+            assert str(shown := harbour.world.show("f"))
+            json.dumps(shown.to_json(), allow_nan=False)
+    assert 1000 < unreadable < 3000
+
+
+@settings(max_examples=100)
+@given(
+    header=st.dictionaries(
+        st.sampled_from(list(Header.__annotations__)), st.none() | st.integers() | st.text() | st.lists(st.none())
+    ),
+    body=st.binary(),
+)
+def test_a_snapshot_with_a_true_checksum_over_nonsense_gives_only_our_own_error(tmp_path, header, body):
+    content = json.dumps({**vars(Header("x", MAP, "2026-01-01T12:00:00+00:00")), **header}).encode()
+    start = snapshot_file.MAGIC + number(1) + number(len(content)) + content
+    (tmp_path / "x").write_bytes(start + hashlib.sha256(start).digest() + body)
+    with pytest.raises(ucp.DamagedError):
+        snapshot_file.read(tmp_path / "x")

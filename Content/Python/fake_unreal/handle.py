@@ -98,6 +98,11 @@ class Editor:
         return self._session.calls
 
     @property
+    def seconds(self) -> float:
+        """Time spent inside engine calls. It says nothing of a real engine, so a benchmark takes it off."""
+        return self._session.seconds
+
+    @property
     def leaks(self) -> list[str]:
         """Game objects that Python still held when play ended."""
         return self._session.worlds.leaks

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from usd_cache_persistence.errors import (
     CancelledError,
     DamagedError,
@@ -50,17 +52,16 @@ _HOMES = {
     "open_snapshots": "commands.snapshots",
     "open_world": "editor.console",
 }
+_IN_THE_EDITOR = ("Cache", "World", "open_cache", "open_world")
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    try:
-        return getattr(__import__(f"{__name__}.{_HOMES[name]}", fromlist=[name]), name)
-    except ModuleNotFoundError as error:
-        if error.name != "unreal":
-            raise
-    raise EngineError(f"{name} needs the Unreal Editor. Outside it, call fake_unreal.install() first, or use `ucp`.")
+    # An editor has always imported it. Trying to would find the unreal-stub package, which does not parse.
+    if name in _IN_THE_EDITOR and "unreal" not in sys.modules:
+        raise EngineError(f"{name} needs the Unreal Editor. Outside it, call fake_unreal.install(), or use `ucp`.")
+    return getattr(__import__(f"{__name__}.{_HOMES[name]}", fromlist=[name]), name)
 
 
 def __dir__() -> list[str]:

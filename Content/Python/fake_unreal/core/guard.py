@@ -6,6 +6,7 @@ import functools
 import inspect
 import re
 import threading
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Callable, TypeVar, cast
 
@@ -57,7 +58,7 @@ def engine_call(function: F) -> F:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        session = current()
+        started, session = time.perf_counter(), current()
         if threading.get_ident() != session.game_thread:
             raise EngineCrash(f"{label} was called off the game thread.")
         if session.in_call:
@@ -76,6 +77,7 @@ def engine_call(function: F) -> F:
             return function(*args, **kwargs)
         finally:
             session.in_call = False
+            session.seconds += time.perf_counter() - started
 
     return cast(F, call)
 

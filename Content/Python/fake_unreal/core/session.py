@@ -44,6 +44,7 @@ class Session:
         self.calls: Counter[str] = Counter()
         self.before_call: Callable[[str], None] | None = None
         self.loads = 0
+        self.seconds = 0.0
         self.stages_opened = 0
         self.keep_script_alive = False
         self.cvars = {"usd.ondemandcachedassetloading": "1", "s.levelstreamingpersistence.enabled": "1"}

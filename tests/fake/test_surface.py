@@ -1,0 +1,131 @@
+"""The headless engine has only names that the real one has, with the same parameters."""
+
+import dataclasses
+import enum
+import importlib.metadata
+import inspect
+import re
+import sys
+
+import pytest
+from studio import SHARED
+
+import fake_unreal
+from fake_unreal import api, shapes
+
+# The stub was made with these plugins off. From Epic's Python API pages and the classes' headers.
+UNSTUBBED = {
+    "UsdAssetCache2": "add_asset_reference(asset, referencer) cache_asset(hash, asset, referencer=) can_remove_asset(hash) "
+    "get_all_asset_hashes() get_all_cached_asset_paths() get_all_loaded_assets() get_cached_asset(hash) "
+    "get_hash_for_asset(asset) get_num_assets() is_asset_owned_by_cache(asset_path) refresh_storage() "
+    "remove_all_asset_references(referencer) remove_asset(hash) remove_asset_reference(asset, referencer=) reset() "
+    "touch_asset(asset, referencer=)",
+    "UsdAssetCache": "add_asset_referencer(asset, referencer) cache_asset(hash, asset_path, referencer=) "
+    "delete_unreferenced_assets(show_confirmation=) delete_unreferenced_assets_with_confirmation() "
+    "get_all_tracked_assets() get_cached_asset(hash) get_cached_asset_path(hash) get_hash_for_asset(asset_path) "
+    "get_num_assets() get_or_create_cached_asset(hash, class_, desired_name, desired_flags, referencer=) "
+    "is_asset_deletable(asset) is_asset_tracked_by_cache(asset_path) load_and_get_all_tracked_assets() "
+    "remove_all_asset_referencers() remove_all_referencer_assets(referencer) remove_all_referencers_for_asset(asset) "
+    "remove_asset_referencer(asset, referencer) rescan_asset_directory() set_asset_deletable(asset, is_deletable) "
+    "stop_tracking_asset(hash)",
+    "LevelStreamingPersistenceManager": "serialize_to(force_update=) initialize_from(payload) eject_placed_actor(actor) "
+    "recreate_actor_in_level(actor, new_owning_level) recreate_actor_in_persistent_level(actor)",
+    "UsdStageActor": "set_root_layer(root_file_path) set_asset_cache(new_cache) set_usd_asset_cache(new_cache) "
+    "get_generated_assets(prim_path) get_source_prim_path(object)",
+    "UsdAssetCacheFactory": "",
+}
+UNSTUBBED_VALUES = {"UsdStageState", "UsdInitialLoadSet", "UsdInterpolationType", "UsdMetadataImportOptions"}
+FACTS = SHARED / "engine-facts.md"
+
+
+def parameters(text):
+    """Names, with "=" after those that have a default."""
+    while (simpler := re.sub(r'"[^"]*"|\[[^\[\]]*\]|\([^()]*\)', "", text)) != text:
+        text = simpler
+    names = [re.match(r"\s*(\**\w*)", part)[1] + "=" * ("=" in part) for part in text.split(",")]
+    return [name for name in names if name not in ("", "self", "cls")]
+
+
+def ours(function):
+    found = inspect.signature(function).parameters.values()
+    return [p.name + "=" * (p.default is not p.empty) for p in found if p.name not in ("self", "cls")]
+
+
+def listed(text):
+    return {name: parameters(inside) for name, inside in re.findall(r"(\w+)\(([^)]*)\)", text)}
+
+
+def members(face):
+    own = {**vars(face), **{name: member for (owner, name), (member, _) in shapes._MEMBERS.items() if owner is face}}
+    return {name: getattr(member, "__func__", member) for name, member in own.items() if not name.startswith("_")}
+
+
+@pytest.fixture(scope="module")
+def stub():
+    """Read line by line, since it does not parse. Maps each class to its base and its members."""
+    try:
+        file = importlib.metadata.distribution("unreal-stub").locate_file("unreal/unreal.py")
+    except importlib.metadata.PackageNotFoundError:
+        pytest.skip("the unreal-stub package is not installed")
+    classes = {"": ("", {})}
+    scope = classes[""][1]
+    for line in file.read_text(encoding="utf-8-sig").splitlines():
+        if found := re.match(r"class (\w+)(?:\((\w+))?", line):
+            scope = classes.setdefault(found[1], (found[2], {}))[1]
+        elif found := re.match(r"(    )?def (\w+)\((.*)\)[^)]*:$", line):
+            (scope if found[1] else classes[""][1]).setdefault(found[2], parameters(found[3]))
+        elif found := re.match(r"    - ``(\w+)`` \(|    ([A-Z_0-9]+): ", line):
+            scope.setdefault(found[1] or found[2], [])
+    return classes
+
+
+def inherited(stub, name):
+    base, own = stub[name]
+    return {**(inherited(stub, base) if base in stub else {}), **own}
+
+
+@pytest.mark.parametrize("name", sorted(set(api.__all__) - UNSTUBBED.keys() - UNSTUBBED_VALUES))
+def test_each_name_and_parameter_list_is_the_stubs(stub, name):
+    thing = getattr(api, name)
+    if inspect.isfunction(thing):
+        assert ours(thing) == stub[""][1][name]
+        return
+    real = inherited(stub, name)
+    if issubclass(thing, enum.Enum):
+        assert thing.__members__.keys() <= real.keys()
+        return
+    fields = {field.name for field in dataclasses.fields(thing)} if dataclasses.is_dataclass(thing) else set()
+    assert members(thing).keys() - fields - {"items"} <= real.keys()
+    assert vars(thing).get("_properties", {}).keys() <= real.keys()
+    functions = {n: member for n, member in members(thing).items() if inspect.isfunction(member) and n in real}
+    if "__init__" in vars(thing) and name != "StructBase":
+        functions["__init__"] = thing.__init__
+    assert {n: ours(function) for n, function in functions.items()} == {n: real[n] for n in functions}
+
+
+@pytest.mark.parametrize("name", UNSTUBBED)
+def test_the_classes_that_the_stub_lacks_are_as_documented(name):
+    assert {n: ours(function) for n, function in members(getattr(api, name)).items()} == listed(UNSTUBBED[name])
+
+
+@pytest.mark.skipif(not FACTS.exists(), reason="the engine notes are not at hand")
+def test_that_list_agrees_with_the_engine_notes():
+    lines = re.findall(r"^Methods: (.*)", FACTS.read_text(), re.MULTILINE)
+    assert list(map(listed, lines)) == [listed(UNSTUBBED[name]) for name in list(UNSTUBBED)[:3]]
+
+
+def test_each_shape_has_only_its_own_names(unreal_editor):
+    unreal, version = unreal_editor.unreal, unreal_editor.version
+    assert (
+        hasattr(unreal.UsdAssetCache, "refresh_storage")
+        == hasattr(unreal.UsdStageActor, "set_asset_cache")
+        == (version == "5.4")
+    )
+    assert hasattr(unreal, "LevelStreamingPersistenceManager") == (version == "5.8")
+    assert {name for name in vars(unreal) if not name.startswith("__")} <= set(api.__all__)
+
+
+def test_it_refuses_inside_a_real_editor(monkeypatch):
+    monkeypatch.setitem(sys.modules, "_unreal_core", object())
+    with pytest.raises(RuntimeError, match="real Unreal Editor"):
+        fake_unreal.install()

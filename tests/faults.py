@@ -1,0 +1,224 @@
+"""Stops a command at each of its steps in turn, and checks what the next command finds.
+
+Run as `faults.py COMMAND VERSION FOLDER`. It prints how many fault points there were of each kind.
+It is a process of its own because it forks, which is unsafe beside the threads of a test runner.
+"""
+
+import contextlib
+import errno
+import itertools
+import json
+import os
+import shutil
+import sys
+import traceback
+from pathlib import Path
+
+os.environ["PXR_WORK_THREAD_LIMIT"] = "1"
+
+from harbour import MAP, Harbour
+from studio import Studio
+
+import fake_unreal
+import usd_cache_persistence as ucp
+from usd_cache_persistence import storage
+
+KILLED, UNTOUCHED, SURVIVED = 77, 78, 79
+WRITING = os.O_WRONLY | os.O_RDWR
+# The steps that each fault strikes, and its error. A full disk stays full, and a held file stays held.
+FAULTS = {
+    "killed": ({"engine", "open", "fsync", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.utime"}, None),
+    "full disk": ({"open", "fsync", "os.mkdir"}, errno.ENOSPC),
+    "denied rename": ({"os.rename", "os.remove"}, errno.EACCES),
+}
+
+
+class Scenario:
+    def __init__(self, version, root):
+        self.version, self.root = version, root
+        self.prepare(self.start())
+
+    def start(self):
+        return Studio(fake_unreal.install(self.version, self.root, sandbox=False))
+
+    def ready(self, studio):
+        """What happens in the same process before the command, with no faults."""
+
+
+class Prune(Scenario):
+    def prepare(self, studio):
+        studio.warm("pinned", "tuned")
+        studio.cache.pin("USD/pinned.usda")
+        studio.cache.warm()
+        self.precious = {}
+        if not studio.is_budgeted:
+            tuned = studio.entry("tuned")
+            studio.editor.edit_asset(tuned.path)
+            studio.warm("tuned", revision=1)
+            self.precious = {studio.file_of(tuned): studio.file_of(tuned).read_bytes()}
+        studio.superseded(look="other")
+        self.everything = studio.hashes()
+        self.kept = self.everything - {row.hash for row in studio.cache.plan_prune().remove}
+        assert len(self.everything - self.kept) == 3
+
+    def act(self, studio):
+        studio.cache.plan_prune().apply()
+
+    def whole(self, hashes):
+        studio = self.start()
+        assert all(map(studio.cache.assets.get, hashes))
+        assert all(file.read_bytes() == content for file, content in self.precious.items())
+        return studio
+
+    def undo(self):
+        with contextlib.suppress(ucp.UcpError):
+            self.start().cache.undo()
+        assert self.whole(self.everything).cache.check().ok
+
+    def verify(self):
+        self.whole(self.kept)
+        with restored_afterwards(self.root):
+            self.undo()
+        self.act(self.start())
+        assert self.whole(self.kept).hashes() == self.kept
+        assert not self.start().cache.status().shares["untracked"].entries
+        self.undo()
+
+
+class Undo(Prune):
+    def prepare(self, studio):
+        super().prepare(studio)
+        super().act(studio)
+
+    def act(self, studio):
+        studio.cache.undo()
+
+    def verify(self):
+        self.whole(self.kept)
+        self.undo()
+
+
+class Warm(Prune):
+    def prepare(self, studio):
+        super().prepare(studio)
+        studio.stage("a", revision=2)
+
+    def act(self, studio):
+        return studio.cache.warm("USD/a.usda")
+
+    def verify(self):
+        assert self.act(self.whole(self.everything)).ok
+        self.start().cache.plan_prune().apply()
+        studio = self.whole(self.start().hashes("pinned"))
+        assert self.act(studio).stages[0].outcome == "unchanged"
+        assert studio.cache.check().ok
+
+
+class Pin(Scenario):
+    def prepare(self, studio):
+        self.before = studio.policy("; ours", f"+PinnedStages={studio.stage('a')}").read_text()
+        studio.stage("b")
+
+    def act(self, studio):
+        studio.cache.pin("USD/b.usda")
+
+    def verify(self):
+        file, after = self.root / "Config/DefaultUSDCachePersistence.ini", self.before + "+PinnedStages=USD/b.usda\n"
+        assert file.read_text() in (self.before, after)
+        self.act(self.start())
+        assert file.read_text() == after
+
+
+class Save(Scenario):
+    def prepare(self, studio):
+        self.digest = Harbour(studio.editor).saved().snapshot.header.sha256
+
+    def ready(self, studio):
+        studio.editor.open_map(MAP)
+        studio.editor.start_play()
+
+    def act(self, studio):
+        ucp.open_world().save("docks", overwrite=True)
+
+    def verify(self):
+        studio = self.start()
+        world = ucp.open_world()
+        assert world.verify().ok
+        for number, file in enumerate(world.store.forgotten.glob("*.ucpsnap")):
+            world.import_file(file, MAP, f"from the trash {number}")
+        assert self.digest in [snapshot.header.sha256 for snapshot in world.list()]
+        self.ready(studio)
+        world.save("next")
+
+
+class Forget(Save):
+    def act(self, studio):
+        ucp.open_world().plan_forget("docks").apply()
+
+
+@contextlib.contextmanager
+def restored_afterwards(root):
+    copy = root.with_name(f"copy-{os.urandom(4).hex()}")
+    shutil.copytree(root, copy)
+    try:
+        yield
+    finally:
+        shutil.rmtree(root)
+        copy.rename(root)
+
+
+def strike(scenario, fault, point):
+    """In a forked child. Returns its exit code."""
+    steps, code = FAULTS[fault]
+    studio = scenario.start()
+    scenario.ready(studio)
+    counter, struck = itertools.count(), []
+
+    def step(kind, path=""):
+        if kind in steps and "Logs" not in str(path) and next(counter) >= point:
+            if code is None:
+                os._exit(KILLED)
+            struck.append(kind)
+            raise OSError(code, os.strerror(code), str(path))
+
+    def audit(event, arguments):
+        if event != "open" or arguments[2] & WRITING:
+            step(event, arguments[0] if arguments else "")
+
+    storage.RENAME_PAUSES = ()
+    os.fsync = lambda descriptor: step("fsync")
+    studio.editor.before_each_call(lambda call: step("engine"))
+    sys.addaudithook(audit)
+    with contextlib.suppress(ucp.UcpError):
+        scenario.act(studio)
+    return SURVIVED if struck else UNTOUCHED
+
+
+def main(command, version, folder):
+    sys.dont_write_bytecode = True
+    os.fsync = lambda descriptor: None
+    root = Path(folder, "Project")
+    root.mkdir()
+    scenario = {kind.__name__.lower(): kind for kind in (Prune, Undo, Warm, Pin, Save, Forget)}[command](version, root)
+    points = {}
+    for fault in FAULTS:
+        for point in itertools.count():
+            with restored_afterwards(root):
+                if not (child := os.fork()):
+                    try:
+                        os._exit(strike(scenario, fault, point))
+                    except BaseException:
+                        traceback.print_exc()
+                        os._exit(1)
+                code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+                print(f"{fault} at step {point}", file=sys.stderr)
+                assert code in (KILLED, UNTOUCHED, SURVIVED)
+                scenario.verify()
+            if code == UNTOUCHED:
+                points[fault] = point
+                break
+    print(json.dumps(points))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 import pytest
-from harbour import Harbour
 from hypothesis import HealthCheck, settings
-from studio import Files, Studio
 
+from harbour import Harbour
+from studio import Files, Studio
 from usd_cache_persistence.commands import boundary
 
 settings.register_profile(

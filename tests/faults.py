@@ -16,11 +16,10 @@ from pathlib import Path
 
 os.environ["PXR_WORK_THREAD_LIMIT"] = "1"
 
-from harbour import MAP, Harbour
-from studio import Studio
-
 import fake_unreal
 import usd_cache_persistence as ucp
+from harbour import MAP, Harbour
+from studio import Studio
 from usd_cache_persistence import storage
 
 KILLED, UNTOUCHED, SURVIVED = 77, 78, 79

@@ -2,10 +2,9 @@
 
 import json
 
-from studio import Studio
-
 import usd_cache_persistence as ucp
 from fake_unreal import Placed
+from studio import Studio
 
 MAP, DOCKS, YARD = "/Game/Maps/Harbour", "/Game/Maps/Docks", "/Game/Maps/Yard"
 GATE, BARREL, WINCH = "/Game/Props/BP_Gate.BP_Gate_C", "/Game/Props/BP_Barrel.BP_Barrel_C", "/Script/Harbour.Winch"

@@ -4,8 +4,16 @@ import subprocess
 import sys
 
 import pytest
+
 from studio import REPOSITORY, run_json
 
+WORKER = """
+import json, sys
+from usd_cache_persistence.host import cli
+for words in json.loads(sys.argv[1]):
+    outcome = cli.execute(words)
+    assert not outcome.exit_code, outcome
+"""
 CASES = [(command, version) for command in ("prune", "undo", "warm") for version in ("5.4", "5.8")]
 
 
@@ -21,7 +29,6 @@ def test_a_command_stopped_at_any_step_loses_nothing(tmp_path, command, version)
 
 @pytest.mark.parametrize("version", ["5.4", "5.8"])
 def test_eight_processes_at_once_lose_no_ledger_record_no_pin_and_no_snapshot(project, version):
-    code = "import sys, json; from usd_cache_persistence.host import cli\nfor words in json.loads(sys.argv[1]):\n outcome = cli.execute(words); assert not outcome.exit_code, outcome"
     processes = []
     for number in range(8):
         stage, payload = project.stage(f"s{number}", look="shared"), project.write(f"{number}.raw", f"payload {number}")
@@ -31,7 +38,7 @@ def test_eight_processes_at_once_lose_no_ledger_record_no_pin_and_no_snapshot(pr
             ["cache", "warm", stage],
         )
         words = json.dumps([[*command, "--headless", version] for command in commands])
-        processes.append([sys.executable, "-c", code, words])
+        processes.append([sys.executable, "-c", WORKER, words])
     running = [
         subprocess.Popen(words, cwd=project.root, env={**os.environ, "UCP_LOCK_WAIT": "120"}) for words in processes
     ]

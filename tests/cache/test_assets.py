@@ -4,10 +4,10 @@ import inspect
 import re
 
 import pytest
-from studio import CACHE, REPOSITORY, both_caches, budgeted, directory
 
 import usd_cache_persistence as ucp
 from fake_unreal.api import UsdAssetCache2
+from studio import CACHE, REPOSITORY, both_caches, budgeted, directory
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from studio import SHARED, run_json
 
 KIT = SHARED / "stages" / "car-kit"

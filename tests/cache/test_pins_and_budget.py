@@ -1,7 +1,7 @@
 import pytest
-from studio import both_caches, budgeted, directory, outcomes
 
 import usd_cache_persistence as ucp
+from studio import both_caches, budgeted, directory, outcomes
 
 BIG = 450_000
 

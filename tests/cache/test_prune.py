@@ -2,9 +2,9 @@ import os
 import time
 
 import pytest
-from studio import CACHE, both_caches, budgeted, directory, reasons, tree
 
 import usd_cache_persistence as ucp
+from studio import CACHE, both_caches, budgeted, directory, reasons, tree
 from usd_cache_persistence.locks import Lock
 
 

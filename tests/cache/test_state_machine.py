@@ -9,10 +9,10 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from studio import CACHE, Studio
 
 import fake_unreal
 import usd_cache_persistence as ucp
+from studio import CACHE, Studio
 
 NAMES = st.sampled_from("abc")
 LOOKS = {"a": "wood", "b": "wood", "c": "iron"}

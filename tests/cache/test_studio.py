@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from studio import CACHE, Studio, both_caches, directory, outcomes, reasons, tree
 
 import fake_unreal
 import usd_cache_persistence as ucp
+from studio import CACHE, Studio, both_caches, directory, outcomes, reasons, tree
 from usd_cache_persistence.stages.versions import latest_versions
 
 LEVEL, SHOTS = "/Game/Maps/Harbour", "/Game/Shots/ShotCache"
@@ -207,3 +207,25 @@ def test_a_file_that_cannot_be_had_stops_the_command_before_any_change(studio, o
             command()
     assert (tree(studio.root), perforce.opened) == (before, {})
     assert outcomes(studio.cache.warm("USD/a.usda")) == {"a": "unchanged"}
+
+
+@both_caches
+def test_new_default_options_leave_no_record_that_a_warm_cannot_put_right(studio):
+    studio.policy(f"+PinnedStages={studio.stage('a')}", f"+Stages={studio.stage('b')}")
+    studio.cache.warm()
+    studio.write("Config/DefaultUSDImporter.ini", "[/Script/USDStage.UsdStageActor]\nSubdivisionLevel=2\n")
+    studio.editor.restart()
+    for name in "ab":
+        studio.stage(name, revision=1)
+    studio.cache.warm()
+    assert reasons(studio.cache.plan_prune(also="unknown").apply()) == ["superseded"] * 2
+    assert studio.cache.check().findings == []
+
+
+@directory
+def test_moving_to_a_shared_ledger_says_to_take_the_local_one_along(studio):
+    studio.superseded()
+    studio.policy("LedgerDirectory=Ledger")
+    assert "Before warming, move" in str(studio.cache.status())
+    (studio.root / "Saved/USDCachePersistence/ledger").rename(studio.root / "Ledger")
+    assert reasons(studio.cache.plan_prune()) == ["superseded"]

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 from pxr import Sdf, UsdUtils
-from studio import CACHE, both_caches, budgeted, directory, outcomes, tree
 
 import usd_cache_persistence as ucp
+from studio import CACHE, both_caches, budgeted, directory, outcomes, tree
 
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 

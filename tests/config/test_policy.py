@@ -3,10 +3,10 @@ import random
 from datetime import timedelta
 
 import pytest
-from harbour import SECTION, SETTINGS
-from studio import run_json, run_ucp
 
 import usd_cache_persistence as ucp
+from harbour import SECTION, SETTINGS
+from studio import run_json, run_ucp
 from usd_cache_persistence.commands import pins
 from usd_cache_persistence.config.policy import CachePolicy, Policy, WorldPolicy
 from usd_cache_persistence.config.units import parse_size

@@ -12,12 +12,12 @@ import types
 from pathlib import Path
 
 import pytest
-from harbour import MAP, Harbour
-from studio import Files, run_json, run_ucp
 
 import fake_unreal
 import usd_cache_persistence as ucp
 from fake_unreal.standin import create_engine
+from harbour import MAP, Harbour
+from studio import Files, run_json, run_ucp
 from usd_cache_persistence.host import cli
 from usd_cache_persistence.host.engines import find_engine
 

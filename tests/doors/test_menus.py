@@ -3,9 +3,9 @@ import subprocess
 import sys
 
 import pytest
+
 from harbour import DOCKS
 from studio import CACHE, REPOSITORY, both_caches, latest, tree
-
 from usd_cache_persistence.locks import other_editors
 
 LEVEL = "/Game/Maps/Set"

@@ -1,8 +1,9 @@
 import shutil
+import sys
 
 import pytest
-from studio import latest
 
+from studio import latest
 from usd_cache_persistence.commands.views import page as view
 
 HOSTILE = "<img src=x onerror=window.owned=1><!--{{js}}"
@@ -33,6 +34,7 @@ def report(studio):
 
 
 @latest
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such file name")
 def test_the_report_shows_space_plan_entries_and_history_and_names_stay_text(harbour, page):
     harbour.warm("b", "c", look="wood", size=50_000)
     harbour.cache.warm(harbour.stage("odd", file=HOSTILE, size=40_000))

@@ -3,12 +3,12 @@
 import sys
 
 import pytest
-from harbour import BARREL, Harbour
 
 import fake_unreal
 from fake_unreal import api
 from fake_unreal.core import budgeted, directory, packages, persistence, wire, worlds
 from fake_unreal.core.stage import StageActor
+from harbour import BARREL, Harbour
 
 
 def run(editor, monkeypatch=None, only=None):

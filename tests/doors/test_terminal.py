@@ -4,9 +4,9 @@ import sys
 import zipfile
 
 import pytest
-from studio import run_json, run_ucp, tree
 
 import usd_cache_persistence as ucp
+from studio import run_json, run_ucp, tree
 from usd_cache_persistence.commands.table import COMMANDS
 from usd_cache_persistence.host import cli, install
 

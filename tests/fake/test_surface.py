@@ -8,14 +8,15 @@ import re
 import sys
 
 import pytest
-from studio import SHARED
 
 import fake_unreal
 from fake_unreal import api, shapes
+from studio import SHARED
 
 # The stub was made with these plugins off. From Epic's Python API pages and the classes' headers.
 UNSTUBBED = {
-    "UsdAssetCache2": "add_asset_reference(asset, referencer) cache_asset(hash, asset, referencer=) can_remove_asset(hash) "
+    "UsdAssetCache2": "add_asset_reference(asset, referencer) cache_asset(hash, asset, referencer=) "
+    "can_remove_asset(hash) "
     "get_all_asset_hashes() get_all_cached_asset_paths() get_all_loaded_assets() get_cached_asset(hash) "
     "get_hash_for_asset(asset) get_num_assets() is_asset_owned_by_cache(asset_path) refresh_storage() "
     "remove_all_asset_references(referencer) remove_asset(hash) remove_asset_reference(asset, referencer=) reset() "
@@ -28,7 +29,8 @@ UNSTUBBED = {
     "remove_all_asset_referencers() remove_all_referencer_assets(referencer) remove_all_referencers_for_asset(asset) "
     "remove_asset_referencer(asset, referencer) rescan_asset_directory() set_asset_deletable(asset, is_deletable) "
     "stop_tracking_asset(hash)",
-    "LevelStreamingPersistenceManager": "serialize_to(force_update=) initialize_from(payload) eject_placed_actor(actor) "
+    "LevelStreamingPersistenceManager": "serialize_to(force_update=) initialize_from(payload) "
+    "eject_placed_actor(actor) "
     "recreate_actor_in_level(actor, new_owning_level) recreate_actor_in_persistent_level(actor)",
     "UsdStageActor": "set_root_layer(root_file_path) set_asset_cache(new_cache) set_usd_asset_cache(new_cache) "
     "get_generated_assets(prim_path) get_source_prim_path(object)",

@@ -1,12 +1,12 @@
 """The headless engine misbehaves where the real one does. These go around the plugin."""
 
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harbour import BARREL, DOCKS, WINCH
-from studio import CACHE, both_caches, budgeted, directory, latest
 
 from fake_unreal import EngineCrash, EnsureFailed
+from harbour import BARREL, DOCKS, WINCH
+from studio import CACHE, both_caches, budgeted, directory, latest
 
 
 def opened(studio, name="a", **options):
@@ -24,12 +24,7 @@ def test_reading_a_budgeted_cache_through_get_loads_everything_and_reorders_it(s
     assert all(map(cache.get_cached_asset, order))
     assert (list(cache.get_all_asset_hashes()), studio.editor.loads) == (order[::-1], loads + 3)
     cache.refresh_storage()
-    assert (
-        cache.remove_asset(
-            order[-1] if cache.can_remove_asset(order[-1]) else next(filter(cache.can_remove_asset, order))
-        )
-        is None
-    )
+    assert cache.remove_asset(next(filter(cache.can_remove_asset, order))) is None
     assert cache.get_num_assets() == 2
 
 
@@ -84,11 +79,8 @@ def test_the_engine_is_strict_about_types_threads_and_play(studio):
     ):
         with pytest.raises(TypeError):
             wrong()
-    crashes = []
-    thread = threading.Thread(target=lambda: crashes.append(pytest.raises(EngineCrash, cache.get_num_assets)))
-    thread.start()
-    thread.join()
-    assert crashes
+    with ThreadPoolExecutor() as pool, pytest.raises(EngineCrash, match="off the game thread"):
+        pool.submit(cache.get_num_assets).result()
     studio.editor.start_play()
     assert not unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).does_asset_exist(CACHE)
 

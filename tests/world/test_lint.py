@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from harbour import BARREL, SECTION, SETTINGS, WINCH
-from studio import SHARED, latest, run_ucp
 
 import usd_cache_persistence as ucp
+from harbour import BARREL, SECTION, SETTINGS, WINCH
+from studio import SHARED, latest, run_ucp
 
 SAMPLE = SHARED / "config" / "DefaultEngine.ini"
 

@@ -6,13 +6,13 @@ import threading
 from pathlib import Path
 
 import pytest
-from harbour import BARREL, DOCKS, GATE, MAP, WINCH, YARD, Harbour
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from studio import latest, run_json
 
 import fake_unreal
 import usd_cache_persistence as ucp
+from harbour import BARREL, DOCKS, GATE, MAP, WINCH, YARD, Harbour
+from studio import latest, run_json
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.store import Store
 

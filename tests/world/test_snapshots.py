@@ -6,12 +6,12 @@ import tracemalloc
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from harbour import BARREL, DOCKS, GATE, MAP
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from studio import latest, run_json
 
 import usd_cache_persistence as ucp
+from harbour import BARREL, DOCKS, GATE, MAP
+from studio import latest, run_json
 from usd_cache_persistence.world import containers, snapshot_file
 from usd_cache_persistence.world.diff import diff
 from usd_cache_persistence.world.payload import BAG_GUID, MANAGER_GUID, read_payload
@@ -254,7 +254,8 @@ def test_fuzzed_payloads_and_containers_give_only_our_own_errors(harbour):
         assert containers.extract(bytes(data), "x.bin", MAP)[0] in data
         if round % 30 == 0:
             harbour.world.import_file(harbour.write("f.raw", bytes(data)), MAP, "f", overwrite=True)
-            assert str(shown := harbour.world.show("f"))
+            shown = harbour.world.show("f")
+            assert str(shown)
             json.dumps(shown.to_json(), allow_nan=False)
     assert 1000 < unreadable < 3000
 

@@ -30,5 +30,6 @@ class WorkingCopy:
         """Take note of files that were just created."""
 
     def delete(self, files: Sequence[Path]) -> None:
+        """Finish deleting files, whatever the engine has already done about them."""
         for file in files:
             file.unlink(missing_ok=True)

@@ -85,6 +85,8 @@ def next_step(survey: Survey, found: dict[str, Share]) -> str:
 def ledger_cautions(workspace: Workspace) -> Iterator[str]:
     if not workspace.exists:
         yield f"{workspace.path} does not exist yet. `cache warm` creates it."
+    if workspace.ledger_is_shared and not workspace.ledger.by_stage and any(workspace.local_ledger.glob("*.json")):
+        yield f"LedgerDirectory is empty. Before warming, move {workspace.local_ledger} into it to keep what is known."
     for problem in workspace.ledger.damaged.values():
         yield f"{problem} Nothing is pruned until its stage is warmed again or the file is deleted."
 
@@ -123,12 +125,12 @@ def check(survey: Survey) -> list[Finding]:
     warnings = [*cautions(survey), *folder_cautions(survey)]
     for standing in survey.standings:
         record, now = standing.record, standing.freshness
-        if standing.replaced or not (standing.wanted or record.entries.keys() & survey.paths.keys()):
+        if standing.replaced or not (standing.due or record.entries.keys() & survey.paths.keys()):
             continue
-        if not standing.wanted and now.state is State.STALE:
+        if not standing.due and now.state is State.STALE:
             remedy = f"cache warm --map {record.maps[0]}" if record.maps else f"cache warm {record.stage}"
             errors.append(f"{record.stage} {now.detail}. Run `{remedy}`.")
-        elif not standing.wanted and now.state is State.GONE:
+        elif not standing.due and now.state is State.GONE:
             warnings.append(f"{record.stage} is gone. `cache prune --also orphaned` removes its entries.")
         elif record.missing and now.state is State.FRESH:
             errors.append(f"{record.stage} misses {some(record.missing, 10)}. Restore them, and warm again.")

@@ -129,6 +129,15 @@ class Inventory:
         workspace = self.workspace
         return workspace.finder.matching(workspace.protected.pinned_stages, workspace.ledger.by_stage)
 
+    @cached_property
+    def pinned_records(self) -> set[Record]:
+        """A pin covers the option sets that are in use, and not one that an earlier default left behind."""
+        ledger, pinned = self.workspace.ledger, set[Record]()
+        for stage in self.pinned_stages:
+            default = ledger.find(stage, self.workspace.editor.default_options())
+            pinned.update(record for record in ledger.by_stage[stage] if record.maps or default in (record, None))
+        return pinned
+
     def pinned_assets(self, record: Record) -> list[str]:
         patterns = self.workspace.protected.pinned_assets
         if not patterns:
@@ -142,7 +151,7 @@ class Inventory:
         workspace = self.workspace
         pinned: set[str] = set()
         for record in workspace.ledger.records:
-            pinned.update(record.entries if record.stage in self.pinned_stages else self.pinned_assets(record))
+            pinned.update(record.entries if record in self.pinned_records else self.pinned_assets(record))
         if workspace.protected.pinned_assets:
             fits = matcher(workspace.protected.pinned_assets).match
             pinned.update(hash for hash, path in self.paths.items() if fits(path))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import enum
+import itertools
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -107,12 +108,13 @@ class Plan:
         facts = self.facts
         stages = [stage for stage in facts.stages if stage.role is not Role.REPLACED]
         if self.limits.max_size is not None and self.size_before > self.limits.max_size:
-            # Use is recorded by the day. Within one, the cache's own order or its files' times decide.
-            place = {hash: -index for index, hash in enumerate(facts.entries)}
+            # Use is recorded by the day. Within one, the age of an entry that is the stage's own decides.
+            place = dict(zip(facts.entries, itertools.count(0, -1)))
+            users = collections.Counter(itertools.chain.from_iterable(stage.entries for stage in stages))
 
             def recency(stage: StageFacts) -> float:
-                last = next((hash for hash in stage.entries if hash in place), None)
-                return (last and facts.modified(last)) or min((place.get(h, 0) for h in stage.entries), default=0)
+                own = next((hash for hash in stage.entries if users[hash] == 1 and hash in place), None)
+                return 0.0 if own is None else facts.modified(own) or place[own]
 
             stages.sort(key=recency)
         return sorted(stages, key=lambda stage: stage.used or date.max)

@@ -25,6 +25,8 @@ class Standing:
     freshness: Freshness
     # Named by the policy or pinned.
     wanted: bool
+    # Wanted, and under options that a warm of the policy would use.
+    due: bool
     # A later version, or a later revision under other options, is warm.
     replaced: bool
 
@@ -53,11 +55,13 @@ class Survey(Inventory):
         for record, now in states.items():
             by_map = any(name.lower() in maps for name in record.maps)
             wanted = by_map or record.stage in self.selection.stages or record.stage in self.pinned_stages
-            if now.state is State.STALE and not record.maps and record.stage in sound:
-                standings.append(Standing(record, now, wanted=False, replaced=True))
+            by_name = record.stage in self.selection.stages and record.options == workspace.editor.default_options()
+            due = by_map or by_name or record in self.pinned_records
+            if now.state is State.STALE and not record.maps and not due and record.stage in sound:
+                standings.append(Standing(record, now, wanted=False, due=False, replaced=True))
             else:
                 older = self.selection.replaced.get(record.stage) in sound and now.state is State.FRESH
-                standings.append(Standing(record, now, wanted, replaced=older and not wanted and not record.lost))
+                standings.append(Standing(record, now, wanted, due, replaced=older and not wanted and not record.lost))
         return standings
 
     def last_used(self, record: Record) -> date | None:
@@ -172,10 +176,10 @@ class Survey(Inventory):
         problems += [f"{s} was never warmed" for s in self.selection.stages if not workspace.ledger.find(s, defaults)]
         for standing in self.standings:
             record = standing.record
-            if standing.wanted and standing.freshness.state is not State.FRESH:
+            if standing.due and standing.freshness.state is not State.FRESH:
                 problems.append(f"{record.stage} {standing.freshness.detail}")
-            elif standing.wanted and not self.holds(record):
-                pin = record.stage in self.pinned_stages
+            elif standing.due and not self.holds(record):
+                pin = record in self.pinned_records
                 problems.append(f"{record.stage} {'is pinned, and ' * pin}has lost entries from the cache")
         recorded = {name.lower() for record in workspace.ledger.records for name in record.maps}
         using = {name.lower() for name in self.maps_using}

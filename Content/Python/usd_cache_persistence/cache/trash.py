@@ -82,7 +82,9 @@ class Trash:
                     old = _open(folder)
                 except DamagedError:
                     continue
-                if old.journal.finished and now - datetime.fromisoformat(old.journal.created) > max_age:
+                # The last prune's bin is the only way back from an interruption, however long ago.
+                settled = old.journal.finished or folder != self._folders()[-1]
+                if settled and now - datetime.fromisoformat(old.journal.created) > max_age:
                     old.discard()
 
     def size(self) -> int:

@@ -59,10 +59,14 @@ class Workspace:
     def ledger_is_shared(self) -> bool:
         return bool(self.policy.ledger_directory) and not self.project.sandboxed
 
+    @property
+    def local_ledger(self) -> Path:
+        return self.project.store / "ledger" / folder_name(self.path)
+
     @cached_property
     def ledger(self) -> Ledger:
-        shared = self.project.root / self.policy.ledger_directory
-        return Ledger((shared if self.ledger_is_shared else self.project.store / "ledger") / folder_name(self.path))
+        shared = self.project.root / self.policy.ledger_directory / folder_name(self.path)
+        return Ledger(shared if self.ledger_is_shared else self.local_ledger)
 
     @cached_property
     def trash(self) -> Trash:

@@ -106,7 +106,7 @@ class Actors:
             elif problem := self._not_respawnable(class_path) or self._untracked_source(actor):
                 result.actors.append(ActorOutcome(name, "refused", problem))
             else:
-                result.snapshot = result.snapshot or saving.save(Store(self._project), None, prefix="before-move-").name
+                result.snapshot = result.snapshot or saving.save_before("move", Store(self._project)).name
                 result.actors.append(self._recreate(actor, name, class_path, target))
         return result
 

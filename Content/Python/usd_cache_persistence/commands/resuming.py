@@ -141,9 +141,7 @@ def resume(restore: Restore, store: Store, pending: Pending, on_waiting: Callabl
     watch.resuming = name
     try:
         if games.is_playing():
-            notes.append(
-                f'The game that was running is saved as "{saving.save(store, None, prefix="before-resume-").name}".'
-            )
+            notes.append(f'The game that was running is saved as "{saving.save_before("resume", store).name}".')
             pending.notes = notes
             yield from stop_playing()
         games.request_play()
@@ -184,8 +182,8 @@ def play(store: Store, restore: Restore | None, seconds: float, name: str | None
         try:
             if restore:
                 notes += (yield from restore_and_place(restore)).notes
-            end = Game().seconds() + seconds
-            yield from until(lambda: not games.is_playing() or Game().seconds() >= end, float("inf"))
+            end = games.seconds_played() + seconds
+            yield from until(lambda: games.seconds_played() >= end, float("inf"))
             if not games.is_playing():
                 raise UcpError(f"The game ended by itself before {seconds:g} s had passed, so nothing was saved.")
             saved = None if name is None else saving.save(store, name, overwrite)

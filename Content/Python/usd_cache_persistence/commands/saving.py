@@ -35,13 +35,17 @@ def untracked_warning(paths: list[str]) -> list[str]:
     return [text] if paths else []
 
 
-def save(store: Store, name: str | None, overwrite: bool = False, prefix: str = "") -> Saved:
+def save(store: Store, name: str | None, overwrite: bool = False, prefix: str = "", origin: str = "saved") -> Saved:
     name = None if name is None else clean_name(name)
     game = Game()
-    header, payload = capture(game, name, prefix)
+    header, payload = capture(game, name, prefix, origin)
     with boundary.command():
         result = Saved("Saved", store.save(header, payload, overwrite, numbered=name is None))
     result.notes = notes = untracked_warning(play_session.current(game.path).untracked)
     if len(payload) < SMALL_PAYLOAD and not (read := read_payload(payload)).levels and not read.problem:
         notes.append("The engine tracks no level of this game, so the snapshot is empty. `world lint` may say why.")
     return result
+
+
+def save_before(work: str, store: Store) -> Saved:
+    return save(store, None, prefix=f"before-{work}-", origin="safety")

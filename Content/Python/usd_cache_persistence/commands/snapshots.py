@@ -110,7 +110,7 @@ class Snapshots:
                 file = self.store.locate(name)
                 return (Forgotten(name, str(file), "asked for by name", _created(file)),)
             policy = Policy(self.project).world
-            reason = f"autosave beyond KeepLast={policy.keep_last} and KeepDaily={policy.keep_daily}"
+            reason = f"automatic, and beyond KeepLast={policy.keep_last} and KeepDaily={policy.keep_daily}"
             old = retention.expired(self.store.scan()[0], policy, self._in_use())
             return tuple(Forgotten(s.name, str(s.file), reason, s.header.created) for s in old)
 
@@ -138,7 +138,7 @@ class Snapshots:
                 if header.map.lower() != map.lower():
                     raise UsageError(f"{source} is a snapshot of {header.map}, not of {map}. Correct --map.")
                 # Under a name that someone chose, it is no longer retention's to remove.
-                header = dataclasses.replace(header, name=name, origin=header.origin.replace("autosave", "saved"))
+                header = dataclasses.replace(header, name=name, origin="saved" if header.automatic else header.origin)
             else:
                 payload, kind = containers.extract(data, str(source), map)
                 header = Header(name, map, boundary.now().isoformat(), origin=kind)

@@ -118,7 +118,9 @@ class Warming:
         for record in workspace.ledger.records:
             if record.engine == workspace.editor.version and (workspace.project.root / record.stage).is_file():
                 evicted = set(inventory.pinned_assets(record)) - inventory.usable
-                if evicted or (record.maps and record.stage in inventory.pinned_stages):
+                if evicted or (
+                    record in inventory.pinned_records and (record.maps or record.options == self._defaults)
+                ):
                     self._ask(workspace.path, record.stage, record.options, named=True)
 
     def _warm(self, cache: str, force: bool, repair_pins: bool) -> None:

@@ -15,15 +15,15 @@ from usd_cache_persistence.engine import game, runtime, stage_actors
 from usd_cache_persistence.stages.patterns import StageFinder
 from usd_cache_persistence.world.store import Store
 
-MOST_NAMED, MOST_AUTOSAVES = 20, 5
+MOST_NAMED, MOST_AUTOMATIC = 20, 5
 
 
 def refresh_snapshot_menu() -> None:
     level = game.open_map().lower()
     headers = [s.header for s in reversed(Store(runtime.project()).scan()[0]) if s.header.map.lower() == level]
-    named = [header.name for header in headers if header.origin != "autosave"]
-    automatic = [header.name for header in headers if header.origin == "autosave"]
-    menus.list_snapshots(named[:MOST_NAMED] + automatic[:MOST_AUTOSAVES])
+    named = [header.name for header in headers if not header.automatic]
+    automatic = [header.name for header in headers if header.automatic]
+    menus.list_snapshots(named[:MOST_NAMED] + automatic[:MOST_AUTOMATIC])
 
 
 class Hooks:
@@ -48,7 +48,8 @@ class Hooks:
     def _note_open_stages(self) -> None:
         """One small local file, once a day for each stage. The next warm carries it into the ledger."""
         today = boundary.now().date()
-        layers = map(stage_actors.root_layer, stage_actors.with_a_stage()) if runtime.has_usd() else ()
+        editing = runtime.has_usd() and not game.is_playing()
+        layers = map(stage_actors.root_layer, stage_actors.in_the_level()) if editing else ()
         if new := [layer for layer in layers if self._noted.get(layer) != today]:
             self._noted.update(dict.fromkeys(new, today))
             finder = StageFinder(self._project)

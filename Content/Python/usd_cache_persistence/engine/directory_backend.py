@@ -121,8 +121,9 @@ class Directory:
         if assets and not unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).delete_loaded_assets(assets):
             return
         # A damaged package does not load, and the engine sometimes leaves a file behind.
-        if left := [file for file in files if file.exists()]:
-            source_control.working_copy().delete(left)
+        left = [file for file in files if file.exists()]
+        source_control.working_copy().delete(files)
+        if left:
             registry.get().scan_files_synchronous([file.as_posix() for file in left], True)
 
     def _track(self, entries: dict[str, str]) -> None:

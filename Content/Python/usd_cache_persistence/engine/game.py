@@ -43,6 +43,12 @@ def is_playing() -> bool:
     return runtime.game_world() is not None
 
 
+def seconds_played() -> float:
+    """Endless once the game is over."""
+    world = runtime.game_world()
+    return unreal.GameplayStatics.get_time_seconds(world) if world else float("inf")
+
+
 def open_map() -> str:
     """The map that is being played, or else the one in the editor."""
     editor = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem)
@@ -125,9 +131,6 @@ class Game:
         if controller := unreal.GameplayStatics.get_player_controller(self.world, 0):
             controller.set_control_rotation(unreal.Rotator(*player["view"]))
         return True
-
-    def seconds(self) -> float:
-        return unreal.GameplayStatics.get_time_seconds(self.world)
 
     def is_sublevel(self, package: str) -> bool:
         return unreal.GameplayStatics.get_streaming_level(self.world, package) is not None

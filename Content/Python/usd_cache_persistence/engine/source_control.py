@@ -83,5 +83,6 @@ class Controlled(WorkingCopy):
             _require(unreal.SourceControl.mark_files_for_add(_names(new), True), "add", new)
 
     def delete(self, files: Sequence[Path]) -> None:
-        if files:
-            _require(unreal.SourceControl.mark_files_for_delete(_names(files), True), "delete", files)
+        known = (file for file, state in _states(files).items() if state.is_source_controlled and not state.is_deleted)
+        if left := sorted({*known, *filter(Path.exists, files)}):
+            _require(unreal.SourceControl.mark_files_for_delete(_names(left), True), "delete", left)

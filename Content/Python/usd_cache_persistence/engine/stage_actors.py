@@ -77,6 +77,13 @@ def with_a_stage() -> list[unreal.UsdStageActor]:
     return [actor for actor in actors if unreal.SystemLibrary.is_valid(actor) and root_layer(actor)]
 
 
+def in_the_level() -> list[unreal.Actor]:
+    """Those of the editor's level. Unlike `with_a_stage` this does not walk every object, so it can be polled."""
+    world = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem).get_editor_world()
+    actors = unreal.GameplayStatics.get_all_actors_of_class(world, unreal.UsdStageActor) if world else ()
+    return [actor for actor in actors if root_layer(actor)]
+
+
 def uses_of(actors: Iterable[unreal.Object]) -> list[StageUse]:
     project, uses = runtime.project(), []
     for actor in actors:

@@ -109,7 +109,7 @@ def _dispatch(command: Command, arguments: dict[str, Any], options: Options) -> 
     if command.words == "selftest" and not {"full_editor", "print_command"} & options.keys():
         # Some checks are about the commandlet, and some need play.
         first = _in_engine(command, arguments, options, full_editor=False)
-        if first.error:
+        if "checks" not in first.data:
             return first
         arguments = {**arguments, "earlier": first.data["checks"]}
     if command.words.startswith(("cache", "report")):

@@ -30,7 +30,7 @@ def run_task(project_file: str, engine: str, cache: str, output: str) -> int:
     for name, words in steps.items():
         if not (code and name == "prune") and code < 2:
             outcome = cli.execute(["cache", *words, *options])
-            print(outcome.text or outcome.error, flush=True)
+            print(*filter(None, (outcome.text, outcome.error)), sep="\n", flush=True)
             results[name], code = outcome.data, code or outcome.exit_code
     changed = sorted({changed for result in results.values() for changed in result.get("changed_files", ())})
     storage.write_document(file, {"cache": cache, "exit_code": code, "changed_files": changed, **results})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import hashlib
 import json
 import os
@@ -28,6 +29,7 @@ from usd_cache_persistence.progress import Progress
 # A bare name, which the engine finds on sys.path. A path could hold spaces, backslashes or ".py".
 SCRIPT = "ucp_commandlet.py"
 QUIT_SECONDS = 60.0
+KEEP_LOG_SECONDS = 7 * 86400
 TAIL_BYTES, TAIL_LINES = 200_000, 15
 
 
@@ -101,8 +103,13 @@ class Launcher:
         outcome = mailbox.outcome()
         if outcome is None:
             raise EngineError(f"The editor {problem}.{_tail(log)}")
-        if not outcome.exit_code:
-            storage.remove_tree(mailbox.folder)
+        for old in mailbox.folder.parent.glob("*/editor.log"):
+            with contextlib.suppress(OSError):
+                if time.time() - old.stat().st_mtime > KEEP_LOG_SECONDS:
+                    storage.remove_tree(old.parent)
+        if outcome.exit_code:
+            return dataclasses.replace(outcome, error=f"{outcome.error}\nThe editor's log is {log}".lstrip())
+        storage.remove_tree(mailbox.folder)
         return outcome
 
     def _wait(self, editor: subprocess.Popen[bytes], mailbox: Mailbox, progress: Progress) -> str:

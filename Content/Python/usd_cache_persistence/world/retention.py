@@ -1,4 +1,4 @@
-"""Which autosaves to let go. Named and imported snapshots are never among them."""
+"""Which automatic snapshots to let go. Named and imported snapshots are never among them."""
 
 from __future__ import annotations
 
@@ -12,21 +12,21 @@ from usd_cache_persistence.world.store import Snapshot
 def expired(snapshots: Sequence[Snapshot], policy: WorldPolicy, spare: Collection[str] = ()) -> list[Snapshot]:
     """Per map: keep the last `keep_last`, and the newest of each of the last `keep_daily` days that have one.
 
-    `snapshots` is oldest first. The newest autosave of a map always stays.
+    `snapshots` is oldest first. The newest always stays. Autosaves do not push out safety snapshots.
     """
     seen: dict[str, int] = {}
     days: dict[str, set[date]] = {}
     gone = []
     for snapshot in reversed(snapshots):
-        if snapshot.header.origin == "autosave":
-            level = snapshot.header.map.lower()
-            seen[level] = seen.get(level, 0) + 1
+        if snapshot.header.automatic:
+            series = f"{snapshot.header.origin} {snapshot.header.map.lower()}"
+            seen[series] = seen.get(series, 0) + 1
             day, kept_days = (
                 datetime.fromisoformat(snapshot.header.created).astimezone().date(),
-                days.setdefault(level, set()),
+                days.setdefault(series, set()),
             )
             if day not in kept_days and len(kept_days) < policy.keep_daily:
                 kept_days.add(day)
-            elif seen[level] > max(policy.keep_last, 1) and snapshot.name not in spare:
+            elif seen[series] > max(policy.keep_last, 1) and snapshot.name not in spare:
                 gone.append(snapshot)
     return gone[::-1]

@@ -31,7 +31,7 @@ class Header:
     created: str
     # Empty for an imported payload, whose engine is not known.
     engine: str = ""
-    # "saved", "autosave", or the kind of file that it was imported from.
+    # "saved", "autosave", "safety" (before a resume or a move), or the kind of file that it was imported from.
     origin: str = "saved"
     # The play session that made it, and that session's PIE instance.
     session: str = ""
@@ -43,7 +43,11 @@ class Header:
 
     @property
     def foreign(self) -> bool:
-        return self.origin not in ("saved", "autosave")
+        return self.origin != "saved" and not self.automatic
+
+    @property
+    def automatic(self) -> bool:
+        return self.origin in ("autosave", "safety")
 
 
 def require_size(size: int, what: str) -> None:

@@ -107,7 +107,7 @@ class PrunePlan(Result):
             yield f"Kept unless --also names them: {', '.join(doubtful)}."
         if self.trash_bytes:
             undo = " `cache undo` puts the last prune back." if self.applied and self.remove else ""
-            yield f"The trash holds {format_size(self.trash_bytes)}.{undo}"
+            yield f"The trash holds {format_size(self.trash_bytes)}, until TrashMaxAge has passed.{undo}"
         if self.remove and not self.applied:
             yield "This is only a plan: nothing changes until it is applied."
 

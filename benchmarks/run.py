@@ -127,15 +127,17 @@ def apply(root: Path) -> Iterator[Row]:
         editor.before_each_call(
             lambda call, editor=editor, loaded=loaded: "delete" in call and loaded.append(editor.assets_in_memory)
         )
+        loads = editor.loads
         assert len(plan.apply().remove) == 10_000
+        most = max(loaded) or editor.loads - loads
         refreshes = editor.calls["UsdAssetCache2.refresh_storage"]
         saves = editor.calls["EditorAssetSubsystem.save_loaded_assets"]
-        measured = f"{refreshes} refresh, {saves} save, at most {max(loaded)} loaded"
+        measured = f"{refreshes} refresh, {saves} save, at most {most} loaded"
         yield (
             f"apply a prune of 10,000, {kind}",
             measured,
             "one of each; bounded",
-            refreshes <= 1 == saves and max(loaded) < 500,
+            refreshes <= 1 == saves and most < 500,
         )
 
 

@@ -30,14 +30,17 @@ def install(
 ) -> Editor:
     """Start a headless editor, so that `import unreal` finds it, and return its test controls.
 
-    `project` is a `.uproject` file or its folder; by default a temporary one. In the `sandbox`,
-    everything is written under the project's `Saved/Headless/<version>`.
+    `project` is a `.uproject` file or its folder. In the `sandbox`, everything is written under the
+    project's `Saved/Headless/<version>`, and the default is the nearest project above the working
+    directory. Failing that it is a temporary one.
     """
     # Not "can unreal be imported": the unreal-stub package installs that name too.
     if "_unreal_core" in sys.modules or "_unreal_core" in sys.builtin_module_names:
         raise RuntimeError("fake_unreal does not run inside a real Unreal Editor.")
     if version not in VERSIONS:
         raise ValueError(f"The headless engine is shaped as {', '.join(VERSIONS)}, not as {version!r}.")
+    if project is None and sandbox:
+        project = next((folder for folder in (Path.cwd(), *Path.cwd().parents) if any(folder.glob("*.uproject"))), None)
     if project is None:
         project = tempfile.mkdtemp(prefix="fake-unreal-")
         atexit.register(shutil.rmtree, project, ignore_errors=True)

@@ -89,8 +89,20 @@ def remove_tree(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def _readable(value: Any, depth: int = 0) -> str:
+    """Sorted, with one line for each item of a table: good to diff, and quicker to read than full indenting."""
+    if depth > 1 or not value or not isinstance(value, (dict, list)):
+        return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    if isinstance(value, dict):
+        ends, items = "{}", [f"{json.dumps(key)}: {_readable(value[key], depth + 1)}" for key in sorted(value)]
+    else:
+        ends, items = "[]", [_readable(item, depth + 1) for item in value]
+    start = "\n" + " " * depth
+    return ends[0] + ",".join(f"{start} {item}" for item in items) + start + ends[1]
+
+
 def write_document(file: Path, document: dict[str, Any], readable: bool = True) -> None:
-    text = json.dumps({"format": FORMAT, **document}, sort_keys=readable, indent=1 if readable else None)
+    text = (_readable if readable else json.dumps)({"format": FORMAT, **document})
     write_bytes(file, text.encode() + b"\n")
 
 

@@ -29,8 +29,9 @@ FRESH = Freshness(State.FRESH)
 def freshness(workspace: Workspace, record: Record) -> Freshness:
     sources = workspace.sources
     known = sources.known
+    if unseen := [name for name in record.files if name not in known]:
+        sources.look(unseen)
     if not record.files.items() <= known.items():
-        sources.look([name for name in record.files if name not in known])
         if known[record.stage] == MISSING:
             return Freshness(State.GONE, "is gone")
         for name, digest in record.files.items():

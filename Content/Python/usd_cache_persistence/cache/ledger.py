@@ -9,7 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from usd_cache_persistence import collector, storage
+from usd_cache_persistence import storage
 from usd_cache_persistence.cache.ports import Options
 from usd_cache_persistence.errors import DamagedError
 
@@ -56,7 +56,6 @@ def _parse(file: str) -> Record:
 
 
 class Ledger:
-    @collector.paused()
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.by_stage: dict[str, list[Record]] = {}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
+from usd_cache_persistence import collector
 from usd_cache_persistence.cache import revision
 from usd_cache_persistence.cache.budget import pin_shortfall
 from usd_cache_persistence.cache.freshness import FRESH, freshness
@@ -148,6 +149,7 @@ class Warmer:
                 record.used = day
                 self._write(record)
 
+    @collector.running()
     def _warm_all(self, work: Sequence[Request], outcomes: dict[Request, StageOutcome], opens: bool) -> None:
         workspace = self._workspace
         if workspace.directory and opens:

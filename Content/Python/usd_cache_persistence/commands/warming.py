@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from usd_cache_persistence import collector
 from usd_cache_persistence.cache.inventory import Inventory
 from usd_cache_persistence.cache.ports import Options
 from usd_cache_persistence.cache.selection import select
@@ -36,6 +37,7 @@ class Warming:
         self._requests: dict[str, dict[tuple[str, str], Request]] = {cache: {}}
         self._whole_maps: list[str] = []
 
+    @collector.paused()
     def run(self, stages: Sequence[str], map_names: Sequence[str], force: bool) -> WarmResult:
         runtime.require_usd()
         runtime.require_not_playing("Warming")
@@ -86,6 +88,7 @@ class Warming:
             self._progress(done, len(map_names), f"Reading {name}")
             self._gather_map(name, name.lower() in kept)
 
+    @collector.running()
     def _gather_map(self, name: str, named: bool) -> None:
         try:
             contents = maps.read(name)

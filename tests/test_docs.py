@@ -1,0 +1,76 @@
+"""The examples in the docs run, on the demo project."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import fake_unreal
+from fake_unreal.standin import create_engine
+from studio import REPOSITORY, Studio
+from usd_cache_persistence.config.policy import CACHE_KEYS, WORLD_KEYS, Policy
+from usd_cache_persistence.host import cli, demo_project
+from usd_cache_persistence.project import Project
+
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+
+
+def examples(language):
+    found = {page.name: re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL) for page in PAGES}
+    return {name: blocks for name, blocks in found.items() if blocks}
+
+
+@pytest.fixture
+def editor(tmp_path):
+    editor = fake_unreal.install("5.8", demo_project.write_files(tmp_path / "Demo"), sandbox=False)
+    demo_project.create_maps(editor)
+    editor.create_map("/Game/Maps/Set", [Studio(editor).stage_actor("Set", "USD/Crate.usda")])
+    yield editor
+    editor.close()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in editor is a shell script")
+@pytest.mark.parametrize("page", examples("sh"))
+def test_terminal_examples(editor, page, tmp_path, monkeypatch):
+    editor.close()
+    monkeypatch.chdir(editor.project)
+    monkeypatch.setenv("UCP_ENGINE", str(create_engine(tmp_path / "Engine", "5.8")))
+    assert cli.execute(["install"]).exit_code == 0
+    commands = [shlex.split(text, comments=True) for text in re.split(r"\n|&&", "".join(examples("sh")[page]))]
+    outcomes = {" ".join(words): cli.execute(words[1:]) for words in commands if words[:1] == ["ucp"]}
+    assert outcomes
+    assert {text: outcome for text, outcome in outcomes.items() if outcome.exit_code} == {}
+
+
+@pytest.mark.parametrize("page", examples("python"))
+def test_python_examples(editor, page):
+    if page == "fake-unreal.md":
+        (editor.project / "test_example.py").write_text("".join(examples("python")[page]))
+        assert (
+            subprocess.run([sys.executable, "-m", "pytest", "-q", "test_example.py"], cwd=editor.project).returncode
+            == 0
+        )
+        return
+    editor.open_map(demo_project.MAP)
+    names = {}
+    for block in examples("python")[page]:
+        if "world" in block:
+            editor.start_play()
+        exec(block, names)
+        editor.tick(5)
+    assert [line for line in editor.log if "Error" in line or "Warning" in line] == []
+
+
+def test_the_example_policy_is_valid_and_has_every_key(project):
+    (example,) = examples("ini")["policy.md"]
+    project.write("Config/DefaultUSDCachePersistence.ini", example)
+    policy = Policy(Project.at(project.root / "Game.uproject"))
+    assert {setting.key for setting in policy.ini.settings} == {*CACHE_KEYS, *WORLD_KEYS}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

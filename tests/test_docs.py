@@ -53,6 +53,7 @@ def test_python_examples(editor, page):
             == 0
         )
         return
+    Studio(editor).policy()
     editor.open_map(demo_project.MAP)
     names = {}
     for block in examples("python")[page]:

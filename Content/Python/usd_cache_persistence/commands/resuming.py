@@ -137,12 +137,11 @@ def restore_and_place(restore: Restore) -> Steps[Saved]:
 
 
 def resume(restore: Restore, store: Store, pending: Pending, on_waiting: Callable[[str], None]) -> Steps[Result]:
-    name, watch, notes = restore.snapshot.name, play_session.watch(), []
+    name, watch, previous = restore.snapshot.name, play_session.watch(), None
     watch.resuming = name
     try:
         if games.is_playing():
-            notes.append(f'The game that was running is saved as "{saving.save_before("resume", store).name}".')
-            pending.notes = notes
+            previous = saving.save_before("resume", store).name
             yield from stop_playing()
         games.request_play()
         if not (yield from until(games.is_ready, START_SECONDS)):
@@ -152,7 +151,7 @@ def resume(restore: Restore, store: Store, pending: Pending, on_waiting: Callabl
         result = yield from restore_and_place(restore)
     finally:
         watch.resuming = ""
-    result.verb, result.notes = "Resumed", [*notes, *result.notes]
+    result.verb, result.previous = "Resumed", previous
     return result
 
 

@@ -54,17 +54,21 @@ class SnapshotList(Result):
 class Saved(Result):
     verb: str
     snapshot: Snapshot
+    # For a resume: the snapshot of the game that it ended.
+    previous: str | None = None
 
     @property
     def name(self) -> str:
         return self.snapshot.name
 
     def _data(self) -> dict[str, Any]:
-        return snapshot_json(self.snapshot)
+        return {**snapshot_json(self.snapshot), **({"previous": self.previous} if self.previous else {})}
 
     def _lines(self) -> Iterable[str]:
         header = self.snapshot.header
-        return [f'{self.verb} "{header.name}" ({header.map}, {format_size(header.bytes)}).']
+        yield f'{self.verb} "{header.name}" ({header.map}, {format_size(header.bytes)}).'
+        if self.previous:
+            yield f'The game that was running is saved as "{self.previous}".'
 
 
 def _finite(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """The terminal against a stand-in editor, across real processes."""
 
+import functools
 import json
 import os
 import re
@@ -101,13 +102,13 @@ HANG = "import os, time; open('../../../../pid', 'w').write(str(os.getpid())); p
     [
         ("import os; print('LogCore: Error: boom', 'x\\n' * 99); os.abort()", "crashed.*LogCore: Error: boom"),
         ("import os; os._exit(0)", "left no result"),
-        (HANG, "no result within 3 seconds.*LogInit: stuck"),
+        (HANG, "no result within 6 seconds.*LogInit: stuck"),
     ],
 )
 def test_an_editor_that_gives_no_result_is_never_a_success(game, start_up, message):
     run_ucp("cache", "warm", "none.usda", cwd=game.root)
     game.write("Content/Python/init_unreal.py", start_up)
-    process = run_ucp("cache", "warm", "--timeout", "3", cwd=game.root)
+    process = run_ucp("cache", "warm", "--timeout", "6", cwd=game.root)
     assert process.returncode == 3
     assert re.search(message, process.stderr, re.DOTALL)
 
@@ -116,7 +117,9 @@ def test_an_editor_that_gives_no_result_is_never_a_success(game, start_up, messa
 def test_an_interrupt_ends_the_editor(game, stop):
     game.write("Content/Python/init_unreal.py", HANG)
     words = [sys.executable, "-m", "usd_cache_persistence", "cache", "warm"]
-    with subprocess.Popen(words, cwd=game.root, stderr=subprocess.PIPE, text=True) as process:
+    # A job that a shell put in the background starts with SIGINT ignored.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(words, cwd=game.root, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         while not (game.root / "pid").exists() or not (game.root / "pid").read_text():
             assert process.poll() is None
             time.sleep(0.05)

@@ -20,7 +20,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     page, problems = browser.new_page(offline=True), []
-    page.on("pageerror", problems.append)
+    page.on("pageerror", lambda error: problems.append(error))
     page.on("request", lambda request: request.url.startswith("file:") or problems.append(request.url))
     yield page
     page.close()

@@ -12,7 +12,7 @@ from usd_cache_persistence.config.text import read_text
 from usd_cache_persistence.errors import UsageError
 
 PLUGIN = "USDCachePersistence"
-_GAP = re.compile(r"[\s,:]*")
+_TOKEN = re.compile(r"[^\s,:]")
 # The engine's JSON reader lets a comma stand before a closing bracket.
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
 
@@ -63,10 +63,9 @@ class UProject:
 def _children(text: str, opening: int) -> Iterator[tuple[Any, int, int]]:
     """Each key and value, or each item, in the brackets at `opening`, with its span."""
     position = opening + 1
-    while text[position := _GAP.match(text, position).end()] not in "]}":  # type: ignore[union-attr]
-        value, end = json.JSONDecoder().raw_decode(text, position)
-        yield value, position, end
-        position = end
+    while (start := _TOKEN.search(text, position)) and start[0] not in "]}":
+        value, position = json.JSONDecoder().raw_decode(text, start.start())
+        yield value, start.start(), position
 
 
 def _span(text: str, opening: int, name: str) -> tuple[int, int] | None:

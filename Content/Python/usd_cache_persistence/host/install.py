@@ -31,8 +31,8 @@ def plugin_files() -> dict[str, Path]:
     """Where each file of the plugin is, by its place in the plugin's folder."""
     package = Path(__file__).parents[1]
     # A wheel has the loose files beside the packages, and a checkout has them above.
-    homes = (package.with_name("usd_cache_persistence_plugin"), *package.parents[2:3])
-    home = next((home for home in reversed(homes) if (home / LOOSE[0]).is_file()), None)
+    homes = (package.with_name("usd_cache_persistence_plugin"), package.parent.parent.parent)
+    home = next((home for home in homes if (home / LOOSE[0]).is_file()), None)
     if home is None:
         raise UcpError(f"This installation lacks {LOOSE[0]}. Install the package again.")
     files = {name: home / name for name in LOOSE}

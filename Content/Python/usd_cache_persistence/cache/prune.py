@@ -53,7 +53,7 @@ def fill_bin(survey: Survey, plan: Plan | None, progress: Progress) -> Bin:
     """Copy all that is about to change. Nothing is deleted until this has returned."""
     workspace, removals = survey.workspace, plan.removals if plan else {}
     bin = workspace.trash.new_bin(workspace.now)
-    if not workspace.backend.file.exists() or (workspace.budgeted and _is_unsaved(workspace)):
+    if not workspace.backend.file.exists() or (workspace.budgeted and workspace.cache_is_unsaved()):
         workspace.save_cache()
     try:
         bin.journal.before = storage.copy(workspace.backend.file, bin.folder / PACKAGE)
@@ -70,10 +70,6 @@ def fill_bin(survey: Survey, plan: Plan | None, progress: Progress) -> Bin:
         storage.remove_tree(bin.folder)
         raise
     return bin
-
-
-def _is_unsaved(workspace: Workspace) -> bool:
-    return workspace.path.lower() in map(str.lower, workspace.editor.unsaved_packages())
 
 
 def close_bin(workspace: Workspace, bin: Bin, removed: Collection[str]) -> None:

@@ -94,9 +94,9 @@ class Survey(Inventory):
             for hash in self.dangling:
                 if hash in self.recorded and self.paths[hash] not in self.noted(hash, "path"):
                     kept[hash] = "mapped by hand"
-            inside = workspace.directory.directory.rstrip("/") + "/"
-            outside = [hash for hash, path in self.paths.items() if not path.startswith(inside)]
-            kept.update({h: "outside the cache's directory" for h in outside if not _under(self.paths[h], inside)})
+            inside = workspace.directory.directory.rstrip("/").lower() + "/"
+            outside = (hash for hash, path in self.paths.items() if not path.lower().startswith(inside))
+            kept.update(dict.fromkeys(outside, "outside the cache's directory"))
         kept.update({hash: f"used by {user}" for hash, user in self.in_use.items()})
         kept.update(dict.fromkeys(self.pinned, "pinned"))
         return kept
@@ -119,7 +119,7 @@ class Survey(Inventory):
 
     @cached_property
     def _by_package(self) -> dict[str, str]:
-        return {path.partition(".")[0].lower(): hash for hash, path in self.paths.items()}
+        return {package_of(path).lower(): hash for hash, path in self.paths.items()}
 
     def _package_users(self, hash: str) -> Users:
         assert self.workspace.directory
@@ -181,10 +181,9 @@ class Survey(Inventory):
             elif standing.due and not self.holds(record):
                 pin = record in self.pinned_records
                 problems.append(f"{record.stage} {'is pinned, and ' * pin}has lost entries from the cache")
-        recorded = {name.lower() for record in workspace.ledger.records for name in record.maps}
-        using = {name.lower() for name in self.maps_using}
+        ours = self._recorded_maps | {name.lower() for name in self.maps_using}
         for name in workspace.protected.maps:
-            relevant = name in workspace.policy.maps or name.lower() in recorded | using
+            relevant = name in workspace.policy.maps or name.lower() in ours
             digests = workspace.map_digests(name) if relevant else []
             skipped = workspace.project.sandboxed and not digests
             if relevant and not skipped and workspace.warmed_maps.table.get(name.lower()) != digests:
@@ -192,14 +191,13 @@ class Survey(Inventory):
         return problems
 
     @cached_property
+    def _recorded_maps(self) -> set[str]:
+        return {name.lower() for record in self.workspace.ledger.records for name in record.maps}
+
+    @cached_property
     def maps_using(self) -> list[str]:
         return self.workspace.editor.maps_using(self.workspace.path) if self.workspace.exists else []
 
     def maps_never_warmed(self) -> list[str]:
-        workspace = self.workspace
-        warmed = {name.lower() for record in workspace.ledger.records for name in record.maps}
-        return [name for name in self.maps_using if name.lower() not in warmed | workspace.warmed_maps.table.keys()]
-
-
-def _under(path: str, folder: str) -> bool:
-    return path.lower().startswith(folder.lower())
+        warmed = self._recorded_maps | self.workspace.warmed_maps.table.keys()
+        return [name for name in self.maps_using if name.lower() not in warmed]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +21,11 @@ class Undone:
     skipped: list[tuple[Trashed, str]] = field(default_factory=list)
     # Where the copies of skipped entries still are.
     left_in: Path | None = None
+
+    def add_restored(self, entries: Iterable[Trashed]) -> None:
+        """An interrupted prune and the one that finished it can both list an entry."""
+        already = {entry.hash for entry in self.restored}
+        self.restored += [entry for entry in entries if entry.hash not in already]
 
 
 def undo(workspace: Workspace) -> Undone:
@@ -78,8 +84,7 @@ def _restore_files(workspace: Workspace, backend: DirectoryBackend, bin: Bin, un
         workspace.changed.update(dict.fromkeys(packaged))
         backend.restore({entry.hash: entry.path for entry in wanted}, packaged)
         workspace.save_cache()
-    already = {entry.hash for entry in undone.restored}
-    undone.restored += [entry for entry in reversed(wanted) if entry.hash not in already]
+    undone.add_restored(reversed(wanted))
     bin.journal.entries = [entry for entry in entries if entry.hash in conflicts]
     if bin.journal.entries:
         undone.skipped += [(entry, conflicts[entry.hash]) for entry in bin.journal.entries]
@@ -92,7 +97,7 @@ def _restore_package(workspace: Workspace, backend: BudgetedBackend, bin: Bin, u
     journal, tracked = bin.journal, backend.tracked()
     copy, digest = bin.verified(PACKAGE, journal.before), storage.digest_of(backend.file)
     if digest == journal.before and all(entry.hash in tracked for entry in journal.entries):
-        undone.restored += [entry for entry in journal.entries if entry not in undone.restored]
+        undone.add_restored(journal.entries)
         return
     saved_since = journal.finished and digest not in (journal.before, journal.after)
     if saved_since or not tracked.keys() <= set(journal.hashes):
@@ -102,7 +107,7 @@ def _restore_package(workspace: Workspace, backend: BudgetedBackend, bin: Bin, u
         )
     if backend.in_use():
         raise RefusedError(f"Undo reloads {workspace.path}, which an open stage uses. Close the stage, and undo again.")
-    if journal.finished and workspace.path.lower() in map(str.lower, workspace.editor.unsaved_packages()):
+    if journal.finished and workspace.cache_is_unsaved():
         raise RefusedError(
             f"{workspace.path} has unsaved changes, which undoing would discard. "
             "If they do not matter, restart the editor without saving it, and undo again."
@@ -111,6 +116,6 @@ def _restore_package(workspace: Workspace, backend: BudgetedBackend, bin: Bin, u
     backend.replace_file(copy)
     workspace.changed[backend.file] = None
     tracked = backend.tracked()
-    undone.restored += [entry for entry in journal.entries if entry.hash in tracked and entry not in undone.restored]
+    undone.add_restored(entry for entry in journal.entries if entry.hash in tracked)
     never_saved = "the engine held it in memory only"
     undone.skipped += [(entry, never_saved) for entry in journal.entries if entry.hash not in tracked]

@@ -47,6 +47,9 @@ class Workspace:
     def exists(self) -> bool:
         return bool(self.budgeted or self.directory)
 
+    def cache_is_unsaved(self) -> bool:
+        return self.path.lower() in map(str.lower, self.editor.unsaved_packages())
+
     @cached_property
     def policy(self) -> CachePolicy:
         return self.policy_file.for_cache(self.path)

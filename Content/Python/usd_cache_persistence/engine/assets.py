@@ -97,11 +97,14 @@ class CacheAssets(abc.ABC):
             raise RefusedError(
                 f"{asset.get_path_name()} is already cached under hash {known}. Remove that entry first."
             )
-        if known is None and self._has(hash):
+        taken = known is None and self._has(hash)
+        if taken:
             if not replace:
                 raise RefusedError(f"Hash {hash} is taken by {self.paths()[hash]}. Pass replace=True to replace it.")
             self._require_unused(hash)
         with self.batch():
+            if taken:
+                self._remove(hash)
             self._add(hash, asset)
             if self.hash_of(asset) != hash:
                 raise UcpError(f"The engine did not cache {asset.get_path_name()}. Its log has the cause.")

@@ -94,8 +94,6 @@ class BudgetedAssets(CacheAssets):
         return hash in self.cache.get_all_asset_hashes()
 
     def _add(self, hash: str, asset: unreal.Object) -> None:
-        if self.hash_of(asset) is None and self._has(hash):
-            self._remove(hash)
         self.cache.cache_asset(hash, asset)
         self._unrefreshed[hash] = set(map(self.hash_of, asset_graph.used_by(asset)))
         self._changed = True

@@ -53,8 +53,6 @@ class DirectoryAssets(CacheAssets):
         return bool(text_of(self.cache.get_cached_asset_path(hash)))
 
     def _add(self, hash: str, asset: unreal.Object) -> None:
-        if self.hash_of(asset) is None and self._has(hash):
-            self._remove(hash)
         self.cache.cache_asset(hash, unreal.SoftObjectPath(asset.get_path_name()))
 
     def _remove(self, hash: str) -> unreal.Object | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 import unreal
 
 from usd_cache_persistence.cache.ports import MapContents
+from usd_cache_persistence.config.asset_paths import bare, package_of
 from usd_cache_persistence.engine import packages, registry, stage_actors
 from usd_cache_persistence.errors import UcpError
 
@@ -51,7 +51,7 @@ def using(cache: str) -> list[str]:
         if registry.EXTERNAL_ACTORS in package:
             # The actor's own path names its map.
             found = registry.get().get_assets_by_package_name(package) or ()
-            maps.update(re.findall(r"""'"?([^.']+)""", found[0].get_export_text_name())[:1] if found else ())
+            maps.update([package_of(bare(found[0].get_export_text_name()))] if found else ())
         elif is_map(package):
             maps.add(package)
     return sorted(maps)
@@ -76,7 +76,7 @@ def _contents(levels: list[str], opened: list[str]) -> MapContents:
         if level not in opened and unreal.load_asset(level) is None:
             raise UcpError(f"the editor could not load {level}. Its log has the cause.")
         found = _external_stage_actors(level)
-        external += [data.get_export_text_name().split("'")[1].strip('"') for data in found]
+        external += [bare(data.get_export_text_name()) for data in found]
         # In the open level, World Partition alone decides what is loaded.
         for data in found if level not in opened else ():
             data.get_asset()

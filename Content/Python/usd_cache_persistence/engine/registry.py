@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unreal
 
+from usd_cache_persistence.config.asset_paths import bare
 from usd_cache_persistence.errors import RefusedError
 
 EXTERNAL_ACTORS = "__ExternalActors__"
@@ -47,8 +48,8 @@ def class_of(package: str) -> str:
 
 def classes_under(folder: str) -> dict[str, str]:
     """Class names by object path. The export name has both, for one call an asset."""
-    names = (data.get_export_text_name().split("'") for data in get().get_assets_by_path(folder, True) or ())
-    return {parts[1].strip('"'): parts[0].rpartition(".")[2] for parts in names}
+    names = (data.get_export_text_name() for data in get().get_assets_by_path(folder, True) or ())
+    return {bare(name): name.partition("'")[0].rpartition(".")[2] for name in names}
 
 
 def class_path(klass: unreal.Class) -> unreal.TopLevelAssetPath:

@@ -20,7 +20,7 @@ CASES = [(command, version) for command in ("prune", "undo", "warm") for version
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the harness forks")
 @pytest.mark.parametrize(("command", "version"), [*CASES, ("pin", "5.8"), ("save", "5.8"), ("forget", "5.8")])
 def test_a_command_stopped_at_any_step_loses_nothing(tmp_path, command, version):
-    words = [sys.executable, REPOSITORY / "tests/faults.py", command, version, tmp_path]
+    words = [sys.executable, REPOSITORY / "tests/support/faults.py", command, version, tmp_path]
     process = subprocess.run(words, capture_output=True, text=True)
     assert process.returncode == 0, process.stderr[-2500:]
     print(command, version, process.stdout)

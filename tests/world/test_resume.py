@@ -3,7 +3,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -12,7 +11,7 @@ from hypothesis import strategies as st
 import fake_unreal
 import usd_cache_persistence as ucp
 from harbour import BARREL, DOCKS, GATE, MAP, WINCH, YARD, Harbour
-from studio import latest, run_json
+from studio import REPOSITORY, latest, run_json
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.store import Store
 
@@ -38,7 +37,7 @@ def test_a_new_process_resumes_the_same_world_with_the_player_in_place(harbour):
         "h.restart(); assert h.resume().ok; print(ascii(h.state()))"
     )
     output = subprocess.check_output(
-        [sys.executable, "-c", script, harbour.root], cwd=Path(__file__).parents[1], text=True
+        [sys.executable, "-c", script, harbour.root], cwd=REPOSITORY / "tests/support", text=True
     )
     assert output.strip() == ascii(harbour.state())
 

@@ -12,7 +12,7 @@ import pytest
 import usd_cache_persistence as ucp
 from fake_unreal import Placed
 
-REPOSITORY = Path(__file__).parents[1]
+REPOSITORY = Path(__file__).parents[2]
 SHARED = REPOSITORY.parent / "shared"
 CACHE = "/Game/UsdAssetCache"
 STAGE_ACTOR = "/Script/USDStage.UsdStageActor"

@@ -24,8 +24,8 @@ from pxr import UsdUtils
 import fake_unreal
 import projects
 import usd_cache_persistence as ucp
-from usd_cache_persistence import collector
-from usd_cache_persistence.commands.views.base import table
+from usd_cache_persistence.base import collector
+from usd_cache_persistence.base.wording import table
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.snapshot_file import Header
 

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from harbour import Harbour
 from studio import Files, Studio
-from usd_cache_persistence.commands import boundary
+from usd_cache_persistence.base import clock
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -40,7 +40,7 @@ def project(tmp_path):
 @pytest.fixture
 def days_pass(monkeypatch):
     def advance(days):
-        later = boundary.now() + timedelta(days=days)
-        monkeypatch.setattr(boundary, "now", lambda: later)
+        later = clock.now() + timedelta(days=days)
+        monkeypatch.setattr(clock, "now", lambda: later)
 
     return advance

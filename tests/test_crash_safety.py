@@ -9,7 +9,7 @@ from studio import REPOSITORY, run_json
 
 WORKER = """
 import json, sys
-from usd_cache_persistence.host import cli
+from usd_cache_persistence.cli import main as cli
 for words in json.loads(sys.argv[1]):
     outcome = cli.execute(words)
     assert not outcome.exit_code, outcome

@@ -8,13 +8,39 @@ import sys
 import pytest
 
 import fake_unreal
+import reference
 from fake_unreal.standin import create_engine
 from studio import REPOSITORY, Studio
-from usd_cache_persistence.config.policy import CACHE_KEYS, WORLD_KEYS, Policy
-from usd_cache_persistence.host import cli, demo_project
-from usd_cache_persistence.project import Project
+from usd_cache_persistence.cli import demo_project
+from usd_cache_persistence.cli import main as cli
+from usd_cache_persistence.commands.runner import Context
+from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.policy import CACHE_KEYS, WORLD_KEYS, Policy
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+# What the examples of each page must bring about, in the console and in the terminal.
+SHOWN = {
+    "README.md": ["USD/Barrel.usda  warmed", "Nothing was removed", 'Saved "before-boss"', 'Resumed "before-boss"'],
+    "cache.md": ["USD/Barrel.usda  warmed", "over budget", "Removed ", "Put back "],
+    "world.md": ['Resumed "before-boss"', "Barrel_1  ejected", "Barrel_1  moved"],
+}
+PRINTED = {
+    "README.md": ["Installed", " 0 differ", "USD/Barrel.usda  warmed", "Nothing to remove", "report.html"],
+    "automation.md": ["Engine 5.8", " 0 differ", "USD/Barrel.usda  warmed", "USDCachePersistence.zip", "1 task"],
+    "cache.md": [
+        "USD/Crate.usda   unchanged",
+        "made by USD/Barrel.usda",
+        "Pinned USD/Barrel.usda",
+        "No problems found",
+    ],
+    "world.md": [
+        'Saved "later"',
+        'from "start" to "later"',
+        "2 snapshots verified",
+        'Imported "copy"',
+        "Moved 1 snapshot",
+    ],
+}
 
 
 def examples(language):
@@ -37,15 +63,16 @@ def test_terminal_examples(editor, page, tmp_path, monkeypatch):
     editor.close()
     monkeypatch.chdir(editor.project)
     monkeypatch.setenv("UCP_ENGINE", str(create_engine(tmp_path / "Engine", "5.8")))
-    assert cli.execute(["install"]).exit_code == 0
+    assert page == "README.md" or cli.execute(["install"]).exit_code == 0
     commands = [shlex.split(text, comments=True) for text in re.split(r"\n|&&", "".join(examples("sh")[page]))]
-    outcomes = {" ".join(words): cli.execute(words[1:]) for words in commands if words[:1] == ["ucp"]}
-    assert outcomes
+    outcomes = {(n, *words): cli.execute(words[1:]) for n, words in enumerate(commands) if words[:1] == ["ucp"]}
+    printed = "\n".join(outcome.text for outcome in outcomes.values())
+    assert [text for text in PRINTED[page] if text not in printed] == []
     assert {text: outcome for text, outcome in outcomes.items() if outcome.exit_code} == {}
 
 
 @pytest.mark.parametrize("page", examples("python"))
-def test_python_examples(editor, page):
+def test_python_examples(editor, page, monkeypatch):
     if page == "fake-unreal.md":
         (editor.project / "test_example.py").write_text("".join(examples("python")[page]))
         assert (
@@ -53,6 +80,8 @@ def test_python_examples(editor, page):
             == 0
         )
         return
+    results, stamped = [], Context.stamped
+    monkeypatch.setattr(Context, "stamped", lambda self, result: results.append(result) or stamped(self, result))
     Studio(editor).policy()
     editor.open_map(demo_project.MAP)
     names = {}
@@ -62,6 +91,9 @@ def test_python_examples(editor, page):
         exec(block, names)
         editor.tick(5)
     assert [line for line in editor.log if "Error" in line or "Warning" in line] == []
+    assert [result for result in results if not result.ok] == []
+    shown = "\n".join(map(str, results))
+    assert [text for text in SHOWN[page] if text not in shown] == []
 
 
 def test_the_example_policy_is_valid_and_has_every_key(project):
@@ -75,3 +107,7 @@ def test_the_example_policy_is_valid_and_has_every_key(project):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_command_reference_is_what_the_verbs_say():
+    assert (REPOSITORY / "docs/commands.md").read_text("utf-8") == reference.page(), "Run tests/support/reference.py."

@@ -7,13 +7,18 @@ import pytest
 import usd_cache_persistence as ucp
 from harbour import MAP
 from studio import REPOSITORY, latest, outcomes, reasons
-from usd_cache_persistence import storage
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.cache import ledger, trash
+from usd_cache_persistence.world import snapshot_file
 
 SAMPLES = REPOSITORY / "tests/samples"
-FORMATS = [f"format-{number}" for number in range(1, storage.FORMAT + 1)]
 
 
-@pytest.mark.parametrize("folder", FORMATS)
+def folders(*kinds):
+    return [f"format-{number}" for number in range(1, max(kind.FORMAT.version for kind in kinds) + 1)]
+
+
+@pytest.mark.parametrize("folder", folders(ledger, trash))
 @pytest.mark.parametrize(("unreal_version", "kind"), [("5.4", "budgeted"), ("5.8", "directory")])
 def test_a_stored_policy_ledger_and_trash_still_work(studio, folder, kind):
     shutil.copytree(SAMPLES / folder / kind, studio.root, dirs_exist_ok=True)
@@ -25,7 +30,7 @@ def test_a_stored_policy_ledger_and_trash_still_work(studio, folder, kind):
 
 
 @latest
-@pytest.mark.parametrize("folder", FORMATS)
+@pytest.mark.parametrize("folder", folders(snapshot_file))
 def test_a_stored_snapshot_still_resumes(harbour, folder):
     harbour.world.store.folder.mkdir(parents=True)
     shutil.copy(next((SAMPLES / folder).glob("*.ucpsnap")), harbour.world.store.folder)
@@ -37,8 +42,10 @@ def test_a_stored_snapshot_still_resumes(harbour, folder):
 @latest
 def test_a_newer_format_is_refused_and_left_alone(harbour, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(storage, "FORMAT", storage.FORMAT + 1)
+        later.setattr(snapshot_file, "FORMAT", storage.Format(snapshot_file.FORMAT.version + 1))
         harbour.saved()
+        harbour.warm("a")
+    assert outcomes(harbour.cache.warm("USD/a.usda")) == {"a": "unchanged"}
     for command in (harbour.world.show, harbour.world.plan_forget):
         with pytest.raises(ucp.NewerFormatError, match="Upgrade"):
             command("docks")

@@ -3,6 +3,6 @@
 import sys
 
 if __name__ == "__main__":
-    from usd_cache_persistence.commands import commandlet
+    from usd_cache_persistence.editor import commandlet
 
     commandlet.main(sys.argv[1:])

@@ -5,7 +5,7 @@ import pytest
 
 import usd_cache_persistence as ucp
 from studio import CACHE, both_caches, budgeted, directory, reasons, tree
-from usd_cache_persistence.locks import Lock
+from usd_cache_persistence.base.locks import Lock
 
 
 def test_the_old_mesh_is_superseded_removed_and_put_back(studio):
@@ -351,7 +351,7 @@ def test_the_trash_expires(studio, days_pass):
 
 @both_caches
 def test_a_large_prune_refreshes_and_saves_once_and_loads_a_batch_at_a_time(studio, monkeypatch):
-    monkeypatch.setattr("usd_cache_persistence.engine.directory_backend.BATCH", 6)
+    monkeypatch.setattr("usd_cache_persistence.engine.cache.directory_writer.BATCH", 6)
     studio.warm(*(f"s{number}" for number in range(12)))
     studio.editor.restart()
     plan, loaded = studio.cache.plan_prune(max_size=0), []
@@ -367,7 +367,7 @@ def test_a_large_prune_refreshes_and_saves_once_and_loads_a_batch_at_a_time(stud
 
 @directory
 def test_a_cancelled_prune_can_be_undone(studio, monkeypatch):
-    monkeypatch.setattr("usd_cache_persistence.engine.directory_backend.BATCH", 3)
+    monkeypatch.setattr("usd_cache_persistence.engine.cache.directory_writer.BATCH", 3)
     studio.warm("a", "b")
     before, plan = tree(studio.editor.content / "UsdAssets"), studio.cache.plan_prune(max_size=0)
     studio.editor.cancel_after(2)
@@ -378,3 +378,25 @@ def test_a_cancelled_prune_can_be_undone(studio, monkeypatch):
     assert (done.cancelled, len(done.remove), len(done.skipped)) == (True, 3, 3)
     studio.cache.undo()
     assert tree(studio.editor.content / "UsdAssets") == before
+
+
+@both_caches
+def test_status_advises_a_prune_only_if_it_would_remove_something(studio):
+    old = studio.superseded()
+    assert "Run `cache prune`" in studio.cache.status().next_step
+    studio.cache.pin(old.path)
+    status = studio.cache.status()
+    assert (status.shares["superseded"].entries, status.next_step) == (1, "")
+    studio.policy("+PinnedStages=USD/a.usda", f"+PinnedAssets={old.path}", "MaxSize=1kB")
+    assert "What must be kept is over MaxSize" in studio.cache.status().next_step
+
+
+@directory
+def test_a_source_that_cannot_know_what_is_unsaved_plans_but_never_applies(studio, monkeypatch):
+    studio.superseded()
+    for question in ("in_use", "unsaved"):
+        monkeypatch.setattr(f"usd_cache_persistence.engine.cache.sources.LiveSource.{question}", lambda self: None)
+    plan, before = studio.cache.plan_prune(), tree(studio.editor.content)
+    with pytest.raises(ucp.RefusedError, match="Only an editor knows"):
+        plan.apply()
+    assert (reasons(plan), tree(studio.editor.content)) == (["superseded"], before)

@@ -1,6 +1,5 @@
 """Any history of edits, warms, pins, open stages, outside references, prunes, undos and restarts."""
 
-import contextlib
 import shutil
 import tempfile
 from pathlib import Path
@@ -21,13 +20,15 @@ LOOKS = {"a": "wood", "b": "wood", "c": "iron"}
 class History(RuleBasedStateMachine):
     """What must be kept is worked out from the engine's own actor, never from the ledger or the plan."""
 
+    undone = 0
+
     def __init__(self, version):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
         self.studio = Studio(fake_unreal.install(version, self.folder, sandbox=False))
         self.latest, self.open, self.pinned = {}, {}, set()
         self.referenced, self.edited, self.undoable = set(), {}, []
-        self.count = 0
+        self.count, self.disturbed = 0, False
         for name in LOOKS:
             self.warm(name, revision=0, tint=0)
 
@@ -45,6 +46,7 @@ class History(RuleBasedStateMachine):
 
     @rule(name=NAMES, revision=st.integers(0, 2), tint=st.integers(0, 1))
     def warm(self, name, revision, tint):
+        self.disturbed = True
         self.studio.warm(name, revision=revision, look=LOOKS[name], tint=tint)
         actor = self.studio.open_stage(f"USD/{name}.usda")
         self.latest[name] = self.generated(name, actor)
@@ -62,6 +64,7 @@ class History(RuleBasedStateMachine):
 
     @rule(name=NAMES)
     def toggle_open(self, name):
+        self.disturbed = True
         if name in self.open:
             self.open.pop(name)[0].destroy_actor()
         else:
@@ -75,7 +78,7 @@ class History(RuleBasedStateMachine):
         asset = studio.cache.assets.get(hash)
         if asset is None:
             return
-        self.count += 1
+        self.count, self.disturbed = self.count + 1, True
         if studio.is_budgeted:
             studio.unreal.load_asset(CACHE).add_asset_reference(asset, studio.unreal.StaticMesh())
         elif by_hand:
@@ -99,15 +102,21 @@ class History(RuleBasedStateMachine):
         assert {row.hash for row in done.remove} <= shown
         if max_size is None:
             assert not shown & {hash for hashes in self.latest.values() for hash in hashes}
-        self.undoable = [before] if done.remove else self.undoable
+        if done.remove:
+            self.undoable, self.disturbed = [before], False
 
     @rule()
     def undo(self):
         if self.undoable:
             before = self.studio.hashes()
-            with contextlib.suppress(ucp.RefusedError):
-                if self.studio.cache.undo().ok:
-                    assert self.undoable[0] <= self.studio.hashes()
+            try:
+                undone = self.studio.cache.undo().ok
+            except ucp.RefusedError:
+                undone = False
+            # Only what happened since the prune, or a stage that holds a budgeted cache open, may stand in its way.
+            assert undone or self.disturbed or (self.studio.is_budgeted and self.open)
+            assert not undone or self.undoable[0] <= self.studio.hashes()
+            type(self).undone += undone
             assert before <= self.studio.hashes()
             self.undoable = []
 
@@ -129,4 +138,6 @@ class History(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("version", ["5.4", "5.8"])
 def test_nothing_that_must_be_kept_is_ever_lost(version):
+    History.undone = 0
     run_state_machine_as_test(lambda: History(version), settings=settings(max_examples=30, stateful_step_count=25))
+    assert History.undone

@@ -7,7 +7,6 @@ import pytest
 import fake_unreal
 import usd_cache_persistence as ucp
 from studio import CACHE, Studio, both_caches, directory, outcomes, reasons, tree
-from usd_cache_persistence.stages.versions import latest_versions
 
 LEVEL, SHOTS = "/Game/Maps/Harbour", "/Game/Shots/ShotCache"
 
@@ -74,20 +73,6 @@ def test_a_stage_opened_by_hand_counts_as_used(studio, days_pass):
     studio.editor.restart()
     assert {row.hash for row in studio.cache.plan_prune(max_age="30d").remove} == studio.hashes("b")
     assert any(file.name.startswith("a-") for file in studio.warm("c").changed_files)
-
-
-@pytest.mark.parametrize(
-    ("names", "latest"),
-    [
-        (["h_v9.usd", "h_v10.usd", "h_v2.usd"], {"h_v10.usd"}),
-        (["s010_v3.usd", "s020_v1.usd", "s010_V02.usda"], {"s010_v3.usd", "s020_v1.usd"}),
-        (["v9/h.usd", "v10/h.usd"], {"v10/h.usd"}),
-        (["h_v1.9.usd", "h_v1.10.usd"], {"h_v1.10.usd"}),
-        (["h.009.usd", "h.010.usd", "h.010.usda"], {"h.010.usd", "h.010.usda"}),
-    ],
-)
-def test_versions_compare_as_numbers_within_a_family(names, latest):
-    assert set(latest_versions(names).values()) == latest
 
 
 @both_caches

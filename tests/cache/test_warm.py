@@ -213,7 +213,7 @@ def test_an_entry_that_cannot_be_saved_does_not_make_its_stage_stale(studio):
 
 @directory
 def test_a_second_process_is_told_so(studio, monkeypatch):
-    from usd_cache_persistence.locks import Lock
+    from usd_cache_persistence.base.locks import Lock
 
     studio.warm("a")
     monkeypatch.setenv("UCP_LOCK_WAIT", "0")

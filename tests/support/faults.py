@@ -20,7 +20,7 @@ import fake_unreal
 import usd_cache_persistence as ucp
 from harbour import MAP, Harbour
 from studio import Studio
-from usd_cache_persistence import storage
+from usd_cache_persistence.base import storage
 
 KILLED, UNTOUCHED, SURVIVED = 77, 78, 79
 WRITING = os.O_WRONLY | os.O_RDWR

@@ -1,61 +1,22 @@
 import hashlib
 import json
+import os
 import random
-import struct
+import time
 import tracemalloc
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import usd_cache_persistence as ucp
 from harbour import BARREL, DOCKS, GATE, MAP
+from payloads import by_hand, number, text
 from studio import latest, run_json
-from usd_cache_persistence.world import containers, snapshot_file
+from usd_cache_persistence.formats import savegame
+from usd_cache_persistence.formats.payload import BAG_GUID, MANAGER_GUID, read_payload
+from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.diff import diff
-from usd_cache_persistence.world.payload import BAG_GUID, MANAGER_GUID, read_payload
 from usd_cache_persistence.world.snapshot_file import Header
-
-
-def text(value):
-    return struct.pack("<i", len(value) + 1) + value.encode() + b"\0" if value else bytes(4)
-
-
-def number(value):
-    return struct.pack("<i", value)
-
-
-def tag(name, types, data, flags=0, extra=b""):
-    nodes = b"".join(text(kind) + number(index + 1 < len(types)) for index, kind in enumerate(types))
-    return text(name) + nodes + number(len(data)) + bytes([flags]) + extra + data
-
-
-def by_hand(bag_version=3, tail=b""):
-    """Written from the documented layout, with what the headless engine never writes."""
-    tags = (
-        tag("Speed", ["FloatProperty"], struct.pack("<f", 1.5), 0x02, bytes(16))
-        + tag("Slots", ["Int64Property"], struct.pack("<q", -7), 0x05, number(2) + b"\2" + bytes(5))
-        + tag("Mood", ["EnumProperty", "EMood"], text("EMood::Calm"))
-        + tag("Blob", ["StructProperty", "Custom"], bytes(11))
-    )
-    data = b"\2\0" + tags + text("None")
-    names = number(5) + b"".join(map(text, ("Speed", "Slots", "Mood", "Blob", "Plain")))
-    private = text("L.A") + text("/Script/G.A") + number(len(data)) + data + names
-    meta = number(1) + number(1) + text("k") + text("v") + (text("") if bag_version >= 3 else b"")
-    descriptor = text("") + bytes(16) + text("Open") + b"\1\0" + meta + tail
-    values = tag("Open", ["BoolProperty"], b"", 0x10) + tag("Unlisted", ["IntProperty"], number(1)) + text("None")
-    public = text("L.A") + text("/Script/G.A") + number(1) + number(1) + descriptor + number(len(values)) + values
-    level = text("L") + number(1) + private + number(1) + public + number(1) + text("Open")
-    return number(1) + BAG_GUID + number(bag_version) + number(1) + number(1) + level
-
-
-@pytest.mark.parametrize(("version", "tail"), [(1, b""), (2, b""), (3, b""), (4, bytes(8)), (5, bytes(13))])
-def test_the_reader_follows_the_documented_layout(version, tail):
-    payload = read_payload(by_hand(version, tail))
-    assert payload.problem is None
-    found = {prop.name: prop.value for prop in payload.levels[0].objects["L.A"].properties}
-    assert found == {"Speed": 1.5, "Slots[2]": -7, "Mood": "EMood::Calm", "Blob": None, "Plain": None, "Open": True}
 
 
 @pytest.fixture
@@ -251,7 +212,7 @@ def test_fuzzed_payloads_and_containers_give_only_our_own_errors(harbour):
         payload = read_payload(bytes(data))
         unreadable += payload.problem is not None
         diff(original, payload)
-        assert containers.extract(bytes(data), "x.bin", MAP)[0] in data
+        assert savegame.extract(bytes(data), "x.bin", MAP)[0] in data
         if round % 30 == 0:
             harbour.world.import_file(harbour.write("f.raw", bytes(data)), MAP, "f", overwrite=True)
             shown = harbour.world.show("f")
@@ -260,16 +221,53 @@ def test_fuzzed_payloads_and_containers_give_only_our_own_errors(harbour):
     assert 1000 < unreadable < 3000
 
 
-@settings(max_examples=100)
-@given(
-    header=st.dictionaries(
-        st.sampled_from(list(Header.__annotations__)), st.none() | st.integers() | st.text() | st.lists(st.none())
-    ),
-    body=st.binary(),
-)
-def test_a_snapshot_with_a_true_checksum_over_nonsense_gives_only_our_own_error(tmp_path, header, body):
-    content = json.dumps({**vars(Header("x", MAP, "2026-01-01T12:00:00+00:00")), **header}).encode()
-    start = snapshot_file.MAGIC + number(1) + number(len(content)) + content
-    (tmp_path / "x").write_bytes(start + hashlib.sha256(start).digest() + body)
-    with pytest.raises(ucp.DamagedError):
-        snapshot_file.read(tmp_path / "x")
+WRONG = [
+    *((name, value) for name in ("name", "map", "created", "engine", "origin", "session") for value in (5, None, [])),
+    *(("created", value) for value in ("yesterday", "0001-01-01T00:00:00+23:00")),
+    *(("instance", value) for value in ("0", 0.5, True)),
+    *(("bytes", value) for value in ("7", 7.0, None, -1, 10**9 + 1)),
+    *(("player", value) for value in (5, "here", [], {}, {"location": [0, 0, 0]})),
+    *(("player", dict.fromkeys(("location", "rotation", "view"), value)) for value in (1, [1], "abc", [1, 2, None])),
+    ("sha256", 5),
+]
+
+
+@pytest.mark.parametrize(("field", "value"), WRONG)
+def test_a_header_with_a_true_checksum_over_a_wrong_value_is_named_as_damaged(snapshots, field, value):
+    snapshot = store(snapshots, "x")
+    body = split(snapshot.file)[1]
+
+    def write(**changes):
+        content = json.dumps({**vars(snapshot.header), **changes}).encode()
+        start = snapshot_file.MAGIC + number(1) + number(len(content)) + content
+        snapshot.file.write_bytes(start + hashlib.sha256(start).digest() + body)
+
+    write()
+    assert snapshots.show("x").snapshot == snapshot
+    write(**{field: value})
+    with pytest.raises(ucp.DamagedError, match="its header is not valid"):
+        snapshots.show("x")
+    assert list(snapshots.list().unreadable) == [snapshot.file]
+
+
+def test_the_trash_is_emptied_by_the_time_spent_in_it(snapshots, project):
+    def age(files, days):
+        for file in files:
+            os.utime(file, (time.time() - days * 86400,) * 2)
+
+    def in_the_trash():
+        return sorted(snapshot_file.read_header(file).name for file in snapshots.store.forgotten.iterdir())
+
+    project.policy("TrashMaxAge=3d")
+    age([store(snapshots, name).file for name in ("old", "recent", "replaced")], 400)
+    snapshots.plan_forget("old").apply()
+    age(snapshots.store.forgotten.iterdir(), 2.9)
+    snapshots.import_file(project.write("new.raw", b"second"), MAP, "replaced", overwrite=True)
+    snapshots.plan_forget("recent").apply()
+    snapshots.plan_forget().apply()
+    assert in_the_trash() == ["old", "recent", "replaced"]
+    age(snapshots.store.forgotten.glob("old-*"), 3.1)
+    snapshots.plan_forget()
+    assert len(in_the_trash()) == 3
+    snapshots.plan_forget().apply()
+    assert in_the_trash() == ["recent", "replaced"]

@@ -2,6 +2,6 @@
 
 import sys
 
-from usd_cache_persistence.host.cli import main
+from usd_cache_persistence.cli.main import main
 
 sys.exit(main())

@@ -1,1 +1,1 @@
-"""The cache's policy: ledger, warming, prune plans and trash. The engine comes in through `ports`."""
+"""The cache's policy. It looks through a `Source`, and changes through a `Writer`."""

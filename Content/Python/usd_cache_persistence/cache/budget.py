@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from usd_cache_persistence.base.progress import silent
+from usd_cache_persistence.base.units import MB
 from usd_cache_persistence.cache.freshness import State
 from usd_cache_persistence.cache.inventory import SMALLEST, Inventory
+from usd_cache_persistence.cache.kinds import HANDMADE
 from usd_cache_persistence.cache.ledger import Record
 from usd_cache_persistence.cache.plan import Limits, Plan
-from usd_cache_persistence.cache.ports import Budgets
 from usd_cache_persistence.cache.prune import close_bin, fill_bin
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.cache.trash import Trashed
-from usd_cache_persistence.config.units import MB
+from usd_cache_persistence.cache.writer import BudgetedWriter
 from usd_cache_persistence.errors import RefusedError, UnsupportedError
-from usd_cache_persistence.progress import silent
 
 MOST_STEPS = 12
 # The refresh log rounds each size to the nearest kilobyte.
@@ -60,10 +61,10 @@ def pins_need(inventory: Inventory) -> int:
 
 def pin_shortfall(inventory: Inventory, unsaved: Collection[str] | None = None) -> str:
     """Why the pins will not survive a restart. `unsaved` is the engine's own word, where a refresh gave it."""
-    budgeted = inventory.workspace.budgeted
-    if budgeted is None or not inventory.pinned:
+    budgets = inventory.source.budgets()
+    if budgets is None or not inventory.pinned:
         return ""
-    budget = budgeted.budgets().persistent_mb
+    budget = budgets.persistent_mb
     if unsaved is None:
         short = sum(_size(inventory, hash) for hash in _pin_order(inventory)) > limit_of(budget)
     else:
@@ -75,7 +76,7 @@ def pin_shortfall(inventory: Inventory, unsaved: Collection[str] | None = None) 
 
 def advise(survey: Survey) -> Advice:
     records = [s.record for s in survey.standings if s.freshness.state is not State.GONE and not s.replaced]
-    return _for_engine_budget(survey, records) if survey.workspace.budgeted else _for_max_size(survey, records)
+    return _for_engine_budget(survey, records) if survey.workspace.source.budgeted else _for_max_size(survey, records)
 
 
 def _spread(sizes: Collection[int]) -> list[int]:
@@ -118,7 +119,7 @@ def _for_engine_budget(survey: Survey, records: Sequence[Record]) -> Advice:
 def _for_max_size(survey: Survey, records: Sequence[Record]) -> Advice:
     """Follows a prune down to nothing, and reads off where each stage went."""
     workspace = survey.workspace
-    also = tuple(kind for kind in workspace.policy.prune_also if kind in ("edited", "adopted"))
+    also = [kind for kind in HANDMADE if kind in workspace.policy.prune_also]
     plan = Plan(survey.facts(), Limits(0, None, also), workspace.now)
     held = [record for record in records if survey.holds(record)]
     enough = {r: max((plan.kept_from.get(h, 0) for h in r.entries), default=0) or plan.size_after for r in held}
@@ -133,27 +134,24 @@ def _for_max_size(survey: Survey, records: Sequence[Record]) -> Advice:
 
 def set_budgets(survey: Survey, persistent_mb: float | None, unreferenced_mb: float | None) -> int:
     """Returns how many entries the engine evicted. A copy of the cache goes to the trash first."""
-    workspace, backend = survey.workspace, survey.workspace.budgeted
-    if backend is None:
+    workspace, old = survey.workspace, survey.source.budgets()
+    if old is None or not isinstance(writer := workspace.writer, BudgetedWriter):
         raise UnsupportedError(
             f"{workspace.path} is a directory cache, which has no budgets to set. "
             "Set MaxSize in the policy file, and run `cache prune`."
         )
-    old = backend.budgets()
-    new = Budgets(
-        old.persistent_mb if persistent_mb is None else persistent_mb,
-        old.unreferenced_mb if unreferenced_mb is None else unreferenced_mb,
-    )
+    asked = {"persistent_mb": persistent_mb, "unreferenced_mb": unreferenced_mb}
+    new = replace(old, **{name: size for name, size in asked.items() if size is not None})
     lowers = limit_of(new.persistent_mb) < limit_of(old.persistent_mb)
     if lowers and limit_of(new.persistent_mb) < sum(_size(survey, hash) for hash in _pin_order(survey)):
         need = pins_need(survey) // MB
         raise RefusedError(f"The pins need {need} MB, so the budget was not lowered. Ask for that, or unpin something.")
-    workspace.editor.working_copy.claim([backend.file])
+    workspace.working_copy.claim([survey.source.file])
     bin = fill_bin(survey, None, silent) if lowers else None
     if not survey.pins_come_first:
-        backend.touch(survey.front)
-    backend.set_budgets(new)
-    saved = {hash for hash, line in backend.refresh().items() if line.persistent} or backend.tracked()
+        writer.touch(survey.front)
+    writer.set_budgets(new)
+    saved = {hash for hash, line in writer.refresh().items() if line.persistent} or survey.source.tracked()
     workspace.save_cache()
     dropped = [hash for hash in survey.paths if hash not in saved and not survey.details(hash).get("volatile")]
     if bin:

@@ -1,7 +1,5 @@
 """Whether a stage is still as its ledger record remembers it. No stage is opened to find out."""
 
-from __future__ import annotations
-
 import enum
 from typing import NamedTuple
 
@@ -45,6 +43,6 @@ def freshness(workspace: Workspace, record: Record) -> Freshness:
     for template, members in record.sequences.items():
         if sequences.members(workspace.project.root, template) != members:
             return Freshness(State.STALE, f"has changed since its last warm ({template})")
-    if record.engine != workspace.editor.version:
+    if record.engine != workspace.source.engine:
         return Freshness(State.STALE, f"was last warmed with engine {record.engine}")
     return FRESH

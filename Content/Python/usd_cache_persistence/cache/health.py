@@ -1,68 +1,44 @@
 """How a cache is doing: its size by kind, and what is wrong with it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from usd_cache_persistence.base.findings import Finding
+from usd_cache_persistence.base.units import format_size
+from usd_cache_persistence.base.wording import count, entries, some
 from usd_cache_persistence.cache.budget import pin_shortfall
 from usd_cache_persistence.cache.freshness import State
+from usd_cache_persistence.cache.kinds import Kind
+from usd_cache_persistence.cache.plan import Limits, Plan
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.config.asset_paths import matcher
-from usd_cache_persistence.config.units import format_size
-from usd_cache_persistence.findings import Finding
-from usd_cache_persistence.wording import count, entries, some
-
-KINDS = ("current", "superseded", "adopted", "edited", "orphaned", "unknown", "dangling", "untracked")
+from usd_cache_persistence.formats.names import matcher
 
 
-@dataclass
+@dataclass(frozen=True)
 class Share:
-    entries: int = 0
-    bytes: int = 0
-
-
-def kinds(survey: Survey) -> dict[str, str]:
-    """The kind of each entry. Unlike a verdict, it does not say what keeps the entry."""
-    kind = dict.fromkeys(survey.paths, "unknown")
-    ranked = []
-    for standing in survey.standings:
-        record = standing.record
-        if standing.freshness.state is State.GONE:
-            ranked += [(0, record.earlier, "orphaned"), (2, record.entries, "orphaned")]
-        elif standing.replaced:
-            ranked += [(1, record.earlier, "superseded"), (1, record.entries, "superseded")]
-        else:
-            ranked += [(3, record.earlier, "current") if standing.doubt else (1, record.earlier, "superseded")]
-            ranked += [(3, record.entries, "current")]
-    for _, hashes, name in sorted(ranked, key=lambda item: item[0]):
-        kind.update(dict.fromkeys(hashes, name))
-    return {hash: "dangling" if hash in survey.dangling else survey.origin(hash) or kind[hash] for hash in survey.paths}
+    entries: int
+    bytes: int
 
 
 def untracked(survey: Survey) -> dict[str, int]:
     """Sizes of the files in a directory cache's folder that it does not track, by object path."""
-    backend = survey.workspace.directory
-    if backend is None:
-        return {}
     tracked = {path.lower() for path in survey.paths.values()}
     strays = {p: p for p, kind in survey.registered.items() if p.lower() not in tracked and "UsdAssetCache" not in kind}
-    return {path: os.path.getsize(file) for path, file in backend.files(strays).items() if os.path.isfile(file)}
+    return {path: os.path.getsize(file) for path, file in survey.source.files(strays).items() if os.path.isfile(file)}
 
 
 def shares(survey: Survey) -> dict[str, Share]:
-    found = {kind: Share() for kind in KINDS}
-    for hash, kind in kinds(survey).items():
-        found[kind].entries += 1
-        found[kind].bytes += survey.sizes.get(hash, 0)
-    strays = untracked(survey)
-    found["untracked"] = Share(len(strays), sum(strays.values()))
-    return found
+    sizes: dict[Kind, list[int]] = {kind: [] for kind in Kind}
+    for hash, kind in survey.plan.kinds().items():
+        sizes[kind].append(survey.sizes.get(hash, 0))
+    sizes[Kind.UNTRACKED] += untracked(survey).values()
+    return {kind.value: Share(len(each), sum(each)) for kind, each in sizes.items()}
 
 
-def next_step(survey: Survey, found: dict[str, Share]) -> str:
+def next_step(survey: Survey) -> str:
+    """A prune is advised only if its plan has something to remove."""
     workspace = survey.workspace
     if not workspace.ledger.by_stage and not workspace.policy.names_something:
         return "Name the stages and maps that you use in the policy file and run `cache warm`, or warm one by name."
@@ -70,20 +46,16 @@ def next_step(survey: Survey, found: dict[str, Share]) -> str:
         return "Run `cache warm`: not all that the policy names is warm."
     if stale := [s.record.stage for s in survey.standings if s.freshness.state is State.STALE and not s.replaced]:
         return f"Warm what has changed: {some(stale)}."
-    limit = workspace.policy.max_size
-    if found["superseded"].entries or found["dangling"].entries:
-        return "Run `cache prune` to see what can go."
-    if found["unknown"].entries:
+    plan = survey.plan
+    if plan.removals:
+        return "Run `cache prune`" + (": the cache is over MaxSize." if plan.kept_from else " to see what can go.")
+    if Plan(plan.facts, Limits(also=[Kind.UNKNOWN]), workspace.now).removals:
         return "Once the policy names all that you use, `cache prune --also unknown` shows what else could go."
-    return (
-        "Run `cache prune`: the cache is over MaxSize."
-        if limit is not None and sum(survey.sizes.values()) > limit
-        else ""
-    )
+    return "What must be kept is over MaxSize. Raise it, or name and pin less." if plan.excess else ""
 
 
 def ledger_cautions(workspace: Workspace) -> Iterator[str]:
-    if not workspace.exists:
+    if not workspace.source.exists:
         yield f"{workspace.path} does not exist yet. `cache warm` creates it."
     if workspace.ledger_is_shared and not workspace.ledger.by_stage and any(workspace.local_ledger.glob("*.json")):
         yield f"LedgerDirectory is empty. Before warming, move {workspace.local_ledger} into it to keep what is known."
@@ -106,15 +78,14 @@ def cautions(survey: Survey) -> Iterator[str]:
 
 
 def folder_cautions(survey: Survey) -> Iterator[str]:
-    backend = survey.workspace.directory
     if strays := untracked(survey):
         yield (
             f"The cache's folder holds {count(len(strays), 'untracked file')} ({some(strays)}), which the engine "
             "loads before every stage. Move them elsewhere; a warm adopts those that a stage generated."
         )
-    if backend and (others := backend.sharing_caches()):
+    if others := survey.source.sharing_caches():
         yield (
-            f"{backend.directory} is also the folder of {some(others)}. Each cache adopts the other's files, "
+            f"{survey.source.directory} is also the folder of {some(others)}. Each cache adopts the other's files, "
             "which then cannot be pruned. Give each its own folder."
         )
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from usd_cache_persistence.cache.ledger import Produced, Record
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.config.asset_paths import matcher
+from usd_cache_persistence.formats.names import matcher
 
 # The refresh log rounds to a kilobyte, so a smaller entry shows as nothing.
 SMALLEST = 1000
@@ -20,12 +20,12 @@ class Inventory:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.paths: dict[str, str] = workspace.backend.tracked() if workspace.exists else {}
+        self.source = workspace.source
+        self.paths = self.source.tracked()
 
     @cached_property
     def files(self) -> dict[str, str]:
-        directory = self.workspace.directory
-        return directory.files(self.paths) if directory else {}
+        return self.source.files(self.paths)
 
     @cached_property
     def fileless(self) -> set[str]:
@@ -40,8 +40,7 @@ class Inventory:
 
     @cached_property
     def dangling(self) -> set[str]:
-        directory = self.workspace.directory
-        return {hash for hash in self.fileless if directory and not directory.in_memory(self.paths[hash])}
+        return {hash for hash in self.fileless if not self.source.in_memory(self.paths[hash])}
 
     @cached_property
     def usable(self) -> set[str]:
@@ -77,7 +76,7 @@ class Inventory:
     @cached_property
     def sizes(self) -> dict[str, int]:
         """Entries whose size is unknown are left out."""
-        if self.workspace.budgeted:
+        if self.source.budgeted:
             sizes = {hash: details["bytes"] for hash, details in self.recorded.items() if "bytes" in details}
             sizes.update({hash: noted[0] for hash, noted in self.workspace.measured.table.items()})
             return {hash: max(sizes[hash], SMALLEST) for hash in self.paths if hash in sizes}
@@ -93,8 +92,7 @@ class Inventory:
     @cached_property
     def loaded(self) -> Produced:
         """A budgeted cache's loaded entries, which can be asked what the ledger may not know."""
-        loaded = self.workspace.budgeted.loaded() if self.workspace.budgeted else {}
-        return {hash: {"class": made.class_name, "needs": made.needs} for hash, made in loaded.items()}
+        return self.source.loaded()
 
     def details(self, hash: str) -> dict[str, Any]:
         return self.recorded.get(hash) or self.loaded.get(hash) or {}
@@ -102,7 +100,7 @@ class Inventory:
     @cached_property
     def registered(self) -> dict[str, str]:
         """The class of every asset in a directory cache's folder."""
-        return self.workspace.directory.classes() if self.workspace.directory else {}
+        return self.source.classes()
 
     def class_of(self, hash: str) -> str | None:
         noted = self.workspace.measured.table.get(hash)
@@ -134,7 +132,7 @@ class Inventory:
         """A pin covers the option sets that are in use, and not one that an earlier default left behind."""
         ledger, pinned = self.workspace.ledger, set[Record]()
         for stage in self.pinned_stages:
-            default = ledger.find(stage, self.workspace.editor.default_options())
+            default = ledger.find(stage, self.workspace.default_options)
             pinned.update(record for record in ledger.by_stage[stage] if record.maps or default in (record, None))
         return pinned
 
@@ -160,7 +158,7 @@ class Inventory:
     @cached_property
     def front(self) -> list[str]:
         """What must come first in a budgeted cache: the pins that it holds and can save, and their needs."""
-        wanted = self.with_needs(sorted(self.pinned)) if self.workspace.budgeted else ()
+        wanted = self.with_needs(sorted(self.pinned)) if self.source.budgeted else ()
         return [hash for hash in wanted if hash in self.paths and not self.details(hash).get("volatile")]
 
     @property

@@ -9,10 +9,11 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from usd_cache_persistence import storage
-from usd_cache_persistence.cache.ports import Options
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.cache.source import Options
 from usd_cache_persistence.errors import DamagedError
 
+FORMAT = storage.Format(1)
 # By hash: "path", "class", "prims", and where they apply "bytes", "needs", "digest" and "volatile".
 # They stay JSON objects because a large cache has a hundred thousand of them.
 Produced = dict[str, dict[str, Any]]
@@ -39,7 +40,7 @@ _SHAPE = {name: type(value) for name, value in vars(Record("", {})).items()}
 
 
 def _parse(file: str) -> Record:
-    document = storage.read_document(file)
+    document = FORMAT.read(file)
     try:
         record = Record(*[document[name] for name in _SHAPE])
         sound = (
@@ -75,10 +76,7 @@ class Ledger:
         return [record for records in self.by_stage.values() for record in records]
 
     def find(self, stage: str, options: Options) -> Record | None:
-        for record in self.by_stage.get(stage, ()):
-            if record.options == options:
-                return record
-        return None
+        return next((record for record in self.by_stage.get(stage, ()) if record.options == options), None)
 
     def file_of(self, stage: str, options: Options) -> Path:
         identity = json.dumps([stage, options], sort_keys=True)
@@ -86,7 +84,7 @@ class Ledger:
 
     def write(self, record: Record) -> Path:
         file = self.file_of(record.stage, record.options)
-        storage.write_document(file, vars(record))
+        FORMAT.write(file, vars(record))
         self.damaged.pop(file, None)
         others = [other for other in self.by_stage.get(record.stage, ()) if other.options != record.options]
         self.by_stage[record.stage] = [*others, record]

@@ -1,15 +1,15 @@
 """What this machine alone remembers. None of it belongs in source control, and all of it may be lost."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from usd_cache_persistence import storage
-from usd_cache_persistence.project import Project
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.project.paths import Project
+
+FORMAT = storage.Format(1)
 
 
 class Notes:
@@ -17,13 +17,13 @@ class Notes:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self.table = storage.read_notes(file, "notes")
+        self.table = FORMAT.read_table(file, "notes")
 
     def replace(self, table: dict[str, Any]) -> None:
         if table != self.table:
             self.table = table
             with contextlib.suppress(OSError):
-                storage.write_document(self._file, {"notes": table}, readable=False)
+                FORMAT.write(self._file, {"notes": table}, readable=False)
 
     def update(self, changes: dict[str, Any]) -> None:
         self.replace({**self.table, **changes})

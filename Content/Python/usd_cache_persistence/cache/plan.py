@@ -10,30 +10,38 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Callable, NamedTuple
 
-
-class Role(enum.Enum):
-    LIVE = "live"
-    REPLACED = "replaced"
-    GONE = "gone"
+from usd_cache_persistence.cache.kinds import UNSEEN, Kind, Role, StageFacts, classify
 
 
-@dataclass(frozen=True)
-class StageFacts:
-    name: str
-    entries: Collection[str]
-    earlier: Collection[str] = ()
-    role: Role = Role.LIVE
-    named: bool = False
-    # Why its record cannot be trusted, if it cannot.
-    doubt: str = ""
-    used: date | None = None
+class Rule(str, enum.Enum):
+    """What removes or keeps an entry, where its kind does not."""
+
+    EXPIRED = "expired"
+    OVER_BUDGET = "over budget"
+    NAMED = "the policy names its stage"
+    NEEDED = "needed by a kept entry"
+    REFERENCED = "referenced by another package"
+    DOUBT = "doubt"
+    ALWAYS = "always"
+
+
+class Verdict(NamedTuple):
+    """`cause` is the row of the table that fits, and `detail` what to tell a user."""
+
+    cause: Kind | Rule
+    detail: str
+
+    @property
+    def summary(self) -> str:
+        """Without the one asset or package that it may name."""
+        return self.detail if self.cause in (Rule.DOUBT, Rule.ALWAYS, Kind.CURRENT) else self.cause.value
 
 
 class Users(NamedTuple):
     """The entries that depend on an entry, and anything else that holds it."""
 
     consumers: Sequence[str] = ()
-    outsider: str = ""
+    outsider: Verdict | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,7 @@ class Facts:
     # Why no record can be trusted, if none can.
     doubt: str = ""
     users: Callable[[str], Users] = lambda hash: Users()
-    origin: Callable[[str], str] = lambda hash: ""
+    origin: Callable[[str], Kind | None] = lambda hash: None
     modified: Callable[[str], float | None] = lambda hash: None
 
 
@@ -56,27 +64,19 @@ class Facts:
 class Limits:
     max_size: int | None = None
     max_age: timedelta | None = None
-    also: tuple[str, ...] = ()
+    also: Collection[Kind] = ()
 
 
-class Verdict(NamedTuple):
-    """`kind` is the row of the table that fits, and `detail` what to tell a user."""
-
-    kind: str
-    detail: str
-
-
-UNKNOWN = Verdict("unknown", "unknown: no warm has seen it")
-ORPHANED = Verdict("orphaned", "orphaned: its stages' files are gone")
-SUPERSEDED = Verdict("superseded", "superseded")
-EXPIRED = Verdict("expired", "expired")
-DANGLING = Verdict("dangling", "dangling")
-NAMED = Verdict("named", "the policy names its stage")
-WITHIN_LIMITS = Verdict("spare", "within the limits")
-ORIGINS = {
-    "edited": "edited: its file changed after the warm that created it",
-    "adopted": "adopted: it was there before its first warm, and may hold edits",
+BY_KIND = {
+    Kind.CURRENT: (WITHIN_LIMITS := Verdict(Kind.CURRENT, "within the limits")),
+    Kind.SUPERSEDED: (SUPERSEDED := Verdict(Kind.SUPERSEDED, "superseded")),
+    Kind.DANGLING: (DANGLING := Verdict(Kind.DANGLING, "dangling")),
+    Kind.UNKNOWN: Verdict(Kind.UNKNOWN, "unknown: no warm has seen it"),
+    Kind.ORPHANED: Verdict(Kind.ORPHANED, "orphaned: its stages' files are gone"),
+    Kind.EDITED: Verdict(Kind.EDITED, "edited: its file changed after the warm that created it"),
+    Kind.ADOPTED: Verdict(Kind.ADOPTED, "adopted: it was there before its first warm, and may hold edits"),
 }
+EXPIRED, NAMED = (Verdict(rule, rule.value) for rule in (Rule.EXPIRED, Rule.NAMED))
 
 
 class Plan:
@@ -88,16 +88,17 @@ class Plan:
     def __init__(self, facts: Facts, limits: Limits, now: datetime, only: Collection[str] | None = None) -> None:
         self.facts = facts
         self.limits = limits
-        self.removals: dict[str, str] = {}
+        self.removals: dict[str, Kind | Rule] = {}
         self.size_before = self.size_after = sum(facts.sizes.values())
         # For an entry that went because of MaxSize: the smallest limit that would have kept it.
         self.kept_from: dict[str, int] = {}
         self.consumers: dict[str, Sequence[str]] = {}
         self._only = only
-        self._held: dict[str, str] = {}
-        self._waiting: dict[str, dict[str, str]] = {}
+        self._held: dict[str, Verdict] = {}
+        self._waiting: dict[str, dict[str, Kind | Rule]] = {}
         self._cutoff = None if limits.max_age is None else now - limits.max_age
         self._by_use = self._least_recently_used_first()
+        self._kinds = classify(facts.entries, facts.stages, facts.dangling)
         self.verdicts = self._verdicts()
         self._decide()
 
@@ -122,32 +123,31 @@ class Plan:
     def _verdicts(self) -> dict[str, Verdict]:
         """The table from its last row to its first, so that the first row that fits decides."""
         facts = self.facts
-        verdicts = dict.fromkeys(facts.entries, UNKNOWN)
+        verdicts = dict(zip(self._kinds, map(BY_KIND.__getitem__, self._kinds.values())))
 
         def assign(hashes: Iterable[str], verdict: Verdict) -> None:
-            verdicts.update(dict.fromkeys(hashes, verdict))
+            verdicts.update(dict.fromkeys(filter(verdicts.__contains__, hashes), verdict))
 
-        for stage in sorted(facts.stages, key=lambda stage: stage.role is not Role.GONE):
-            assign(stage.earlier, ORPHANED if stage.role is Role.GONE else SUPERSEDED)
-            if stage.role is Role.REPLACED:
-                assign(stage.entries, SUPERSEDED)
-        for stage in sorted(self._by_use, key=lambda stage: (not self._expired(stage), stage.role is Role.LIVE)):
-            live = EXPIRED if self._expired(stage) else WITHIN_LIMITS
-            assign(stage.entries, live if stage.role is Role.LIVE else ORPHANED)
+        if old := [stage for stage in self._by_use if stage.role is Role.LIVE and self._expired(stage)]:
+            assign((hash for stage in old for hash in stage.entries), EXPIRED)
+            for stage in sorted(self._by_use, key=lambda stage: stage.role is Role.LIVE):
+                if not self._expired(stage):
+                    assign(stage.entries, WITHIN_LIMITS if stage.role is Role.LIVE else BY_KIND[Kind.ORPHANED])
         if facts.doubt:
-            assign(facts.entries, Verdict("doubt", facts.doubt))
+            assign(facts.entries, Verdict(Rule.DOUBT, facts.doubt))
         for stage in facts.stages:
             if stage.doubt:
-                assign((*stage.entries, *stage.earlier), Verdict("doubt", stage.doubt))
-        for stage in facts.stages:
-            if stage.named:
-                assign(stage.entries, NAMED)
+                assign((*stage.entries, *stage.earlier), Verdict(Rule.DOUBT, stage.doubt))
+        assign((hash for stage in facts.stages if stage.named for hash in stage.entries), NAMED)
         if not facts.doubt:
             assign(facts.dangling, DANGLING)
-        verdicts.update({hash: Verdict("always", why) for hash, why in facts.always_kept.items()})
-        for hash in verdicts.keys() - facts.entries.keys() if len(verdicts) > len(facts.entries) else ():
-            del verdicts[hash]
+        kept = facts.always_kept
+        verdicts.update({hash: Verdict(Rule.ALWAYS, kept[hash]) for hash in kept.keys() & verdicts.keys()})
         return verdicts
+
+    def kinds(self) -> dict[str, Kind]:
+        """With the kinds that only an entry's file can tell."""
+        return {hash: self.facts.origin(hash) or kind for hash, kind in self._kinds.items()}
 
     @property
     def excess(self) -> int:
@@ -155,10 +155,9 @@ class Plan:
 
     def _decide(self) -> None:
         verdicts, limits = self.verdicts, self.limits
-        self._remove({h: v.kind for h, v in verdicts.items() if v is SUPERSEDED or v is EXPIRED or v is DANGLING})
-        if {"unknown", "orphaned"} & set(limits.also):
-            asked = {h: v.kind for h, v in verdicts.items() if v.kind in limits.also}
-            self._remove_oldest_first(asked)
+        self._remove({h: v.cause for h, v in verdicts.items() if v is SUPERSEDED or v is EXPIRED or v is DANGLING})
+        if asked := set(UNSEEN).intersection(limits.also):
+            self._remove_oldest_first({h: v.cause for h, v in verdicts.items() if v.cause in asked})
         if self.excess:
             owner: dict[str, int] = {}
             live = [stage for stage in self._by_use if stage.role is Role.LIVE]
@@ -167,9 +166,9 @@ class Plan:
             for index, stage in enumerate(live):
                 if self.excess:
                     own = (h for h in stage.entries if owner[h] == index and verdicts.get(h) is WITHIN_LIMITS)
-                    self._remove(dict.fromkeys(own, "over budget"), for_size=True)
+                    self._remove(dict.fromkeys(own, Rule.OVER_BUDGET), for_size=True)
 
-    def _remove_oldest_first(self, asked: dict[str, str]) -> None:
+    def _remove_oldest_first(self, asked: dict[str, Kind | Rule]) -> None:
         if self.limits.max_size is None and self._cutoff is None:
             self._remove(asked)
             return
@@ -182,20 +181,20 @@ class Plan:
             if self.excess and hash not in self.removals:
                 self._remove({hash: asked[hash]}, for_size=True)
 
-    def _guard(self, hash: str) -> str:
+    def _guard(self, hash: str) -> Verdict | None:
         """What keeps an entry that the table would otherwise let go."""
         if self._only is not None and hash not in self._only:
-            return "not in the plan"
+            return Verdict(Rule.ALWAYS, "not in the plan")
         users = self.facts.users(hash)
         self.consumers[hash] = users.consumers
         if users.outsider:
             return users.outsider
         origin = self.facts.origin(hash)
-        return ORIGINS[origin] if origin and origin not in self.limits.also else ""
+        return BY_KIND[origin] if origin and origin not in self.limits.also else None
 
-    def _remove(self, wanted: dict[str, str], for_size: bool = False) -> None:
+    def _remove(self, wanted: Mapping[str, Kind | Rule], for_size: bool = False) -> None:
         """Remove those of `wanted` that nothing kept depends on, and those that waited only for them."""
-        batch: dict[str, str] = {}
+        batch: dict[str, Kind | Rule] = {}
         pending = list(wanted.items())[::-1]
         while pending:
             hash, reason = pending.pop()
@@ -223,30 +222,32 @@ class Plan:
             self.removals[hash] = batch[hash]
             self.size_after -= self.facts.sizes.get(hash, 0)
 
-    def kept_by_reason(self) -> dict[str, list[str]]:
-        kept: dict[str, list[str]] = collections.defaultdict(list)
+    def kept(self) -> dict[Verdict, list[str]]:
+        kept: dict[Verdict, list[str]] = collections.defaultdict(list)
         questioned = self._held.keys() | self.consumers.keys()
         for hash, verdict in self.verdicts.items():
             if hash not in questioned:
-                kept[verdict.detail].append(hash)
+                kept[verdict].append(hash)
             elif hash not in self.removals:
-                kept[self.why_kept(hash)].append(hash)
+                kept[self.why(hash)].append(hash)
         return kept
 
-    def why_kept(self, hash: str, thorough: bool = False) -> str:
-        """`thorough` also asks the costly questions about an entry that was never in danger."""
+    def why(self, hash: str, thorough: bool = False) -> Verdict:
+        """What removes or keeps an entry. `thorough` also asks the costly questions where it was never in danger."""
         verdict = self.verdicts[hash]
+        if hash in self.removals:
+            return Verdict(self.removals[hash], self.removals[hash].value)
         if hash in self._held:
             return self._held[hash]
         if hash in self.consumers:
             consumer = next(consumer for consumer in self.consumers[hash] if consumer not in self.removals)
-            return f"needed by {self.facts.entries[consumer]}"
-        if thorough and verdict.kind != "always":
+            return Verdict(Rule.NEEDED, f"needed by {self.facts.entries[consumer]}")
+        if thorough and verdict.cause is not Rule.ALWAYS:
             if outsider := self.facts.users(hash).outsider:
                 return outsider
-            if verdict.kind in ("spare", "orphaned") and (origin := self.facts.origin(hash)):
-                return ORIGINS[origin]
-        return verdict.detail
+            if verdict.cause in (Kind.CURRENT, Kind.ORPHANED) and (origin := self.facts.origin(hash)):
+                return BY_KIND[origin]
+        return verdict
 
 
 def _consumers_first(

@@ -1,10 +1,8 @@
 """Which stages a policy names."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
-from usd_cache_persistence.config.policy import CachePolicy
+from usd_cache_persistence.project.policy import CachePolicy
 from usd_cache_persistence.stages.patterns import StageFinder
 from usd_cache_persistence.stages.versions import latest_versions
 

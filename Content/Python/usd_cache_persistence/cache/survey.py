@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.freshness import Freshness, State, freshness
 from usd_cache_persistence.cache.inventory import SMALLEST, Inventory
+from usd_cache_persistence.cache.kinds import HANDMADE, UNSEEN, Kind, Role, StageFacts
 from usd_cache_persistence.cache.ledger import Record
-from usd_cache_persistence.cache.plan import Facts, Role, StageFacts, Users
+from usd_cache_persistence.cache.plan import Facts, Limits, Plan, Rule, Users, Verdict
 from usd_cache_persistence.cache.selection import Selection, select
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.config.asset_paths import package_of
-from usd_cache_persistence.wording import some
+from usd_cache_persistence.formats.names import package_of
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Survey(Inventory):
         for record, now in states.items():
             by_map = any(name.lower() in maps for name in record.maps)
             wanted = by_map or record.stage in self.selection.stages or record.stage in self.pinned_stages
-            by_name = record.stage in self.selection.stages and record.options == workspace.editor.default_options()
+            by_name = record.stage in self.selection.stages and record.options == workspace.default_options
             due = by_map or by_name or record in self.pinned_records
             if now.state is State.STALE and not record.maps and not due and record.stage in sound:
                 standings.append(Standing(record, now, wanted=False, due=False, replaced=True))
@@ -81,20 +82,20 @@ class Survey(Inventory):
 
     @cached_property
     def in_use(self) -> dict[str, str]:
-        return self.workspace.backend.in_use() if self.paths else {}
+        """As far as the source can tell. Applying a plan asks a source that can."""
+        return (self.source.in_use() if self.paths else None) or {}
 
     def _always_kept(self) -> dict[str, str]:
-        workspace = self.workspace
         kept: dict[str, str] = {}
-        if workspace.directory:
-            unsaved = {name.lower() for name in workspace.editor.unsaved_packages()}
+        if self.source.directory:
+            unsaved = {name.lower() for name in self.source.unsaved() or ()}
             if unsaved:
                 kept.update({h: "not saved" for h, path in self.paths.items() if package_of(path).lower() in unsaved})
             kept.update(dict.fromkeys(self.fileless - self.dangling, "not saved"))
             for hash in self.dangling:
                 if hash in self.recorded and self.paths[hash] not in self.noted(hash, "path"):
                     kept[hash] = "mapped by hand"
-            inside = workspace.directory.directory.rstrip("/").lower() + "/"
+            inside = self.source.directory.rstrip("/").lower() + "/"
             outside = (hash for hash, path in self.paths.items() if not path.lower().startswith(inside))
             kept.update(dict.fromkeys(outside, "outside the cache's directory"))
         kept.update({hash: f"used by {user}" for hash, user in self.in_use.items()})
@@ -103,7 +104,7 @@ class Survey(Inventory):
 
     def facts(self) -> Facts:
         workspace = self.workspace
-        sizes = {**dict.fromkeys(self.paths, SMALLEST), **self.sizes} if workspace.budgeted else self.sizes
+        sizes = {**dict.fromkeys(self.paths, SMALLEST), **self.sizes} if workspace.source.budgeted else self.sizes
         damaged = "a ledger record is damaged" if workspace.ledger.damaged else ""
         return Facts(
             entries=self.paths,
@@ -112,24 +113,32 @@ class Survey(Inventory):
             dangling=self.dangling,
             stages=[self._stage_facts(standing) for standing in self.standings],
             doubt=damaged,
-            users=self._package_users if workspace.directory else self._cache_users,
+            users=self._package_users if workspace.source.directory else self._cache_users,
             origin=self.origin,
             modified=self._modified,
         )
+
+    @cached_property
+    def plan(self) -> Plan:
+        """What the policy alone would prune. Unlike a real prune it is never refused."""
+        policy = self.workspace.policy
+        also = set(map(Kind, policy.prune_also))
+        if also.intersection(UNSEEN) and self.not_warm():
+            also.intersection_update(HANDMADE)
+        return Plan(self.facts(), Limits(policy.max_size, policy.max_age, also), self.workspace.now)
 
     @cached_property
     def _by_package(self) -> dict[str, str]:
         return {package_of(path).lower(): hash for hash, path in self.paths.items()}
 
     def _package_users(self, hash: str) -> Users:
-        assert self.workspace.directory
-        consumers, outsider = [], ""
-        for package in self.workspace.directory.referencers(self.paths[hash]):
+        consumers, outsider = [], None
+        for package in self.source.referencers(self.paths[hash]):
             consumer = self._by_package.get(package.lower())
             if consumer is not None:
                 consumers.append(consumer)
             elif package.lower() != self.workspace.path.lower():
-                outsider = f"referenced by {package}"
+                outsider = Verdict(Rule.REFERENCED, f"referenced by {package}")
         return Users(consumers, outsider)
 
     @cached_property
@@ -142,28 +151,27 @@ class Survey(Inventory):
 
     def _cache_users(self, hash: str) -> Users:
         """The engine says that an entry is in use, but not whether by a referencer or by a consumer."""
-        budgeted = self.workspace.budgeted
         consumers = self._consumers.get(hash, [])
-        if not budgeted or not budgeted.blocked([hash]):
-            return Users(consumers, "")
+        if not self.source.is_blocked(hash):
+            return Users(consumers)
         if hash not in self.recorded and hash not in self.loaded:
             # Without a referencer, which would keep it loaded. Its consumers are as unknown as it is,
             # and if one of them stays, the engine will not let it go.
-            return Users(consumers, "")
+            return Users(consumers)
         # Unless something holds it, a refresh has unloaded an entry that a later warm left behind.
         held = hash in self.loaded and not any(hash in record.entries for record in self.producers.get(hash, ()))
         held = held and hash in self.recorded and not any(consumer in self.loaded for consumer in consumers)
-        return Users(consumers, "in use" if held or not consumers else "")
+        return Users(consumers, Verdict(Rule.ALWAYS, "in use") if held or not consumers else None)
 
-    def origin(self, hash: str) -> str:
+    def origin(self, hash: str) -> Kind | None:
         """The kind, edited or adopted, of an entry whose file may hold someone's work."""
         if hash not in self.files or hash not in self.recorded or hash in self.fileless:
-            return ""
+            return None
         digest = self.recorded[hash].get("digest")
         if digest is None and not self.noted(hash, "digest"):
-            return "adopted"
+            return Kind.ADOPTED
         now = self.workspace.packages.of(self.files[hash])
-        return "" if now == digest or now in self.noted(hash, "digest") else "edited"
+        return None if now == digest or now in self.noted(hash, "digest") else Kind.EDITED
 
     def _modified(self, hash: str) -> float | None:
         return os.stat(self.files[hash]).st_mtime if hash in self.files and hash in self.sizes else None
@@ -172,7 +180,7 @@ class Survey(Inventory):
         """What the policy names that is not warm now, each with the reason."""
         workspace = self.workspace
         problems = [f"{pattern} matches no stage" for pattern in self.selection.unmatched]
-        defaults = workspace.editor.default_options() if self.selection.stages else {}
+        defaults = workspace.default_options if self.selection.stages else {}
         problems += [f"{s} was never warmed" for s in self.selection.stages if not workspace.ledger.find(s, defaults)]
         for standing in self.standings:
             record = standing.record
@@ -196,7 +204,7 @@ class Survey(Inventory):
 
     @cached_property
     def maps_using(self) -> list[str]:
-        return self.workspace.editor.maps_using(self.workspace.path) if self.workspace.exists else []
+        return self.source.maps_using() if self.source.exists else []
 
     def maps_never_warmed(self) -> list[str]:
         warmed = self._recorded_maps | self.workspace.warmed_maps.table.keys()

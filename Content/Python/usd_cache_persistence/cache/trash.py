@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from usd_cache_persistence import storage
+from usd_cache_persistence.base import storage
 from usd_cache_persistence.errors import DamagedError
 
+FORMAT = storage.Format(1)
 JOURNAL, PACKAGE = "journal.json", "cache.uasset"
 
 
@@ -43,7 +44,7 @@ class Bin:
     journal: Journal
 
     def write(self) -> None:
-        storage.write_document(self.folder / JOURNAL, asdict(self.journal))
+        FORMAT.write(self.folder / JOURNAL, asdict(self.journal))
 
     def discard(self) -> None:
         (self.folder / JOURNAL).unlink(missing_ok=True)
@@ -93,7 +94,7 @@ class Trash:
 
 def _open(folder: Path) -> Bin:
     try:
-        document = storage.read_document(folder / JOURNAL)
+        document = FORMAT.read(folder / JOURNAL)
         del document["format"]
         journal = Journal(**{**document, "entries": [Trashed(**entry) for entry in document["entries"]]})
         datetime.fromisoformat(journal.created)

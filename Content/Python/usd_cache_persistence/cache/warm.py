@@ -1,25 +1,25 @@
 """Warming: open each stage that changed, so that its entries are in the cache and saved."""
 
-from __future__ import annotations
-
+import functools
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from usd_cache_persistence import collector
+from usd_cache_persistence.base import collector
+from usd_cache_persistence.base.progress import Progress
+from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.cache import revision
 from usd_cache_persistence.cache.budget import pin_shortfall
 from usd_cache_persistence.cache.freshness import FRESH, freshness
 from usd_cache_persistence.cache.inventory import SMALLEST, Inventory
 from usd_cache_persistence.cache.ledger import Produced, Record
-from usd_cache_persistence.cache.ports import Generator, Made, Measured, Options
+from usd_cache_persistence.cache.source import Options
 from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.cache.writer import DirectoryWriter, Generator, Made, Measured
 from usd_cache_persistence.errors import CancelledError, UcpError
-from usd_cache_persistence.progress import Progress
 from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
-from usd_cache_persistence.wording import count, some
 
 # Between checkpoints, what was generated stays in memory and the cache is not saved.
 CHECKPOINT_STAGES = 50
@@ -36,7 +36,7 @@ class Request:
     named: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
 class StageOutcome:
     stage: str
     outcome: str
@@ -48,27 +48,22 @@ class StageOutcome:
     cache: str = ""
 
 
-@dataclass
-class Warmed:
-    stages: list[StageOutcome] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    cancelled: bool = False
-
-
 class Warmer:
     """One warm of one cache. `whole_maps` are those whose every stage actor has been read."""
 
-    def __init__(self, workspace: Workspace, result: Warmed, progress: Progress) -> None:
+    def __init__(self, workspace: Workspace, progress: Progress) -> None:
+        self.notes: list[str] = []
+        self.errors: list[str] = []
+        self.cancelled = False
         self._workspace = workspace
-        self._result = result
+        self._outcome = functools.partial(StageOutcome, cache=workspace.path)
         self._progress = progress
         self._inventory = Inventory(workspace)
         self._today = workspace.now.date().isoformat()
         self._unmeasured: list[Record] = []
         self._measured: dict[str, Measured] = {}
 
-    def run(self, requests: Sequence[Request], whole_maps: Sequence[str], force: bool) -> None:
+    def run(self, requests: Sequence[Request], whole_maps: Sequence[str], force: bool) -> list[StageOutcome]:
         workspace = self._workspace
         outcomes: dict[Request, StageOutcome] = {}
         current: dict[Request, Record] = {}
@@ -76,30 +71,26 @@ class Warmer:
             record = workspace.ledger.find(request.stage, request.options)
             if record and not force and self._is_warm(record):
                 current[request] = record
-                outcomes[request] = StageOutcome(record.stage, "unchanged", 0, len(record.entries), record.missing)
+                outcomes[request] = self._outcome(record.stage, "unchanged", 0, len(record.entries), record.missing)
         work = [request for request in requests if request not in outcomes]
         amended = self._amendments(requests, whole_maps)
         viable = [request for request in work if (workspace.project.root / request.stage).is_file()]
         opens = bool(viable) or self._pins_need_care()
         ledger_files = [workspace.ledger.file_of(request.stage, request.options) for request in viable]
         ledger_files += [workspace.ledger.file_of(record.stage, record.options) for record in amended]
-        workspace.editor.working_copy.claim(
-            ([workspace.backend.file] if opens else []) + (ledger_files if workspace.ledger_is_shared else [])
-        )
+        workspace.working_copy.claim([workspace.source.file] * opens + ledger_files * workspace.ledger_is_shared)
         for record in amended:
             record.maps = amended[record]
             self._write(record)
         if work or opens:
             self._warm_all(work, outcomes, opens)
-        for request in requests:
-            outcomes[request].cache = workspace.path
-        self._result.stages += [outcomes[request] for request in requests]
         self._note_use(current, [r.stage for r in requests if not r.named and outcomes[r].outcome != "failed"])
         failed = {name for request in work if outcomes[request].outcome == "failed" for name in request.maps}
         workspace.warmed_maps.update({m.lower(): workspace.map_digests(m) for m in whole_maps if m not in failed})
         workspace.save_indexes()
         for problem in workspace.ledger.damaged.values():
-            self._result.notes.append(f"{problem} Warm its stage again, or delete the file.")
+            self.notes.append(f"{problem} Warm its stage again, or delete the file.")
+        return [outcomes[request] for request in requests]
 
     def _is_warm(self, record: Record) -> bool:
         return freshness(self._workspace, record) is FRESH and not record.opaque and self._inventory.holds(record)
@@ -127,22 +118,21 @@ class Warmer:
         if workspace.ledger_is_shared:
             workspace.changed[file] = None
             if new:
-                workspace.editor.working_copy.add([file])
+                workspace.working_copy.add([file])
 
     def _note_use(self, current: dict[Request, Record], unnamed: list[str]) -> None:
         """Bring the ledger's days up to date, with this warm and with stages that were opened by hand."""
         workspace = self._workspace
         workspace.usage.update(dict.fromkeys(unnamed, self._today))
-        days = {
-            r: day for stage, day in workspace.usage.table.items() for r in workspace.ledger.by_stage.get(stage, ())
-        }
+        by_stage = workspace.ledger.by_stage
+        days = {record: day for stage, day in workspace.usage.table.items() for record in by_stage.get(stage, ())}
         days.update(dict.fromkeys(current.values(), self._today))
         for record, day in days.items():
             if day <= record.used or (record.used and _days_between(record.used, day) < USE_DAYS):
                 continue
             try:
                 if workspace.ledger_is_shared:
-                    workspace.editor.working_copy.claim([workspace.ledger.file_of(record.stage, record.options)])
+                    workspace.working_copy.claim([workspace.ledger.file_of(record.stage, record.options)])
             except UcpError:
                 workspace.usage.update({record.stage: day})
             else:
@@ -152,14 +142,14 @@ class Warmer:
     @collector.running()
     def _warm_all(self, work: Sequence[Request], outcomes: dict[Request, StageOutcome], opens: bool) -> None:
         workspace = self._workspace
-        if workspace.directory and opens:
+        if opens and isinstance(workspace.writer, DirectoryWriter):
             # The engine would adopt stray files during the first load, and they would pass for ours.
-            workspace.directory.rescan()
+            workspace.writer.rescan()
             self._inventory = Inventory(workspace)
         self._present = self._inventory.paths.keys() - self._inventory.dangling
         self._fileless = set(self._inventory.fileless)
         self._recorded = self._inventory.recorded
-        with workspace.backend.generator(self._inventory.front) as generator:
+        with workspace.writer.generator(self._inventory.front) as generator:
             try:
                 for done, request in enumerate(work):
                     self._progress(done, len(work), f"Warming {request.stage}")
@@ -167,12 +157,13 @@ class Warmer:
                     if (done + 1) % CHECKPOINT_STAGES == 0 and done + 1 < len(work):
                         self._checkpoint(generator)
             except (CancelledError, KeyboardInterrupt):
-                self._result.cancelled = True
+                self.cancelled = True
             if opens:
                 self._checkpoint(generator)
         for request in work:
-            outcomes.setdefault(request, StageOutcome(request.stage, "failed", error="cancelled before it was warmed."))
-        if workspace.budgeted and opens:
+            stopped = self._outcome(request.stage, "failed", error="cancelled before it was warmed.")
+            outcomes.setdefault(request, stopped)
+        if workspace.source.budgeted and opens:
             self._report_overflow(list(outcomes))
 
     def _try(self, generator: Generator, request: Request) -> StageOutcome:
@@ -181,9 +172,9 @@ class Warmer:
         except CancelledError:
             raise
         except UcpError as error:
-            return StageOutcome(request.stage, "failed", error=str(error))
+            return self._outcome(request.stage, "failed", error=str(error))
         except OSError as error:
-            return StageOutcome(request.stage, "failed", error=f"{error.filename}: {error.strerror}.")
+            return self._outcome(request.stage, "failed", error=f"{error.filename}: {error.strerror}.")
 
     def _warm(self, generator: Generator, request: Request) -> StageOutcome:
         # Here and not at the top: a warm with nothing to do never pays for importing pxr.
@@ -201,7 +192,7 @@ class Warmer:
         record = Record(
             stage,
             request.options,
-            workspace.editor.version,
+            workspace.source.engine,
             files,
             missing=sorted(found.missing),
             sequences=found.sequences,
@@ -216,16 +207,16 @@ class Warmer:
         record.lost = revision.lost_files(old, record)
         self._write(record)
         self._unmeasured.append(record)
-        return StageOutcome(stage, "warmed", len(created), len(made) - len(created), record.missing, found.warnings)
+        return self._outcome(stage, "warmed", len(created), len(made) - len(created), record.missing, found.warnings)
 
     def _describe(self, made: dict[str, Made], created: set[str], own: Produced) -> Produced:
         workspace = self._workspace
         paths = {hash: each.path for hash, each in made.items() if not each.volatile}
-        files = workspace.directory.files(paths) if workspace.directory else {}
+        files = workspace.source.files(paths)
         saved = [Path(file) for hash, file in files.items() if hash in created or hash in self._fileless]
         self._fileless.difference_update(files)
         workspace.changed.update(dict.fromkeys(saved))
-        workspace.editor.working_copy.add(saved)
+        workspace.working_copy.add(saved)
         digests = workspace.packages.afresh(file for hash, file in files.items() if hash in created)
         return {
             hash: revision.describe(
@@ -239,7 +230,7 @@ class Warmer:
 
     def _checkpoint(self, generator: Generator) -> None:
         workspace = self._workspace
-        self._measured = generator.checkpoint(Inventory(workspace).front if workspace.budgeted else [])
+        self._measured = generator.checkpoint(Inventory(workspace).front if workspace.source.budgeted else [])
         workspace.save_cache()
         if self._measured:
             sizes = {hash: max(line.size, SMALLEST) for hash, line in self._measured.items()}
@@ -249,25 +240,21 @@ class Warmer:
                     record.entries[hash]["bytes"] = sizes[hash]
                 self._write(record)
         self._unmeasured = []
-        if workspace.budgeted:
-            self._present = set(workspace.budgeted.tracked())
+        if workspace.source.budgeted:
+            self._present = set(workspace.source.tracked())
 
     def _report_overflow(self, requests: list[Request]) -> None:
         workspace, inventory = self._workspace, Inventory(self._workspace)
         if not self._measured and inventory.paths:
-            self._result.notes.append("The engine's refresh log could not be read, so sizes are unknown.")
+            self.notes.append("The engine's refresh log could not be read, so sizes are unknown.")
         unsaved = {hash for hash, line in self._measured.items() if not line.persistent}
         if problem := pin_shortfall(inventory, unsaved if self._measured else None):
-            self._result.errors.append(problem)
+            self.errors.append(problem)
         records = [record for r in requests if (record := workspace.ledger.find(r.stage, r.options))]
-        cold = [
-            record.stage
-            for record in records
-            if not inventory.holds(record)
-            or any(h in unsaved and not d.get("volatile") for h, d in record.entries.items())
-        ]
+        left_out = {hash for hash in unsaved if not inventory.details(hash).get("volatile")}
+        cold = [record.stage for record in records if not inventory.holds(record) or left_out & record.entries.keys()]
         if cold:
-            self._result.notes.append(
+            self.notes.append(
                 f"The persistent budget has no room for {count(len(cold), 'stage')} ({some(cold)}), "
                 "which will be cold after a restart. `cache budget` shows the size that would keep them."
             )

@@ -1,20 +1,19 @@
 """One cache with its policy, ledger and local files, for the length of one command."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Callable
 
-from usd_cache_persistence import storage
+from usd_cache_persistence.base import clock, storage
 from usd_cache_persistence.cache.ledger import Ledger
 from usd_cache_persistence.cache.local import Notes, usage
-from usd_cache_persistence.cache.ports import Backend, BudgetedBackend, DirectoryBackend, Editor
+from usd_cache_persistence.cache.source import Options, Source
 from usd_cache_persistence.cache.trash import Trash
-from usd_cache_persistence.config.asset_paths import short_name
-from usd_cache_persistence.config.policy import CachePolicy, Policy
-from usd_cache_persistence.project import Project
+from usd_cache_persistence.cache.writer import AnyWriter
+from usd_cache_persistence.errors import RefusedError
+from usd_cache_persistence.formats.names import short_name
+from usd_cache_persistence.project.policy import Policy
+from usd_cache_persistence.project.working_copy import WorkingCopy
 from usd_cache_persistence.stages.digests import Digests
 from usd_cache_persistence.stages.patterns import StageFinder
 
@@ -23,72 +22,50 @@ def folder_name(cache: str) -> str:
     return storage.file_name(short_name(cache).lower(), cache.lower())
 
 
-@dataclass
 class Workspace:
-    """At most one of `budgeted` and `directory` is set: neither, for a cache that does not exist yet."""
+    """`path` is as it was asked for. `open_writer` is called only once there is something to write."""
 
-    project: Project
-    editor: Editor
-    policy_file: Policy
-    path: str
-    now: datetime
-    budgeted: BudgetedBackend | None = None
-    directory: DirectoryBackend | None = None
-    # The project's files that this command changed, for a job to submit.
-    changed: dict[Path, None] = field(default_factory=dict)
+    def __init__(
+        self, path: str, policy: Policy, source: Source, working_copy: WorkingCopy, open_writer: Callable[[], AnyWriter]
+    ) -> None:
+        self.path, self.source, self.working_copy, self._open_writer = path, source, working_copy, open_writer
+        self.project = project = policy.project
+        self.policy_file, self.policy, self.protected = policy, policy.for_cache(path), policy.protecting(path)
+        self.now = clock.now()
+        # The project's files that this command changed, for a job to submit.
+        self.changed: dict[Path, None] = {}
+        self.ledger_is_shared = bool(self.policy.ledger_directory) and not project.sandboxed
+        self.local_ledger = project.store / "ledger" / folder_name(path)
+        self.trash = Trash(project.store / "trash" / folder_name(path))
+        self.finder = StageFinder(project)
+        self.sources = Digests(project.root, self._local("sources"))
+        self.packages = Digests(project.root, self._local("packages"))
 
-    @property
-    def backend(self) -> Backend:
-        backend = self.budgeted or self.directory
-        assert backend is not None
-        return backend
+    @cached_property
+    def writer(self) -> AnyWriter:
+        return self._open_writer()
 
-    @property
-    def exists(self) -> bool:
-        return bool(self.budgeted or self.directory)
+    @cached_property
+    def default_options(self) -> Options:
+        return self.source.default_options()
+
+    def unsaved(self) -> list[str]:
+        """For whoever is about to write, and so must know."""
+        unsaved = self.source.unsaved()
+        if unsaved is None:
+            raise RefusedError(f"Only an editor knows what is unsaved, so {self.path} was not changed.")
+        return unsaved
 
     def cache_is_unsaved(self) -> bool:
-        return self.path.lower() in map(str.lower, self.editor.unsaved_packages())
-
-    @cached_property
-    def policy(self) -> CachePolicy:
-        return self.policy_file.for_cache(self.path)
-
-    @cached_property
-    def protected(self) -> CachePolicy:
-        return self.policy_file.protecting(self.path)
-
-    @property
-    def ledger_is_shared(self) -> bool:
-        return bool(self.policy.ledger_directory) and not self.project.sandboxed
-
-    @property
-    def local_ledger(self) -> Path:
-        return self.project.store / "ledger" / folder_name(self.path)
+        return self.path.lower() in map(str.lower, self.unsaved())
 
     @cached_property
     def ledger(self) -> Ledger:
         shared = self.project.root / self.policy.ledger_directory / folder_name(self.path)
         return Ledger(shared if self.ledger_is_shared else self.local_ledger)
 
-    @cached_property
-    def trash(self) -> Trash:
-        return Trash(self.project.store / "trash" / folder_name(self.path))
-
-    @cached_property
-    def finder(self) -> StageFinder:
-        return StageFinder(self.project)
-
     def _local(self, name: str) -> Path:
         return self.project.store / "index" / folder_name(self.path) / f"{name}.json"
-
-    @cached_property
-    def sources(self) -> Digests:
-        return Digests(self.project.root, self._local("sources"))
-
-    @cached_property
-    def packages(self) -> Digests:
-        return Digests(self.project.root, self._local("packages"))
 
     @cached_property
     def usage(self) -> Notes:
@@ -105,15 +82,15 @@ class Workspace:
         return Notes(self._local("maps"))
 
     def map_digests(self, package: str) -> list[str]:
-        return sorted(self.sources.of(self.project.name_of(file)) for file in self.editor.map_files(package))
+        return sorted(self.sources.of(self.project.name_of(file)) for file in self.source.map_files(package))
 
     def save_indexes(self, after_bytes: int = 0) -> None:
         self.sources.save(after_bytes)
         self.packages.save(after_bytes)
 
     def save_cache(self) -> None:
-        new = not self.backend.file.exists()
-        self.backend.save()
-        self.changed[self.backend.file] = None
+        new = not self.source.file.exists()
+        self.writer.save()
+        self.changed[self.source.file] = None
         if new:
-            self.editor.working_copy.add([self.backend.file])
+            self.working_copy.add([self.source.file])

@@ -1,1 +1,1 @@
-"""The command table, and the objects behind it that the console uses too."""
+"""The verbs, and what runs them for every door."""

@@ -1,45 +1,46 @@
-"""`doctor`, inside the engine."""
+"""Is the set-up right?"""
 
-from __future__ import annotations
-
-import platform
+import tempfile
 from collections.abc import Iterator
 
-from usd_cache_persistence import __version__
-from usd_cache_persistence.commands.checkup import check_project
-from usd_cache_persistence.commands.views.base import Findings
-from usd_cache_persistence.engine import game, runtime, source_control
-from usd_cache_persistence.errors import UcpError
-from usd_cache_persistence.findings import Finding
+from usd_cache_persistence.base.findings import Finding
+from usd_cache_persistence.commands.result import Findings
+from usd_cache_persistence.commands.runner import Context, Needs, Outcome, Remote, Verb
+from usd_cache_persistence.errors import EngineError, UsageError
+from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.policy import Policy
+from usd_cache_persistence.project.working_copy import is_read_only
 
 
-def _engine() -> Iterator[Finding]:
-    yield Finding("note", f"Engine {runtime.version()}, Python {platform.python_version()}, plugin {__version__}.")
+def _check_project(project: Project) -> Iterator[Finding]:
+    file = project.policy_file
     try:
-        runtime.require_usd()
-        yield Finding("note", f"USD Importer plugin: on, with the {runtime.cache_class()} cache.")
-    except UcpError as error:
-        yield Finding("error", str(error))
-    try:
-        from pxr import Usd
-
-        yield Finding("note", f"pxr: USD {'.'.join(map(str, Usd.GetVersion()))}.")
-    except ImportError:
-        yield Finding("error", "pxr cannot be imported. The USD Importer plugin provides it: enable that.")
-    try:
-        game.require_enabled()
-        yield Finding("note", "Level Streaming Persistence plugin: on, with its Python API.")
-    except UcpError as error:
-        yield Finding("warning", str(error))
-    provider = source_control.provider()
-    if provider and not source_control.is_reachable():
-        yield Finding("error", f"Source control: {provider} does not answer. Log in, or reconnect.")
-    elif provider:
-        yield Finding("note", f"Source control: {provider}.")
+        Policy(project)
+    except UsageError as error:
+        yield Finding("error", f"Policy file: {error}")
     else:
-        remedy = "If the project uses it, connect the editor; before 5.8 a commandlet also needs --full-editor."
-        yield Finding("note", f"Source control: off, so a read-only file stops a command. {remedy}")
+        state = "is valid" if file.exists() else "does not exist, so the defaults apply. `cache pin` creates it"
+        yield Finding("note", f"Policy file: {file} {state}.")
+    if is_read_only(file):
+        yield Finding("warning", "The policy file is read-only. Check it out before pinning from the terminal.")
+    for folder in (project.store, *([] if project.sandboxed else [project.root / "Content"])):
+        existing = next(place for place in (folder, *folder.parents) if place.exists())
+        try:
+            tempfile.TemporaryFile(dir=existing).close()
+        except OSError as error:
+            yield Finding("error", f"Write access: {existing} cannot be written ({error.strerror}). Grant access.")
+        else:
+            yield Finding("note", f"Write access: {folder} is writable.")
 
 
-def examine() -> Findings:
-    return Findings([*_engine(), *check_project(runtime.project())])
+class Request(Verb[Findings]):
+    needs = Needs.EDITOR
+
+    def run(self, context: Context) -> Findings:
+        return Findings([*context.live.examine(), *_check_project(context.project)])
+
+    def from_terminal(self, context: Context, editor: Remote) -> Outcome:
+        try:
+            return editor.send()
+        except (EngineError, UsageError) as error:
+            return Outcome.of(Findings([Finding("error", str(error)), *_check_project(context.project)]))

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from usd_cache_persistence import storage
-from usd_cache_persistence.commands.outcome import Outcome
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.base.progress import Progress
+from usd_cache_persistence.commands.runner import Outcome
 from usd_cache_persistence.errors import UsageError
-from usd_cache_persistence.progress import Progress
 
+# Both ends may be of any release. Keys can be added, and none taken away.
+FORMAT = storage.Format(1)
 SWITCH = "UcpRequest"
 
 
@@ -30,7 +32,7 @@ class Mailbox:
         self._progress_read = 0
 
     def send(self, words: str, arguments: dict[str, Any]) -> None:
-        storage.write_document(self.folder / "request.json", {"command": words, "arguments": arguments})
+        FORMAT.write(self.folder / "request.json", {"command": words, "arguments": arguments})
         self.result_file.unlink(missing_ok=True)
 
     def receive(self) -> tuple[str, dict[str, Any]]:
@@ -39,14 +41,14 @@ class Mailbox:
             raise UsageError(f"{file} does not exist. Run `ucp --print-command` again on this machine.")
         for stale in (self.result_file, self._progress_file):
             stale.unlink(missing_ok=True)
-        request = storage.read_document(file)
+        request = FORMAT.read(file)
         return request["command"], request["arguments"]
 
     def answer(self, outcome: Outcome) -> None:
-        storage.write_document(self.result_file, {"request": self.name, "outcome": vars(outcome)}, readable=False)
+        FORMAT.write(self.result_file, {"request": self.name, "outcome": vars(outcome)}, readable=False)
 
     def outcome(self) -> Outcome | None:
-        document = storage.read_document(self.result_file) if self.result_file.exists() else {}
+        document = FORMAT.read(self.result_file) if self.result_file.exists() else {}
         return Outcome(**document["outcome"]) if document.get("request") == self.name else None
 
     @contextlib.contextmanager

@@ -1,1 +1,1 @@
-"""Menus, dialogs, progress and tick hooks."""
+"""The doors inside the editor: menus, the commandlet and tick hooks."""

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import traceback
-from typing import Any
+from typing import Any, Callable
 
 import unreal
 
-from usd_cache_persistence import storage
-from usd_cache_persistence.commands import boundary
-from usd_cache_persistence.commands.cache import Cache
-from usd_cache_persistence.commands.report import write_report
-from usd_cache_persistence.commands.views.base import Result
-from usd_cache_persistence.commands.world import World
-from usd_cache_persistence.editor import dialogs, hooks, menus
-from usd_cache_persistence.engine import game, maps, registry, runtime, source_control, stage_actors
+from usd_cache_persistence import api
+from usd_cache_persistence.api import Cache, World
+from usd_cache_persistence.commands import selftest as selftest_verb
+from usd_cache_persistence.commands.result import Pending, Result
+from usd_cache_persistence.commands.runner import Context, translated
+from usd_cache_persistence.editor import dialogs, hooks
+from usd_cache_persistence.engine import registry, runtime, slow_task, source_control
+from usd_cache_persistence.engine.cache import maps, stage_actors
+from usd_cache_persistence.engine.editor import LiveEditor
+from usd_cache_persistence.engine.game import running
 from usd_cache_persistence.engine.ticks import Job
 from usd_cache_persistence.errors import CancelledError, UcpError, UsageError
-from usd_cache_persistence.selftest import runner
 from usd_cache_persistence.world.store import NameTakenError
 
 CACHE_TITLE, WORLD_TITLE = "USD Cache", "World State"
@@ -37,17 +38,16 @@ NEW_POLICY = """\
 
 
 def run(action: str, *arguments: Any) -> None:
-    title = CACHE_TITLE if any(row[0] == action for row in menus.CACHE) else WORLD_TITLE
     try:
-        with boundary.command():
-            result = globals()[action](*arguments)
+        with translated():
+            result = ACTIONS[action](*arguments)
     except Exception as error:
         result = _explained(error)
     if result is not None:
-        dialogs.show(title, result)
+        dialogs.show(CACHE_TITLE if ACTIONS[action] in _CACHE else WORLD_TITLE, result)
 
 
-def _explained(error: Exception) -> str:
+def _explained(error: BaseException) -> str:
     if isinstance(error, UcpError):
         return str(error)
     runtime.warn("".join(traceback.format_exception(type(error), error, error.__traceback__)))
@@ -70,7 +70,7 @@ def _cache(selected: bool) -> Cache:
     if selected and len(_selected_assets()) != 1:
         raise UsageError("Select one USD asset cache in the content browser.")
     candidates = _selected_assets() if selected else _level_uses()
-    return Cache(candidates[0] if len(candidates) == 1 else None, dialogs.watch)
+    return Cache(candidates[0] if len(candidates) == 1 else None, slow_task.watch)
 
 
 def status(selected: bool = False) -> Result:
@@ -78,7 +78,7 @@ def status(selected: bool = False) -> Result:
 
 
 def warm_level(selected: bool = False) -> Result:
-    cache = _cache(True) if selected else Cache(None, dialogs.watch)
+    cache = _cache(True) if selected else Cache(None, slow_task.watch)
     runtime.require_not_playing("Warming")
     return cache.warm(maps=maps.open_levels()[:1])
 
@@ -99,9 +99,8 @@ def why() -> str:
     registry.complete()
     answers = []
     for package in _selected_assets()[:MOST_ASSETS]:
-        owners = [
-            name for name in registry.References().to(package) if registry.class_of(name).startswith("UsdAssetCache")
-        ]
+        users = registry.References().to(package)
+        owners = [name for name in users if registry.class_of(name).startswith("UsdAssetCache")]
         try:
             answers.append(str((Cache(owners[0]) if owners else _cache(False)).why(package)))
         except UcpError as error:
@@ -121,15 +120,14 @@ def undo(selected: bool = False) -> Result:
 
 
 def report(selected: bool = False) -> None:
-    file = write_report(_cache(selected) if runtime.has_usd() else None, World(), None).file
+    file = (_cache(selected).report() if runtime.has_usd() else api.report()).file
     unreal.SystemLibrary.launch_url(file.as_uri())
 
 
 def open_policy(selected: bool = False) -> None:
     file = runtime.project().policy_file
     if not file.exists():
-        storage.write_bytes(file, NEW_POLICY.encode())
-        source_control.working_copy().add([file])
+        source_control.working_copy().write(file, NEW_POLICY.encode())
     unreal.SystemLibrary.launch_url(file.as_uri())
 
 
@@ -146,11 +144,13 @@ def _report_when_done(title: str, job: Job[Result], always: bool) -> None:
 def selftest() -> None:
     what = "The self-test works in a scratch folder, which it removes, and briefly plays the open level."
     if dialogs.confirm(CACHE_TITLE, what, "Run it now?"):
-        _report_when_done(CACHE_TITLE, Job(runner.steps(None, [])), always=True)
+        pending = Context.inside(LiveEditor()).run(selftest_verb.Request())
+        assert isinstance(pending, Pending)
+        _report_when_done(CACHE_TITLE, pending.job, always=True)
 
 
 def save() -> Result | None:
-    game.Game()
+    running.Game()
     name = dialogs.ask("Snapshot name (empty for the map and the time)", "")
     if name is None:
         return None
@@ -165,8 +165,8 @@ def save() -> Result | None:
 
 
 def resume(name: str) -> None:
-    if job := World().resume(name, on_waiting=lambda text: dialogs.show(WORLD_TITLE, text)).job:
-        _report_when_done(WORLD_TITLE, job, always=False)
+    pending = World().resume(name, on_waiting=lambda text: dialogs.show(WORLD_TITLE, text))
+    _report_when_done(WORLD_TITLE, pending.job, always=False)
 
 
 def eject() -> Result:
@@ -178,7 +178,7 @@ def move_to_persistent() -> Result:
 
 
 def move_to_level() -> Result | None:
-    game.Game()
+    running.Game()
     level = dialogs.ask("Level to move to", "")
     return None if level is None else World().move(level=level)
 
@@ -189,3 +189,9 @@ def snapshots() -> Result:
 
 def lint() -> Result:
     return World().lint()
+
+
+_CACHE = (status, warm_level, pin_actors, why, prune, undo, report, open_policy, selftest)
+_WORLD = (save, resume, eject, move_to_persistent, move_to_level, snapshots, lint)
+# By the name that a menu entry gives.
+ACTIONS: dict[str, Callable[..., object]] = {action.__name__: action for action in (*_CACHE, *_WORLD)}

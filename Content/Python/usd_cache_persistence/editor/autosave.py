@@ -7,11 +7,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import unreal
 
-from usd_cache_persistence.commands import saving, world
-from usd_cache_persistence.config.policy import Policy, WorldPolicy
-from usd_cache_persistence.engine import game, play_session, runtime
+from usd_cache_persistence.engine import runtime
+from usd_cache_persistence.engine.game import play_session, resuming, running, saving
 from usd_cache_persistence.errors import UcpError
-from usd_cache_persistence.project import Project
+from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.policy import Policy, WorldPolicy
 from usd_cache_persistence.world import retention
 from usd_cache_persistence.world.snapshot_file import Header
 from usd_cache_persistence.world.store import Store
@@ -40,7 +40,7 @@ class Autosave:
             finished, self._writing = self._writing, None
             if error := finished.exception():
                 runtime.warn(f"An autosave failed: {error}")
-        policy = self._active_policy() if game.is_playing() else None
+        policy = self._active_policy() if running.is_playing() else None
         if policy and policy.autosave_interval:
             self._elapsed += seconds
             if self._elapsed >= policy.autosave_interval.total_seconds() and not self._writing:
@@ -57,8 +57,8 @@ class Autosave:
 
     def _save(self, policy: WorldPolicy) -> None:
         self._elapsed = 0.0
-        header, payload = saving.capture(game.Game(), None, "auto-", "autosave")
-        self._writing = self._writer.submit(_write, Store(self._project), header, payload, policy, world.in_use())
+        header, payload = saving.capture(running.Game(), None, "auto-", "autosave")
+        self._writing = self._writer.submit(_write, Store(self._project), header, payload, policy, resuming.in_use())
 
 
 def _write(store: Store, header: Header, payload: bytes, policy: WorldPolicy, spare: set[str]) -> None:

@@ -1,17 +1,12 @@
-"""Dialogs and progress."""
+"""Dialogs."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Iterator
-from typing import Any
 
 import unreal
 
 from usd_cache_persistence.engine import runtime
-from usd_cache_persistence.errors import CancelledError
-from usd_cache_persistence.progress import Progress, silent
 
 # A dialog does not scroll. The log gets the whole text.
 FIRST_LINES, LAST_LINES = 20, 10
@@ -37,7 +32,7 @@ def confirm(title: str, content: object, question: str) -> bool:
 
 
 @functools.cache
-def _prompt_class() -> type:
+def _prompt_class() -> type[unreal.Object]:
     @unreal.uclass()
     class UcpPrompt(unreal.Object):
         text = unreal.uproperty(str)
@@ -46,27 +41,7 @@ def _prompt_class() -> type:
 
 
 def ask(title: str, suggestion: str) -> str | None:
-    prompt: Any = unreal.new_object(_prompt_class())
+    prompt: unreal.Object = unreal.new_object(_prompt_class())
     prompt.set_editor_property("text", suggestion)
     accepted = unreal.EditorDialog.show_object_details_view(title, prompt)
     return str(prompt.get_editor_property("text")) if accepted else None
-
-
-@contextlib.contextmanager
-def watch(title: str) -> Iterator[Progress]:
-    if runtime.is_commandlet():
-        yield silent
-        return
-    shown = 0.0
-    with unreal.ScopedSlowTask(1.0, title) as task:
-        task.make_dialog(True)
-
-        def progress(done: int, total: int, label: str) -> None:
-            nonlocal shown
-            if task.should_cancel():
-                raise CancelledError("Cancelled before anything was changed.")
-            step = max(0.0, done / total - shown)
-            shown += step
-            task.enter_progress_frame(step, label)
-
-        yield progress

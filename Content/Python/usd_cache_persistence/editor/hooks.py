@@ -7,11 +7,13 @@ import functools
 from datetime import date
 from typing import Callable
 
+from usd_cache_persistence.base import clock
 from usd_cache_persistence.cache.local import record_use
-from usd_cache_persistence.commands import boundary
 from usd_cache_persistence.editor import menus
 from usd_cache_persistence.editor.autosave import Autosave
-from usd_cache_persistence.engine import game, runtime, stage_actors
+from usd_cache_persistence.engine import runtime
+from usd_cache_persistence.engine.cache import stage_actors
+from usd_cache_persistence.engine.game import running
 from usd_cache_persistence.stages.patterns import StageFinder
 from usd_cache_persistence.world.store import Store
 
@@ -19,7 +21,7 @@ MOST_NAMED, MOST_AUTOMATIC = 20, 5
 
 
 def refresh_snapshot_menu() -> None:
-    level = game.open_map().lower()
+    level = running.open_map().lower()
     headers = [s.header for s in reversed(Store(runtime.project()).scan()[0]) if s.header.map.lower() == level]
     named = [header.name for header in headers if not header.automatic]
     automatic = [header.name for header in headers if header.automatic]
@@ -32,7 +34,7 @@ class Hooks:
         self._noted: dict[str, date] = {}
         self._listed: tuple[str, int] | None = None
         self._failures: set[str] = set()
-        self._autosave = Autosave(self._project) if game.has_manager_api() else None
+        self._autosave = Autosave(self._project) if running.has_manager_api() else None
 
     def poll(self, seconds: float) -> None:
         autosave: list[Callable[[], None]] = [functools.partial(self._autosave.poll, seconds)] if self._autosave else []
@@ -47,8 +49,8 @@ class Hooks:
 
     def _note_open_stages(self) -> None:
         """One small local file, once a day for each stage. The next warm carries it into the ledger."""
-        today = boundary.now().date()
-        editing = runtime.has_usd() and not game.is_playing()
+        today = clock.now().date()
+        editing = runtime.has_usd() and not running.is_playing()
         layers = map(stage_actors.root_layer, stage_actors.in_the_level()) if editing else ()
         if new := [layer for layer in layers if self._noted.get(layer) != today]:
             self._noted.update(dict.fromkeys(new, today))
@@ -59,6 +61,6 @@ class Hooks:
         changed = 0
         with contextlib.suppress(FileNotFoundError):
             changed = Store(self._project).folder.stat().st_mtime_ns
-        if (game.open_map(), changed) != self._listed:
-            self._listed = (game.open_map(), changed)
+        if (running.open_map(), changed) != self._listed:
+            self._listed = (running.open_map(), changed)
             refresh_snapshot_menu()

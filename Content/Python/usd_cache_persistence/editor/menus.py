@@ -57,9 +57,8 @@ def register() -> None:
         for row in rows:
             _add(submenu, "Commands", row)
     for cache_class in ("UsdAssetCache2", "UsdAssetCache3"):
-        submenu = menus.extend_menu(f"{ASSET_MENU}.{cache_class}").add_sub_menu(
-            OWNER, "GetAssetActions", "UsdCache", "USD Cache"
-        )
+        menu = menus.extend_menu(f"{ASSET_MENU}.{cache_class}")
+        submenu = menu.add_sub_menu(OWNER, "GetAssetActions", "UsdCache", "USD Cache")
         for row in CACHE:
             if row[0] in ON_A_CACHE:
                 _add(submenu, "Commands", row, True)

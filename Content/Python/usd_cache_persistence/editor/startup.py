@@ -1,11 +1,9 @@
 """What happens when the editor starts. Whatever is costly to import waits for a later tick."""
 
-from __future__ import annotations
-
 import unreal
 
-from usd_cache_persistence import locks
 from usd_cache_persistence.editor import menus
+from usd_cache_persistence.project import editors
 
 POLL_SECONDS = 2.0
 # Kept in the module's globals across a reload, so that the old callback can be taken off.
@@ -34,11 +32,11 @@ def stop() -> None:
 
 def _shut_down() -> None:
     _handles.clear()
-    locks.withdraw_editor()
+    editors.withdraw_editor()
 
 
 def announce() -> None:
-    locks.announce_editor(unreal.Paths.convert_relative_path_to_full(unreal.Paths.project_saved_dir()))
+    editors.announce_editor(unreal.Paths.convert_relative_path_to_full(unreal.Paths.project_saved_dir()))
     unreal.register_python_shutdown_callback(_shut_down)
 
 

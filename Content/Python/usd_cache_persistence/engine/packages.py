@@ -7,9 +7,9 @@ from pathlib import Path
 
 import unreal
 
+from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.engine.runtime import full_path
 from usd_cache_persistence.errors import UcpError
-from usd_cache_persistence.wording import some
 
 
 def folder_of(content_folder: str) -> str:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import unreal
 
-from usd_cache_persistence.config.asset_paths import bare
 from usd_cache_persistence.errors import RefusedError
+from usd_cache_persistence.formats.names import bare
 
 EXTERNAL_ACTORS = "__ExternalActors__"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import unreal
 
 from usd_cache_persistence.errors import EngineError, RefusedError
-from usd_cache_persistence.project import Project
+from usd_cache_persistence.project.paths import Project
 
 
 def full_path(path: str) -> Path:

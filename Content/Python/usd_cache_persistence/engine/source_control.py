@@ -7,10 +7,10 @@ from pathlib import Path
 
 import unreal
 
-from usd_cache_persistence import storage
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.errors import RefusedError, UcpError
-from usd_cache_persistence.wording import some
-from usd_cache_persistence.working_copy import WorkingCopy
+from usd_cache_persistence.project.working_copy import WorkingCopy
 
 
 def working_copy() -> WorkingCopy:
@@ -45,9 +45,7 @@ def _states(files: Sequence[Path]) -> dict[Path, unreal.SourceControlState]:
 def _require(succeeded: bool, verb: str, files: Sequence[Path]) -> None:
     if not succeeded:
         cause = unreal.SourceControl.last_error_msg()
-        raise UcpError(
-            f"Source control could not {verb} {some(_names(files))}: {cause} Do that by hand, and try again."
-        )
+        raise UcpError(f"Source control could not {verb} {some(_names(files))}: {cause} Do it by hand, and try again.")
 
 
 def _check_out(files: Sequence[Path]) -> None:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Generator
-from typing import Callable, Generic, TypeVar
+from concurrent.futures import Future
+from typing import Callable, Generic, Optional, TypeVar
 
 import unreal
 
-from usd_cache_persistence.engine import runtime
-from usd_cache_persistence.errors import CancelledError, EngineError
+from usd_cache_persistence.errors import CancelledError
 
 T = TypeVar("T")
-# Is sent the seconds since the last tick. It must hold no game object while it waits.
-Steps = Generator[None, float, T]
+# Is sent the seconds since the last tick, and may yield its status. It must hold no game object while it waits.
+Steps = Generator[Optional[str], float, T]
 
 
 def until(condition: Callable[[], object], seconds: float) -> Steps[bool]:
@@ -21,60 +22,52 @@ def until(condition: Callable[[], object], seconds: float) -> Steps[bool]:
         if seconds <= 0:
             return False
         # One long frame, such as a map loading, must not use up the wait.
-        seconds -= min((yield), 0.25)
+        seconds -= min((yield None), 0.25)
     return True
 
 
 class Job(Generic[T]):
     """Runs to its first wait at once, so that a refusal reaches the caller as an exception."""
 
+    status: str | None = None
+
     def __init__(self, steps: Steps[T]) -> None:
-        if runtime.is_commandlet():
-            raise EngineError("A commandlet cannot play. Use -ExecutePythonScript, as `ucp` does for this command.")
         self._steps = steps
-        self._handle: object = None
-        self._busy = False
-        self._listeners: list[Callable[[Job[T]], None]] = []
-        self.done = False
-        self.value: T | None = None
-        self.error: Exception | None = None
+        self._future: Future[T] = Future()
         try:
-            next(steps)
+            self.status = next(steps)
         except StopIteration as stop:
-            self.done, self.value = True, stop.value
+            self._future.set_result(stop.value)
         else:
-            self._handle = unreal.register_slate_post_tick_callback(self._tick)
+            handle = unreal.register_slate_post_tick_callback(self._tick)
+            self.when_done(lambda _: unreal.unregister_slate_post_tick_callback(handle))
+
+    @property
+    def done(self) -> bool:
+        return self._future.done()
+
+    @property
+    def error(self) -> BaseException | None:
+        return self._future.exception() if self.done else None
+
+    @property
+    def value(self) -> T | None:
+        return self._future.result() if self.done and not self.error else None
 
     def when_done(self, listener: Callable[[Job[T]], None]) -> None:
-        if self.done:
-            listener(self)
-        else:
-            self._listeners.append(listener)
+        self._future.add_done_callback(lambda _: listener(self))
 
     def cancel(self) -> None:
         if not self.done:
             self._steps.close()
-            self.error = CancelledError("Cancelled.")
-            self._finish()
+            self._future.set_exception(CancelledError("Cancelled."))
 
     def _tick(self, seconds: float) -> None:
         # A dialog or a progress bar ticks Slate from inside a step.
-        if self._busy:
-            return
-        self._busy = True
-        try:
-            self._steps.send(seconds)
-            return
-        except StopIteration as stop:
-            self.value = stop.value
-        except Exception as error:
-            self.error = error
-        finally:
-            self._busy = False
-        self._finish()
-
-    def _finish(self) -> None:
-        self.done = True
-        unreal.unregister_slate_post_tick_callback(self._handle)
-        for listener in self._listeners:
-            listener(self)
+        if inspect.getgeneratorstate(self._steps) != inspect.GEN_RUNNING:
+            try:
+                self.status = self._steps.send(seconds) or self.status
+            except StopIteration as stop:
+                self._future.set_result(stop.value)
+            except Exception as error:
+                self._future.set_exception(error)

@@ -1,1 +1,1 @@
-"""The terminal side. Nothing here runs inside the editor."""
+"""Job templates name `host.farm_task`, so it keeps this place."""

@@ -1,42 +1,9 @@
-"""What one task of the farm template runs."""
+"""What a job template runs."""
 
-from __future__ import annotations
-
-import contextlib
 import sys
-from pathlib import Path
-from typing import Any
 
-from usd_cache_persistence import storage
-from usd_cache_persistence.cache.workspace import folder_name
-from usd_cache_persistence.config.policy import Policy
-from usd_cache_persistence.errors import UcpError
-from usd_cache_persistence.host import cli
-from usd_cache_persistence.project import Project
-
-
-def run_task(project_file: str, engine: str, cache: str, output: str) -> int:
-    """Warm, prune and check one cache, in turn. After a failed warm nothing is pruned."""
-    options = ["--project", project_file, "--engine", engine, "--cache", cache]
-    steps = {"warm": ["warm"], "prune": ["prune", "--apply"], "check": ["check"]}
-    file = Path(output, f"{folder_name(cache)}.json")
-    file.unlink(missing_ok=True)
-    with contextlib.suppress(UcpError):  # The warm reports a bad policy file.
-        policy = Policy(Project.at(Path(project_file)))
-        if not policy.for_cache(cache).names_something and not policy.protecting(cache).maps:
-            del steps["warm"]
-    results: dict[str, Any] = {}
-    code = 0
-    for name, words in steps.items():
-        if not (code and name == "prune") and code < 2:
-            outcome = cli.execute(["cache", *words, *options])
-            print(*filter(None, (outcome.text, outcome.error)), sep="\n", flush=True)
-            results[name], code = outcome.data, code or outcome.exit_code
-    changed = sorted({changed for result in results.values() for changed in result.get("changed_files", ())})
-    storage.write_document(file, {"cache": cache, "exit_code": code, "changed_files": changed, **results})
-    return code
-
+from usd_cache_persistence.cli import farm_task, main
 
 if __name__ == "__main__":
-    cli.prepare_process()
-    sys.exit(run_task(*sys.argv[1:]))
+    main.prepare_process()
+    sys.exit(farm_task.run_task(*sys.argv[1:]))

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from pxr import Ar, Sdf, Tf, Usd, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
-from usd_cache_persistence.project import Project
+from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.stages import sequences
 
 LFS_MARK = b"version https://git-lfs"

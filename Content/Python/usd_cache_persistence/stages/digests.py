@@ -10,8 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from usd_cache_persistence import storage
+from usd_cache_persistence.base import storage
 
+FORMAT = storage.Format(1)
 MISSING, UNREADABLE = "missing", "unreadable"
 # A second write within one step of the file system's clock leaves the times as they were.
 FINE_STEP_NS, COARSE_STEP_NS = 20_000_000, 2_000_000_000
@@ -29,7 +30,7 @@ class Digests:
 
     @cached_property
     def _index(self) -> dict[str, Any]:
-        return storage.read_notes(self._file, "files")
+        return FORMAT.read_table(self._file, "files")
 
     def of(self, name: str) -> str:
         if name not in self.known:
@@ -74,5 +75,5 @@ class Digests:
         """Keep the shortcuts, if at least so many bytes had to be read. Failing to costs only time."""
         if self._changed and self._bytes_read >= after_bytes:
             with contextlib.suppress(OSError):
-                storage.write_document(self._file, {"files": self._index}, readable=False)
+                FORMAT.write(self._file, {"files": self._index}, readable=False)
             self._changed = False

@@ -1,13 +1,11 @@
 """Finding stages by name or pattern. Letter case is ignored, as it is on Windows."""
 
-from __future__ import annotations
-
 import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from usd_cache_persistence.project import Project
+from usd_cache_persistence.project.paths import Project
 
 EXTENSIONS = (".usd", ".usda", ".usdc", ".usdz")
 

@@ -1,7 +1,5 @@
 """Versioned publishes: which of a family of files is the latest."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,1 +1,1 @@
-"""World state without the engine: payloads, snapshot files, retention and settings."""
+"""World state without the engine: snapshots, retention, settings and admission."""

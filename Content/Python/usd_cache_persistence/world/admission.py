@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Callable
 
-from usd_cache_persistence.config.asset_paths import package_of, short_name
+from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.errors import RefusedError
-from usd_cache_persistence.wording import count, some
+from usd_cache_persistence.formats.names import package_of, short_name
+from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, pie_instance, without_pie
 from usd_cache_persistence.world import settings as keys
-from usd_cache_persistence.world.payload import Level, ObjectState, Payload, pie_instance, without_pie
 from usd_cache_persistence.world.settings import Classes, Settings
 from usd_cache_persistence.world.snapshot_file import Header
 
@@ -33,9 +33,7 @@ def check_session(
     if instance not in instances and (payload.levels or not header.foreign):
         theirs = next(iter(instances))
         source = "a packaged or standalone game" if theirs is None else f"PIE instance {theirs}"
-        raise RefusedError(
-            f"{name} is from {source}, and this is PIE instance {instance}: none of its levels would match."
-        )
+        raise RefusedError(f"{name} is from {source}, and this is PIE instance {instance}: no level would match.")
     # World Partition cells are named after their map, and other sublevels are known to it.
     world = f".{short_name(header.map)}:".lower()
     paths = [without_pie(level.path) for level in payload.levels]
@@ -53,9 +51,7 @@ def check_contents(
     """Refuse what would crash the editor or restore nothing. Returns warnings about what will be dropped."""
     name = f'Snapshot "{header.name}"'
     if _numbers(header.engine) > _numbers(engine):
-        raise RefusedError(
-            f"{name} is from engine {header.engine}, and this is {engine}. Resume it with the newer one."
-        )
+        raise RefusedError(f"{name} is from engine {header.engine}, and this is {engine}. Resume it with that one.")
     if payload.problem and header.foreign and not force:
         raise RefusedError(f"{name} was imported and is {payload.problem}. It could crash the editor; force it to try.")
     judge = _Judge(settings, classes)
@@ -102,9 +98,7 @@ class _Judge:
             else:
                 listed = self._settings.persists(self._classes, owner, name, prop.public)
                 access = "public" if prop.public else "private"
-                self._count(
-                    listed, f"{owner}:{name} is no longer a {access} entry of {keys.PROPERTIES}, and is dropped."
-                )
+                self._count(listed, f"{owner}:{name} is no longer a {access} entry of Properties, and is dropped.")
 
     def weigh(self, level: Level, map_path: str) -> None:
         settings, classes = self._settings, self._classes
@@ -127,6 +121,5 @@ class _Judge:
                 self._properties(part)
         if level.removed:
             remembered = settings.remembers_all_destruction or bool(settings.allow_list)
-            self._count(
-                remembered, f"{count(len(level.removed), 'removed actor')} will be back: no destruction persists."
-            )
+            removed = count(len(level.removed), "removed actor")
+            self._count(remembered, f"{removed} will be back: no destruction persists.")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from usd_cache_persistence.config.asset_paths import short_name
-from usd_cache_persistence.world.payload import Level, ObjectState, Payload, Spawned, without_pie
-from usd_cache_persistence.world.properties import Property
+from usd_cache_persistence.formats.names import short_name
+from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, Spawned, without_pie
+from usd_cache_persistence.formats.tags import Property
 
 # Beyond this many pairs, spawned actors of a class are matched in order and not by distance.
 MOST_PAIRS = 250_000
@@ -50,35 +51,23 @@ def diff(first: Payload, second: Payload) -> list[Change]:
     for path in sorted(before.keys() | after.keys()):
         old, new = before.get(path, Level(path)), after.get(path, Level(path))
         if (path in before) != (path in after):
-            changes.append(
-                Change(
-                    path,
-                    "level",
-                    before="visited" * (path in before) or None,
-                    after="visited" * (path in after) or None,
-                )
-            )
+            changes.append(Change(path, "level", "", "", *(("visited", None) if path in before else (None, "visited"))))
         objects = [{object_name(each.path): each for each in level.objects.values()} for level in (old, new)]
         changes += _properties(path, "", *objects)
         changes += [Change(path, "removed", name) for name in sorted(set(new.removed) - set(old.removed))]
         changes += [Change(path, "restored", name) for name in sorted(set(old.removed) - set(new.removed))]
         for class_path in sorted({actor.class_path for actor in (*old.spawned, *new.spawned)}):
-            changes += _spawned(
-                path, *([a for a in level.spawned if a.class_path == class_path] for level in (old, new))
-            )
+            changes += _spawned(path, *([a for a in s.spawned if a.class_path == class_path] for s in (old, new)))
     return changes
 
 
 def _properties(level: str, owner: str, old: dict[str, ObjectState], new: dict[str, ObjectState]) -> Iterator[Change]:
     for name in sorted(old.keys() | new.keys()):
-        before, after = (
-            {p.name: value_of(p) for p in side[name].properties} if name in side else {} for side in (old, new)
-        )
+        before, after = ({p.name: value_of(p) for p in s[name].properties} if name in s else {} for s in (old, new))
         for prop in sorted(before.keys() | after.keys()):
             if before.get(prop) != after.get(prop):
-                yield Change(
-                    level, "property", ".".join(filter(None, (owner, name))), prop, before.get(prop), after.get(prop)
-                )
+                holder = ".".join(filter(None, (owner, name)))
+                yield Change(level, "property", holder, prop, before.get(prop), after.get(prop))
 
 
 def _label(actor: Spawned) -> str:
@@ -86,15 +75,8 @@ def _label(actor: Spawned) -> str:
 
 
 def _unmatched(actors: list[Spawned], others: list[Spawned]) -> list[Spawned]:
-    twins: dict[str, int] = {}
-    for text in map(repr, others):
-        twins[text] = twins.get(text, 0) + 1
-    left = []
-    for actor in actors:
-        twins[repr(actor)] = twins.get(repr(actor), 0) - 1
-        if twins[repr(actor)] < 0:
-            left.append(actor)
-    return left
+    by_text = {repr(actor): actor for actor in actors}
+    return [by_text[text] for text in (Counter(map(repr, actors)) - Counter(map(repr, others))).elements()]
 
 
 def _spawned(level: str, old: list[Spawned], new: list[Spawned]) -> Iterator[Change]:
@@ -115,3 +97,11 @@ def _spawned(level: str, old: list[Spawned], new: list[Spawned]) -> Iterator[Cha
             yield from _properties(level, _label(after), *({p.path: p for p in a.parts} for a in (before, after)))
     yield from (Change(level, "despawned", _label(actor)) for actor in gone.values())
     yield from (Change(level, "spawned", _label(actor)) for actor in come.values())
+
+
+def describe(change: Change) -> str:
+    if change.kind == "property":
+        return f"{change.object}.{change.property}: {change.before or 'unchanged'} -> {change.after or 'unchanged'}"
+    if change.kind == "level":
+        return f"only in the {'first' if change.before else 'second'}"
+    return f"{'no longer removed' if change.kind == 'restored' else change.kind} {change.object}"

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from usd_cache_persistence.config.asset_paths import bare
-from usd_cache_persistence.config.ini import FALSE, TRUE, Setting, effective, parse_value
-from usd_cache_persistence.config.uproject import PLUGIN, UProject
+from usd_cache_persistence.base.findings import Finding, Severity
+from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import UsageError
-from usd_cache_persistence.findings import Finding, Severity
-from usd_cache_persistence.project import Project
-from usd_cache_persistence.wording import nearest
+from usd_cache_persistence.formats.ini import FALSE, TRUE, Setting, effective, parse_value
+from usd_cache_persistence.formats.names import bare
+from usd_cache_persistence.formats.uproject import PLUGIN, UProject
+from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import settings as keys
 from usd_cache_persistence.world.settings import SECTION, Classes, Settings
 
@@ -59,11 +59,8 @@ def _keys(settings: Settings) -> Iterator[Problem]:
     for setting in settings.ini.select(SECTION):
         key = KEYS.get(setting.key.lower())
         if key is None:
-            yield (
-                "error",
-                setting.line,
-                f"Unknown key {setting.key[:80]}. Did you mean {nearest(setting.key, KEYS.values())}?",
-            )
+            guess = nearest(setting.key, KEYS.values())
+            yield "error", setting.line, f"Unknown key {setting.key[:80]}. Did you mean {guess}?"
             continue
         earlier = seen.setdefault(key, [])
         if key in LISTS and not setting.operator and effective(earlier):
@@ -98,11 +95,8 @@ def _class_problem(path: str, classes: Classes | None) -> str:
         return f"{path} names a Blueprint, not its class. Write {whole}_C."
     if not _CLASS.fullmatch(path):
         return f"{path[:120]!r} is not a class path. Write /Script/Module.Class or /Game/Dir/BP_X.BP_X_C."
-    return (
-        f"The class {path} does not exist. Correct the path, or remove it."
-        if classes and not classes.exists(path)
-        else ""
-    )
+    gone = classes and not classes.exists(path)
+    return f"The class {path} does not exist. Correct the path, or remove it." if gone else ""
 
 
 def _property_problems(setting: Setting, classes: Classes | None) -> Iterator[str]:
@@ -146,21 +140,9 @@ def _values(settings: Settings, classes: Classes | None) -> Iterator[Problem]:
 
 def _as_a_whole(settings: Settings) -> Iterator[Problem]:
     if settings.remembers_all_destruction and settings.allow_list:
-        line = settings.lines(keys.ALLOW_LIST)[0].line
-        yield (
-            "warning",
-            line,
-            f"{keys.ALLOW_LIST} has no effect while {keys.ALL_DESTRUCTION} is on. Remove one of them.",
-        )
-    if not (
-        settings.lines(keys.PROPERTIES)
-        or settings.respawned
-        or settings.allow_list
-        or settings.remembers_all_destruction
-    ):
+        text = f"{keys.ALLOW_LIST} has no effect while {keys.ALL_DESTRUCTION} is on. Remove one of them."
+        yield "warning", settings.lines(keys.ALLOW_LIST)[0].line, text
+    if not any(map(settings.lines, LISTS)) and not settings.remembers_all_destruction:
         line = next((line for line, section in settings.ini.sections if section.lower() == SECTION.lower()), 0)
-        yield (
-            "error",
-            line,
-            f"Nothing is configured to persist. Add +Properties or +{keys.RESPAWNED} under [{SECTION}].",
-        )
+        text = f"Nothing is configured to persist. Add +Properties or +{keys.RESPAWNED} under [{SECTION}]."
+        yield "error", line, text

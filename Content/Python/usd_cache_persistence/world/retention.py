@@ -1,11 +1,10 @@
 """Which automatic snapshots to let go. Named and imported snapshots are never among them."""
 
-from __future__ import annotations
-
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
-from usd_cache_persistence.config.policy import WorldPolicy
+from usd_cache_persistence.project.policy import WorldPolicy
 from usd_cache_persistence.world.store import Snapshot
 
 
@@ -14,17 +13,15 @@ def expired(snapshots: Sequence[Snapshot], policy: WorldPolicy, spare: Collectio
 
     `snapshots` is oldest first. The newest always stays. Autosaves do not push out safety snapshots.
     """
-    seen: dict[str, int] = {}
+    seen: Counter[str] = Counter()
     days: dict[str, set[date]] = {}
     gone = []
     for snapshot in reversed(snapshots):
         if snapshot.header.automatic:
             series = f"{snapshot.header.origin} {snapshot.header.map.lower()}"
-            seen[series] = seen.get(series, 0) + 1
-            day, kept_days = (
-                datetime.fromisoformat(snapshot.header.created).astimezone().date(),
-                days.setdefault(series, set()),
-            )
+            seen[series] += 1
+            day = datetime.fromisoformat(snapshot.header.created).astimezone().date()
+            kept_days = days.setdefault(series, set())
             if day not in kept_days and len(kept_days) < policy.keep_daily:
                 kept_days.add(day)
             elif seen[series] > max(policy.keep_last, 1) and snapshot.name not in spare:

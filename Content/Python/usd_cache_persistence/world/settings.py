@@ -1,15 +1,13 @@
 """The project's Level Streaming Persistence settings, as the engine will read them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Protocol
 
-from usd_cache_persistence.config.asset_paths import bare
-from usd_cache_persistence.config.ini import TRUE, IniFile, Setting, effective, parse_value, read_ini
 from usd_cache_persistence.errors import UsageError
-from usd_cache_persistence.project import Project
+from usd_cache_persistence.formats.ini import TRUE, IniFile, Setting, effective, parse_value, read_ini
+from usd_cache_persistence.formats.names import bare
+from usd_cache_persistence.project.paths import Project
 
 SECTION = "/Script/LevelStreamingPersistence.LevelStreamingPersistenceSettings"
 INCLUDE_PERSISTENT = "bIncludePersistentLevel"

@@ -13,9 +13,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from usd_cache_persistence import storage
+from usd_cache_persistence.base import storage
 from usd_cache_persistence.errors import DamagedError, UsageError
 
+FORMAT = storage.Format(1)
 MAGIC = b"UCPSNAP\n"
 SUFFIX = ".ucpsnap"
 MAX_PAYLOAD = 1_000_000_000
@@ -59,7 +60,7 @@ def write(file: Path, header: Header, payload: bytes) -> Header:
     require_size(len(payload), f"The payload of {header.name}")
     header = replace(header, bytes=len(payload), sha256=hashlib.sha256(payload).hexdigest())
     text = json.dumps(asdict(header)).encode()
-    start = _START.pack(MAGIC, storage.FORMAT, len(text)) + text
+    start = _START.pack(MAGIC, FORMAT.version, len(text)) + text
     deflate, crc, view = zlib.compressobj(COMPRESSION), 0, memoryview(payload)
     with storage.replacing(file) as stream:
         stream.write(start + hashlib.sha256(start).digest())
@@ -78,6 +79,19 @@ def _damaged(file: Path, problem: str) -> DamagedError:
     return DamagedError(f"{file} is damaged: {problem}. Restore it from a backup, or `world forget` it.")
 
 
+def _is_sound(header: Header) -> bool:
+    texts = (header.name, header.map, header.engine, header.origin, header.session, header.sha256)
+    triples = [header.player[name] for name in ("location", "rotation", "view")] if header.player is not None else []
+    return (
+        all(type(text) is str for text in texts)
+        and type(header.instance) in (int, type(None))
+        and all(len(triple) == 3 and {*map(type, triple)} <= {int, float} for triple in triples)
+        and type(header.bytes) is int
+        and 0 <= header.bytes <= MAX_PAYLOAD
+        and bool(datetime.fromisoformat(header.created).astimezone())
+    )
+
+
 def _header(stream: BinaryIO, file: Path) -> Header:
     start = stream.read(_START.size)
     magic, version, length = _START.unpack(start) if len(start) == _START.size else (b"", 0, 0)
@@ -86,14 +100,13 @@ def _header(stream: BinaryIO, file: Path) -> Header:
     text = stream.read(length)
     if stream.read(32) != hashlib.sha256(start + text).digest():
         raise _damaged(file, "its header fails its checksum")
-    storage.require_format(version, file)
+    FORMAT.require(version, file)
     try:
         fields = json.loads(text)
         header = Header(**{name: fields[name] for name in Header.__dataclass_fields__})
-        datetime.fromisoformat(header.created)
-        if not 0 <= header.bytes <= MAX_PAYLOAD or not isinstance(header.name + header.map, str):
+        if not _is_sound(header):
             raise ValueError
-    except (KeyError, TypeError, ValueError, RecursionError):
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
         raise _damaged(file, "its header is not valid") from None
     return header
 

@@ -1,20 +1,18 @@
 """The project's snapshots."""
 
-from __future__ import annotations
-
 import os
 import time
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
-from usd_cache_persistence import storage
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.base.locks import Lock
+from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import DamagedError, NewerFormatError, RefusedError, UcpError, UsageError
-from usd_cache_persistence.locks import Lock
-from usd_cache_persistence.project import Project
-from usd_cache_persistence.wording import nearest
+from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.snapshot_file import SUFFIX, Header
 
@@ -73,9 +71,8 @@ class Store:
         if self.file_of(name).exists():
             return self.file_of(name)
         snapshots, unreadable = self.scan()
-        files = [s.file for s in snapshots if s.name == name] or [
-            s.file for s in snapshots if s.name.lower() == name.lower()
-        ]
+        alike = [s for s in snapshots if s.name.lower() == name.lower()]
+        files = [s.file for s in alike if s.name == name] or [s.file for s in alike]
         files += [file for file in (*unreadable, *(s.file for s in snapshots)) if name in (file.name, str(file))]
         if len(files) == 1:
             return files[0]
@@ -103,17 +100,13 @@ class Store:
             if not overwrite:
                 self.require_free(name)
             elif file.exists():
-                os.utime(self._keep_copy(file))
-            return Snapshot(snapshot_file.write(file, Header(**{**vars(header), "name": name}), payload), file)
+                storage.copy(file, kept := self._place_in_trash(file))
+                os.utime(kept)
+            return Snapshot(snapshot_file.write(file, replace(header, name=name), payload), file)
 
     def _place_in_trash(self, file: Path) -> Path:
         self.forgotten.mkdir(parents=True, exist_ok=True)
         return self.forgotten / f"{file.stem}-{time.time_ns()}{SUFFIX}"
-
-    def _keep_copy(self, file: Path) -> Path:
-        target = self._place_in_trash(file)
-        storage.copy(file, target)
-        return target
 
     def forget(self, files: Iterable[Path]) -> None:
         """Move to the trash. The caller holds the lock."""

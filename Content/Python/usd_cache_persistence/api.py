@@ -1,0 +1,261 @@
+"""The stable Python API. Each method hands one verb to the runner."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Callable, Union
+
+from usd_cache_persistence.base.progress import Watcher, unwatched
+from usd_cache_persistence.cache.source import Budgets as Budgets
+from usd_cache_persistence.cache.survey import Survey
+from usd_cache_persistence.commands import doctor as doctor_verb
+from usd_cache_persistence.commands import report as report_verb
+from usd_cache_persistence.commands.cache import budget, check, common, pin, prune, status, undo, unpin, warm, why
+from usd_cache_persistence.commands.cache import list as list_entries
+from usd_cache_persistence.commands.result import Findings, Message, Pending
+from usd_cache_persistence.commands.runner import Context, R, translated
+from usd_cache_persistence.commands.world.common import ActorResults, Saved
+from usd_cache_persistence.errors import EngineError, UsageError
+from usd_cache_persistence.formats.names import package_of, parse_package
+from usd_cache_persistence.project.paths import Project, find_project
+from usd_cache_persistence.project.policy import default_cache
+from usd_cache_persistence.world.store import Store
+
+# isort: off
+from usd_cache_persistence.commands.world import diff, eject, export, forget, import_, lint, move, play, restore
+from usd_cache_persistence.commands.world import list as list_snapshots, resume, save, show, verify
+
+if TYPE_CHECKING:
+    from usd_cache_persistence.engine.cache.assets import CacheAssets
+    from usd_cache_persistence.engine.editor import LiveEditor
+
+File = Union[str, os.PathLike[str]]
+
+
+def _editor() -> LiveEditor:
+    # An editor has always imported it. Trying to would find the unreal-stub package, which does not parse.
+    if "unreal" not in sys.modules:
+        raise EngineError("This needs the Unreal Editor. Outside it, call fake_unreal.install(), or use `ucp`.")
+    from usd_cache_persistence.engine.editor import LiveEditor
+
+    return LiveEditor()
+
+
+def _warn(message: str) -> None:
+    _editor().warn(message)
+
+
+def _name(asset: Any) -> str:
+    return os.fspath(asset) if isinstance(asset, (str, os.PathLike)) else asset.get_path_name()
+
+
+def open_cache(cache: object = None) -> Cache:
+    """The project's default cache, or one given by path or as an `unreal.UsdAssetCache`."""
+    opened = Cache(cache, _editor().watch)
+    if isinstance(cache, str):
+        # An asset of another class is refused now and not at the first command.
+        _editor().find_cache(opened.path)
+    return opened
+
+
+def open_world() -> World:
+    return World()
+
+
+def open_snapshots(project: File | None = None) -> Snapshots:
+    """A project's snapshots, from any Python. By default the project is found from the working directory."""
+    return Snapshots(Project.at(find_project(os.fspath(project) if project else None, Path.cwd())))
+
+
+def report(output: File | None = None) -> report_verb.Report:
+    """Write one HTML page of the default cache and the snapshots."""
+    return Context.inside(_editor()).run(report_verb.Request.of(output=output))
+
+
+def doctor() -> Findings:
+    """Engine, plugins, pxr, policy, source control and write access, with remedies."""
+    return Context.inside(_editor()).run(doctor_verb.Request())
+
+
+class Cache:
+    """One USD asset cache. It keeps a path and no engine object, and reads the policy anew for each command."""
+
+    def __init__(self, cache: object = None, watch: Watcher = unwatched) -> None:
+        _editor().require_usd()
+        self._watch = watch
+        self._named = cache is not None
+        self._assets: CacheAssets | None = None
+        if cache is None or isinstance(cache, str):
+            self.path = default_cache(_editor().project()) if cache is None else parse_package(cache)
+        else:
+            self._assets = _editor().wrap_cache(cache)
+            self.path = package_of(self._assets.path)
+
+    def __repr__(self) -> str:
+        return f"<USD asset cache {self.path}>"
+
+    def _run(self, verb: type[common.CacheVerb[R]], **given: Any) -> R:
+        return Context.inside(_editor(), self._watch).run(verb.of(**{"cache": self.path, **given}))
+
+    @property
+    def assets(self) -> CacheAssets:
+        """The engine's own methods, made safe."""
+        self._assets = self._assets or _editor().find_cache(self.path)
+        if self._assets is None:
+            raise UsageError(f"{self.path} does not exist yet. Warming creates it.")
+        return self._assets
+
+    @contextlib.contextmanager
+    def looking(self) -> Iterator[Survey]:
+        with translated(), common.looking(Context.inside(_editor()), self.path) as survey:
+            yield survey
+
+    def status(self) -> status.Status:
+        """Totals, the size of each kind of entry, and the next step."""
+        return self._run(status.Request)
+
+    def list(
+        self,
+        match: str | None = None,
+        *,
+        stage: str | None = None,
+        class_name: str | None = None,
+        kind: str | None = None,
+        pinned: bool = False,
+    ) -> list_entries.Listing:
+        """The entries, most recently used first on a budgeted cache."""
+        filters = {"stage": stage, "class_name": class_name, "kind": kind, "pinned": pinned}
+        return self._run(list_entries.Request, match=match, **filters)
+
+    def why(self, asset: object) -> why.Why:
+        """Which stages and prims made an asset, and what keeps it. Takes a path, a name, a hash or an object."""
+        return self._run(why.Request, asset=_name(asset))
+
+    def check(self) -> Findings:
+        """Stale stages, missing files, dangling entries, evicted pins and size over the limit."""
+        return self._run(check.Request)
+
+    def warm(
+        self, *stages: str | Iterable[str], maps: str | Iterable[str] = (), force: bool = False
+    ) -> warm.WarmResult:
+        """Warm what changed: these stages and maps, or with none, what the policy names."""
+        return self._run(warm.Request, cache=self.path if self._named else None, stages=stages, maps=maps, force=force)
+
+    def pin(self, target: object) -> Message:
+        """Add a stage or an asset, or a pattern of either, to the policy file's pins."""
+        return self._run(pin.Request, target=_name(target))
+
+    def unpin(self, target: object) -> Message:
+        return self._run(unpin.Request, target=_name(target))
+
+    def plan_prune(
+        self, max_size: str | int | None = None, max_age: str | timedelta | None = None, also: str | Iterable[str] = ()
+    ) -> prune.PrunePlan:
+        """What a prune would remove, and why. Limits replace the policy's; `also` adds to it."""
+        return self._run(prune.Request, max_size=max_size, max_age=max_age, also=also)
+
+    def undo(self) -> undo.UndoResult:
+        """Put back what the last prune removed."""
+        return self._run(undo.Request)
+
+    def budget(self, persistent: str | int | None = None, unreferenced: str | int | None = None) -> budget.BudgetAdvice:
+        """What each size would keep warm. With a size, or "unlimited", set a budgeted cache's limit first."""
+        return self._run(budget.Request, persistent=persistent, unreferenced=unreferenced)
+
+    def report(self, output: File | None = None) -> report_verb.Report:
+        """Write one HTML page of this cache and the snapshots."""
+        return self._run(report_verb.Request, output=output)
+
+
+class Snapshots:
+    """A project's snapshots. None of this needs an engine."""
+
+    def __init__(self, project: Project, headless: str = "") -> None:
+        self.project = project
+        self.store = Store(project)
+        self._run = Context(lambda: project, headless=headless).run
+
+    def __repr__(self) -> str:
+        return f"<world state of {self.project.file.stem}>"
+
+    def list(self, map: str | None = None) -> list_snapshots.SnapshotList:
+        """Oldest first."""
+        return self._run(list_snapshots.Request.of(map=map))
+
+    def show(self, name: str) -> show.Contents:
+        """Levels, objects and their values, removed actors and spawned actors."""
+        return self._run(show.Request(name))
+
+    def diff(self, first: str, second: str) -> diff.Difference:
+        return self._run(diff.Request(first, second))
+
+    def verify(self) -> Findings:
+        """Read every snapshot through, against its checksums."""
+        return self._run(verify.Request())
+
+    def plan_forget(self, name: str | None = None) -> forget.ForgetPlan:
+        """One snapshot, or with no name the autosaves that the policy no longer keeps."""
+        return self._run(forget.Request(name))
+
+    def import_file(self, file: File, map: str, name: str, overwrite: bool = False) -> Saved:
+        """From the engine's `.bin`, a raw payload, an uncompressed `.sav`, or a snapshot file."""
+        return self._run(import_.Request.of(file=file, map=map, name=name, overwrite=overwrite))
+
+    def export(self, name: str, file: File, format: str | None = None, overwrite: bool = False) -> Message:
+        """As a "raw" payload, or as the "engine" file that LoadFromFile reads, which is the default for `.bin`."""
+        return self._run(export.Request.of(name=name, file=file, format=format, overwrite=overwrite))
+
+    def lint(self) -> Findings:
+        """Mistakes in the persistence settings. In the editor, classes and properties are resolved too."""
+        return self._run(lint.Request())
+
+
+class World(Snapshots):
+    """The open project's world state. It holds no engine object."""
+
+    def __init__(self) -> None:
+        context = Context.inside(_editor())
+        super().__init__(context.project)
+        self._run = context.run
+
+    def save(self, name: str | None = None, overwrite: bool = False) -> Saved:
+        """Snapshot the running game and its player. Without a name, the map and the time make one."""
+        return self._run(save.Request(name, overwrite))
+
+    def resume(self, name: str, force: bool = False, *, on_waiting: Callable[[str], None] = _warn) -> Pending:
+        """Start a fresh play session from a snapshot. A running game is saved first, then restarted.
+
+        It finishes over the next ticks. `force` lets in an imported payload that cannot be checked.
+        `on_waiting` is told if play does not start by itself.
+        """
+        return self._run(resume.Request(name, force, on_waiting))
+
+    def restore(self, name: str, force: bool = False) -> Saved:
+        """Merge a snapshot into the running game. The engine cannot rewind, so this works once a play session."""
+        return self._run(restore.Request(name, force))
+
+    def play(
+        self,
+        map: str,
+        start_from: str | None = None,
+        seconds: float = 5.0,
+        save: str | None = None,
+        overwrite: bool = False,
+        force: bool = False,
+    ) -> Pending:
+        """Unattended: open a map, play it for so many seconds of game time, save, and stop."""
+        given = {"start_from": start_from, "seconds": seconds, "save": save, "overwrite": overwrite, "force": force}
+        return self._run(play.Request.of(map=map, **given))
+
+    def eject(self, actors: Any = None) -> ActorResults:
+        """Make placed actors into spawned ones, which their level will not bring back. By default, the selection."""
+        return self._run(eject.Request(actors))
+
+    def move(self, actors: Any = None, level: Any = None) -> ActorResults:
+        """Recreate actors in a level, by default the persistent one. A snapshot is saved first."""
+        return self._run(move.Request(actors, level))

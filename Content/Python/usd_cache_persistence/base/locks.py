@@ -1,0 +1,68 @@
+"""Locks between processes. The system holds them, so a crash cannot leave one held.
+
+The editor imports this at start-up, so it keeps to modules that are already loaded.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from usd_cache_persistence.errors import RefusedError, UsageError
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _patience() -> float:
+    try:
+        return float(os.environ.get("UCP_LOCK_WAIT", "20"))
+    except ValueError:
+        raise UsageError("UCP_LOCK_WAIT must be a number of seconds.") from None
+
+
+class Lock:
+    def __init__(self, file: str | os.PathLike[str], subject: str) -> None:
+        self.file = os.fspath(file)
+        self._subject = subject
+        self._descriptor: int | None = None
+
+    def try_acquire(self) -> bool:
+        os.makedirs(os.path.dirname(self.file), exist_ok=True)
+        descriptor = os.open(self.file, os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            _lock(descriptor)
+        except (BlockingIOError, PermissionError):
+            os.close(descriptor)
+            return False
+        self._descriptor = descriptor
+        return True
+
+    def release(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def __enter__(self) -> Lock:
+        deadline = time.monotonic() + _patience()
+        while not self.try_acquire():
+            if time.monotonic() >= deadline:
+                raise RefusedError(
+                    f"Another process is working on {self._subject}. Try again when it has finished, "
+                    "or set UCP_LOCK_WAIT to the seconds to wait."
+                )
+            time.sleep(0.05)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.release()

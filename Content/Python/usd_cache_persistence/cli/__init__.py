@@ -1,0 +1,1 @@
+"""The terminal side. Nothing here runs inside the editor."""

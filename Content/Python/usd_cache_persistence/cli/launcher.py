@@ -1,0 +1,134 @@
+"""Running one command in a real editor. The result file decides how it went, not the editor's exit code."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.base.progress import Progress
+from usd_cache_persistence.cli.engines import Engine
+from usd_cache_persistence.commands.mailbox import SWITCH, Mailbox
+from usd_cache_persistence.commands.result import Message
+from usd_cache_persistence.commands.runner import Outcome
+from usd_cache_persistence.errors import CancelledError, EngineError
+from usd_cache_persistence.formats.uproject import PLUGIN, UProject
+
+# A bare name, which the engine finds on sys.path. A path could hold spaces, backslashes or ".py".
+SCRIPT = "ucp_commandlet.py"
+QUIT_SECONDS = 60.0
+KEEP_LOG_SECONDS = 7 * 86400
+TAIL_BYTES, TAIL_LINES = 200_000, 15
+
+
+@dataclass(frozen=True)
+class Launcher:
+    engine: Engine
+    project_file: Path
+    timeout: float | None = None
+
+    def _line(self, mailbox: Mailbox, full_editor: bool) -> list[str]:
+        if '"' in str(self.project_file):
+            raise EngineError(f"The engine cannot read a path with a double quote: {self.project_file}. Rename it.")
+        commandlet = ["-run=pythonscript", f"-script={SCRIPT}"]
+        door = [f"-ExecutePythonScript={SCRIPT}", "-RenderOffscreen"] if full_editor else commandlet
+        quiet = ["-unattended", "-nopause", "-nosplash", "-stdout", "-FullStdOutLogOutput", "-UTF8Output"]
+        extra = shlex.split(os.environ.get("UCP_EDITOR_ARGS", ""), posix=sys.platform != "win32")
+        return [str(self.engine.binary), str(self.project_file), *door, f"-{SWITCH}={mailbox.name}", *quiet, *extra]
+
+    def _require_plugin(self) -> None:
+        descriptor = UProject(self.project_file)
+        enabled = descriptor.enables(PLUGIN)
+        engine = next(parent for parent in self.engine.binary.parents if parent.name == "Binaries").parent
+        folders = map(self.project_file.parent.joinpath, ("Plugins", *descriptor.plugin_folders))
+        present = any(any(folder.rglob(f"{PLUGIN}.uplugin")) for folder in folders)
+        if not present and not (enabled and any((engine / "Plugins").rglob(f"{PLUGIN}.uplugin"))):
+            raise EngineError(f"{PLUGIN} is not installed in {self.project_file.name}. Run `ucp install`.")
+        if enabled is False:
+            raise EngineError(f"{PLUGIN} is disabled in {self.project_file.name}. Run `ucp install`.")
+
+    def print_command(self, words: str, arguments: dict[str, Any], full_editor: bool) -> Outcome:
+        name = hashlib.sha256(json.dumps([words, arguments], sort_keys=True).encode()).hexdigest()[:16]
+        mailbox = Mailbox(self.project_file.parent, name)
+        line = self._line(mailbox, full_editor)
+        mailbox.send(words, arguments)
+        text = subprocess.list2cmdline(line) if sys.platform == "win32" else shlex.join(line)
+        return Outcome.of(Message(text, {"command": line, "result_file": str(mailbox.result_file)}))
+
+    def run(self, words: str, arguments: dict[str, Any], full_editor: bool, progress: Progress) -> Outcome:
+        self._require_plugin()
+        # A new folder for each run, so that no earlier result can be taken for this one's.
+        mailbox = Mailbox(self.project_file.parent, uuid.uuid4().hex[:16])
+        line, log = self._line(mailbox, full_editor), mailbox.folder / "editor.log"
+        mailbox.send(words, arguments)
+        progress(0, 1, "Starting the editor")
+        with open(log, "wb") as output:
+            try:
+                streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+                editor = subprocess.Popen(line, cwd=mailbox.folder, start_new_session=True, **streams)
+            except OSError as error:
+                raise EngineError(f"{self.engine.binary} could not be started: {error.strerror}.") from None
+        try:
+            problem = self._wait(editor, mailbox, progress)
+        except KeyboardInterrupt:
+            raise CancelledError(f"Interrupted, and the editor was ended.{_tail(log)}") from None
+        finally:
+            _end(editor)
+        outcome = mailbox.outcome()
+        if outcome is None:
+            raise EngineError(f"The editor {problem}.{_tail(log)}")
+        for old in mailbox.folder.parent.glob("*/editor.log"):
+            with contextlib.suppress(OSError):
+                if time.time() - old.stat().st_mtime > KEEP_LOG_SECONDS:
+                    storage.remove_tree(old.parent)
+        if outcome.exit_code:
+            return dataclasses.replace(outcome, error=f"{outcome.error}\nThe editor's log is {log}".lstrip())
+        storage.remove_tree(mailbox.folder)
+        return outcome
+
+    def _wait(self, editor: subprocess.Popen[bytes], mailbox: Mailbox, progress: Progress) -> str:
+        deadline = time.monotonic() + (self.timeout or float("inf"))
+        while True:
+            code = editor.poll()
+            for step in mailbox.new_progress():
+                progress(*step)
+            if code is not None:
+                return f"{'crashed' if code else 'quit'} with exit code {code} and left no result"
+            if mailbox.result_file.exists():
+                deadline = min(deadline, time.monotonic() + QUIT_SECONDS)
+            if time.monotonic() > deadline:
+                return f"gave no result within {self.timeout or 0:g} seconds, and was ended"
+            time.sleep(0.05)
+
+
+def _end(editor: subprocess.Popen[bytes]) -> None:
+    """End the editor that we started, and the workers that it started."""
+    if editor.poll() is None:
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(editor.pid)], capture_output=True, check=False)
+        else:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(editor.pid, signal.SIGKILL)
+        editor.wait()
+
+
+def _tail(log: Path) -> str:
+    """The last errors, which a long shutdown can bury, and then the last lines."""
+    with open(log, "rb") as stream:
+        stream.seek(max(0, log.stat().st_size - TAIL_BYTES))
+        lines = [line.rstrip()[:300] for line in stream.read().decode("utf-8", "replace").splitlines() if line.strip()]
+    errors = [line for line in lines[:-TAIL_LINES] if "Error:" in line or "Fatal" in line][-TAIL_LINES:]
+    shown = "".join(f"\n  {line}" for line in (*errors, *(["..."] if errors else []), *lines[-TAIL_LINES:]))
+    return f" The end of {log}:{shown}" if lines else f" Its log, {log}, is empty."

@@ -1,0 +1,121 @@
+"""What the cache verbs share: opening a cache, and the rows that show its entries."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from usd_cache_persistence.base import collector
+from usd_cache_persistence.base.units import MB, format_size
+from usd_cache_persistence.cache import pins
+from usd_cache_persistence.cache.inventory import Inventory
+from usd_cache_persistence.cache.source import Budgets
+from usd_cache_persistence.cache.survey import Survey
+from usd_cache_persistence.cache.workspace import Workspace, folder_name
+from usd_cache_persistence.commands.result import Message
+from usd_cache_persistence.commands.runner import Context, Needs, Outcome, R, Remote, Verb, flag
+from usd_cache_persistence.errors import UnsupportedError, UsageError
+from usd_cache_persistence.formats.names import parse_package
+from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.policy import Policy, default_cache
+
+# A command that only looks keeps its stat shortcuts only if doing without them was slow.
+WORTH_INDEXING = 100 * MB
+
+
+class CacheVerb(Verb[R]):
+    needs = Needs.EDITOR
+    cache: str | None = flag("--cache", "the cache asset (default: the project's)", parse_package, metavar="/Game/Path")
+
+    def from_terminal(self, context: Context, editor: Remote) -> Outcome:
+        # A mistake in the policy file is found before the editor has spent minutes starting.
+        Policy(context.project)
+        return editor.send()
+
+
+class PinVerb(CacheVerb[Message]):
+    needs = Needs.PROJECT
+    target: str = flag("STAGE-OR-ASSET", "a stage, an asset path, or a pattern of either", str.strip)
+
+    def run(self, context: Context) -> Message:
+        with context.project.lock("policy", "the policy file"):
+            policy = Policy(context.project)
+            edit = self.edit(context.project, policy, self.cache or policy.default_cache)
+            if edit.content is not None:
+                context.working_copy().write(context.project.policy_file, edit.content)
+        changed = edit.content is not None
+        facts = {"pin": edit.pin, "kind": "stage" if edit.key == pins.STAGES else "asset", "changed": changed}
+        return Message(edit.text, facts, [context.project.policy_file] * changed, edit.notes)
+
+    @abc.abstractmethod
+    def edit(self, project: Project, policy: Policy, cache: str) -> pins.Edit: ...
+
+
+def open_workspace(context: Context, cache: str | None, policy: Policy, create: bool = False) -> Workspace:
+    path, editor = cache or policy.default_cache, context.live
+    if path == "/Engine/Transient":
+        raise UnsupportedError("A transient cache has no ledger and no policy. Only its `assets` can be used.")
+    if create:
+        editor.create_cache(path)
+    workspace = Workspace(path, policy, editor.source(path), editor.working_copy(), lambda: editor.writer(path))
+    if create:
+        workspace.save_cache()
+    return workspace
+
+
+def _known(context: Context, cache: str | None) -> Workspace:
+    policy = Policy(context.project)
+    workspace = open_workspace(context, cache, policy)
+    if not workspace.source.exists and workspace.path.lower() not in map(str.lower, policy.caches):
+        raise UsageError(f"There is no cache {workspace.path}. Check the path, or create it with `cache warm`.")
+    return workspace
+
+
+@contextlib.contextmanager
+def looking(context: Context, cache: str | None) -> Iterator[Survey]:
+    with collector.paused():
+        workspace = _known(context, cache)
+        yield Survey(workspace)
+        workspace.save_indexes(WORTH_INDEXING)
+
+
+@contextlib.contextmanager
+def changing(context: Context, cache: str | None, work: str) -> Iterator[Workspace]:
+    context.live.require_not_playing(work)
+    path = cache or default_cache(context.project)
+    with context.project.lock(folder_name(path), path):
+        yield _known(context, path)
+
+
+class Entry(NamedTuple):
+    hash: str
+    path: str
+    class_name: str | None
+    bytes: int | None
+    stages: list[str]
+    pinned: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(zip(("hash", "path", "class", "bytes", "stages", "pinned"), self))
+
+
+def rows_of(inventory: Inventory, hashes: Iterable[str]) -> list[Entry]:
+    paths, sizes, pinned, producers = inventory.paths, inventory.sizes, inventory.pinned, inventory.producers
+    stages = {hash: sorted({record.stage for record in producers.get(hash, ())}) for hash in hashes}
+    return [Entry(h, paths[h], inventory.class_of(h), sizes.get(h), made, h in pinned) for h, made in stages.items()]
+
+
+def total(sizes: Iterable[int | None], estimated: bool) -> str:
+    sizes = list(sizes)
+    known = [size for size in sizes if size is not None]
+    if sizes and not known:
+        return "size unknown"
+    qualifier = "at least " if len(known) < len(sizes) else "about " if estimated and known else ""
+    return qualifier + format_size(sum(known))
+
+
+def budgets_line(budgets: Budgets) -> str:
+    persistent, unreferenced = ("unlimited" if each < 0 else f"{each:g} MB" for each in vars(budgets).values())
+    return f"Budgets: {persistent} persistent, {unreferenced} unreferenced."

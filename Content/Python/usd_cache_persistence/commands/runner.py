@@ -1,0 +1,190 @@
+"""What a verb is, and the one way that it is run, whichever door it came through."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import dataclasses
+import enum
+import os
+import traceback
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, Generic, Optional, Protocol, TypeVar
+
+from usd_cache_persistence.base.progress import Watcher, unwatched
+from usd_cache_persistence.base.wording import printable
+from usd_cache_persistence.commands.result import Pending, Result, dataclass_transform
+from usd_cache_persistence.errors import EngineError, UcpError, UsageError
+from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.working_copy import WorkingCopy
+
+if TYPE_CHECKING:
+    from usd_cache_persistence.engine.editor import LiveEditor
+
+R = TypeVar("R", bound=Result)
+# Work that waits for ticks, as `engine.ticks` runs it.
+Steps = Generator[Optional[str], float, Result]
+V = TypeVar("V", bound="Verb[Any]")
+
+
+class Needs(enum.Enum):
+    """Each value is what the command reference says."""
+
+    TERMINAL = "the terminal"
+    PROJECT = "the project's files"
+    EDITOR = "an editor"
+    PLAY = "the full editor, which it plays in"
+    GAME = "the game in an open editor"
+
+
+def flag(name: str, help: str, convert: Callable[[Any], object] | None = None, default: Any = None, **more: Any) -> Any:
+    """A field of a request, and its place on a command line. `more` is for argparse, and runs at the sender."""
+    return dataclasses.field(
+        default=default, metadata={"name": name, "convert": convert, "more": more | {"help": help}}
+    )
+
+
+def switch(name: str, help: str) -> Any:
+    return flag(name, help, default=False, action="store_true")
+
+
+def output() -> Any:
+    help = "where to write it (default: under the project's Saved)"
+    return flag("--output", help, os.path.abspath, metavar="FILE", type=os.path.abspath)
+
+
+class Remote(Protocol):
+    """The terminal's way to an editor."""
+
+    # False if the user chose the full editor, or asked only for a command line.
+    may_choose: bool
+
+    def send(self, commandlet: bool = False, **more: Any) -> Outcome: ...
+
+
+@dataclass_transform(frozen_default=True)
+class Verb(abc.ABC, Generic[R]):
+    """One request. Each subclass is a frozen dataclass, and its file gives its name and its help."""
+
+    words: ClassVar[str]
+    needs: ClassVar[Needs] = Needs.PROJECT
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(frozen=True)(cls)
+        cls.words = " ".join(cls.__module__.split(".")[2:]).rstrip("_")
+
+    @classmethod
+    def of(cls: type[V], **given: Any) -> V:
+        """From what a door was given, which is converted here and nowhere else."""
+        converters = {each.name: each.metadata.get("convert") for each in dataclasses.fields(cls)}  # type: ignore[arg-type]
+        for name in given.keys() - converters.keys():
+            raise EngineError(f"The project's plugin is too old for `{cls.words}` with {name}. Run `ucp install`.")
+        given = {name: value for name, value in given.items() if value is not None}
+        return cls(**{name: to(value) if (to := converters[name]) else value for name, value in given.items()})
+
+    @abc.abstractmethod
+    def run(self, context: Context) -> R: ...
+
+    def from_terminal(self, context: Context, editor: Remote) -> Outcome:
+        """What the terminal does with a request that needs an editor."""
+        return editor.send()
+
+
+def request(verb: type[Verb[Any]], arguments: dict[str, Any]) -> Verb[Any]:
+    """From a command line, or from another process."""
+    if verb.needs is Needs.GAME:
+        raise UsageError(
+            "This works on the game in an open editor: use Tools > World State, or open_world() in its Python console. "
+            "Unattended, use `world play`."
+        )
+    return verb.of(**arguments)
+
+
+@contextlib.contextmanager
+def translated() -> Iterator[None]:
+    """Turn a failure of the file system into a message."""
+    try:
+        yield
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise UcpError(f"{place}{error.strerror or error}. Check free space and access, and try again.") from error
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a door gives a verb."""
+
+    locate: Callable[[], Project]
+    editor: LiveEditor | None = None
+    watch: Watcher = unwatched
+    headless: str = ""
+
+    @classmethod
+    def inside(cls, editor: LiveEditor, watch: Watcher = unwatched) -> Context:
+        return cls(editor.project, editor, watch, editor.headless())
+
+    @cached_property
+    def project(self) -> Project:
+        return self.locate()
+
+    @property
+    def live(self) -> LiveEditor:
+        if self.editor is None:
+            raise EngineError("This needs the Unreal Editor. Outside it, call fake_unreal.install(), or use `ucp`.")
+        return self.editor
+
+    def working_copy(self) -> WorkingCopy:
+        return self.editor.working_copy() if self.editor else WorkingCopy()
+
+    def run(self, verb: Verb[R]) -> R:
+        return self.finish(verb.run, self)
+
+    def finish(self, work: Callable[..., R], *arguments: object) -> R:
+        with translated():
+            return self.stamped(work(*arguments))
+
+    def stamped(self, result: R) -> R:
+        object.__setattr__(result, "headless", result.headless or self.headless)
+        return result
+
+    def later(self, task: str, steps: Steps, resumes: bool = False) -> Pending:
+        def finishing() -> Steps:
+            with translated():
+                return self.stamped((yield from steps))
+
+        return Pending(self.live.start(finishing(), resumes), task)
+
+    def serve(self, verb: Verb[Any], deliver: Callable[[Outcome], None]) -> None:
+        """`deliver` is called once: before this returns, or for a command that plays, on a later tick."""
+        try:
+            result = self.run(verb)
+        except Exception as error:
+            result = error
+        if isinstance(result, Pending):
+            result.job.when_done(lambda job: deliver(Outcome.of(job.error or job.value or result)))
+        else:
+            deliver(Outcome.of(result))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a command ended, in a form that can travel from an editor to the terminal."""
+
+    exit_code: int
+    data: dict[str, Any]
+    text: str = ""
+    error: str = ""
+
+    @classmethod
+    def of(cls, end: Result | BaseException) -> Outcome:
+        if isinstance(end, Result):
+            return cls(0 if end.ok else 1, end.to_json(), str(end))
+        if isinstance(end, UcpError):
+            code, message = end.exit_code, "\n".join(map(printable, str(end).split("\n")))
+        else:
+            details = "".join(traceback.format_exception(type(end), end, end.__traceback__))
+            code, message = 1, f"Unexpected failure. `ucp selftest` may say why; please report it.\n{details}"
+        return cls(code, {"ok": False, "error": message, "exit_code": code}, error=message)

@@ -1,0 +1,72 @@
+"""Does this engine behave as the plugin assumes?"""
+
+from __future__ import annotations
+
+import platform
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from usd_cache_persistence import __version__
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.base.wording import table
+from usd_cache_persistence.commands.result import Result
+from usd_cache_persistence.commands.runner import Context, Needs, Outcome, Remote, Steps, Verb, output
+
+FORMAT = storage.Format(1)
+ORDER = ("skipped", "held", "differs")
+
+
+class SelfTest(Result):
+    checks: list[dict[str, Any]]
+    file: Path
+    engine: str
+
+    @property
+    def ok(self) -> bool:
+        return all(row["outcome"] != "differs" for row in self.checks)
+
+    def _data(self) -> dict[str, Any]:
+        about = {"python": platform.python_version(), "plugin": __version__, "system": platform.system()}
+        return {"engine": self.engine, **about, "checks": self.checks, "file": str(self.file)}
+
+    def _lines(self) -> Iterable[str]:
+        rows = (
+            (row["outcome"], row["claim"] + " (assumed)" * row["assumed"] + (row["detail"] and f": {row['detail']}"))
+            for row in sorted(self.checks, key=lambda row: ORDER.index(row["outcome"]))
+        )
+        yield from table(("Outcome", "Check"), rows)
+        counts = Counter(row["outcome"] for row in self.checks)
+        yield f"{counts['held']} held, {counts['differs']} differ, {counts['skipped']} skipped."
+        yield f"For a bug report, attach {self.file}"
+
+
+class Request(Verb[Result]):
+    needs = Needs.PLAY
+    output: str | None = output()
+    # The checks as they came out through another door.
+    earlier: Sequence[dict[str, Any]] = ()
+
+    def run(self, context: Context) -> Result:
+        def steps() -> Steps:
+            checks = yield from context.live.contract(self.earlier)
+            file = Path(self.output or context.project.store / "selftest.json")
+            result = context.stamped(SelfTest(checks, file, context.live.build()))
+            FORMAT.write(file, result.to_json())
+            return result
+
+        if not context.live.is_commandlet():
+            return context.later("Running the self-test.", steps())
+        try:
+            next(steps())
+        except StopIteration as stop:
+            return stop.value
+        raise AssertionError("A check waited for a tick in a commandlet.")
+
+    def from_terminal(self, context: Context, editor: Remote) -> Outcome:
+        """Some checks are about the commandlet, and some need play."""
+        if not editor.may_choose:
+            return editor.send()
+        first = editor.send(commandlet=True)
+        return editor.send(earlier=first.data["checks"]) if "checks" in first.data else first

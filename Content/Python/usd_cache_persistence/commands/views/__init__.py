@@ -1,1 +1,0 @@
-"""Results: each prints as text and converts to JSON."""

@@ -1,1 +1,0 @@
-"""Unreal's INI syntax, and the policy file."""

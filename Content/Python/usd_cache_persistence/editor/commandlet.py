@@ -1,0 +1,54 @@
+"""The commandlet door. It touches no UI."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from usd_cache_persistence.base.progress import unwatched
+from usd_cache_persistence.commands import parser
+from usd_cache_persistence.commands.mailbox import SWITCH, Mailbox
+from usd_cache_persistence.commands.runner import Context, Needs, Outcome, request, switch
+from usd_cache_persistence.commands.verbs import VERBS
+from usd_cache_persistence.engine import runtime
+from usd_cache_persistence.engine.editor import LiveEditor
+from usd_cache_persistence.errors import EngineError, UcpError
+from usd_cache_persistence.project import editors
+
+
+@dataclass(frozen=True)
+class Options:
+    json: bool = switch("--json", "log one JSON object")
+
+
+def main(words: Sequence[str]) -> None:
+    """Raises if the command fails: the engine ignores `sys.exit`, and only an exception fails a commandlet."""
+    project, name = runtime.project(), runtime.switch(SWITCH)
+    mailbox = Mailbox(project.root, name) if name else None
+    ended: list[Outcome] = []
+    options = Options()
+
+    def deliver(outcome: Outcome) -> None:
+        ended.append(outcome)
+        runtime.say(json.dumps(outcome.data) if options.json else outcome.text or outcome.error)
+        runtime.keep_script_alive(False)
+        if mailbox:
+            mailbox.answer(outcome)
+
+    try:
+        if mailbox:
+            asked, arguments = mailbox.receive()
+            verb = next((verb for verb in VERBS if verb.words == asked), None)
+            if verb is None:
+                raise EngineError(f"The project's plugin is too old for `{asked}`. Run `ucp install`.")
+        else:
+            verb, arguments, options = parser.parse(words, VERBS, Options)
+        work = request(verb, arguments)
+    except UcpError as error:
+        deliver(Outcome.of(error))
+    else:
+        if verb.needs is Needs.PLAY:
+            editors.announce_editor(str(project.saved))
+        runtime.keep_script_alive(True)
+        Context.inside(LiveEditor(), mailbox.watch if mailbox else unwatched).serve(work, deliver)
+    if ended and ended[0].exit_code:
+        raise UcpError(ended[0].error or f"The command ended with exit code {ended[0].exit_code}.")

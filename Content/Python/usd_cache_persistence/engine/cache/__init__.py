@@ -1,0 +1,1 @@
+"""The live cache: looking at it, writing it, and the safe wrapper."""

@@ -1,0 +1,60 @@
+"""Finding, creating and wrapping a cache."""
+
+from __future__ import annotations
+
+import unreal
+
+from usd_cache_persistence.engine import packages, registry, runtime
+from usd_cache_persistence.engine.cache import maps
+from usd_cache_persistence.engine.cache.budgeted_assets import BudgetedAssets
+from usd_cache_persistence.engine.cache.budgeted_writer import Budgeted
+from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
+from usd_cache_persistence.engine.cache.directory_writer import Directory
+from usd_cache_persistence.engine.cache.sources import BudgetedSource, DirectorySource, LiveSource
+from usd_cache_persistence.errors import UcpError, UsageError
+
+
+def wrap(cache: object) -> BudgetedAssets | DirectoryAssets:
+    if isinstance(cache, unreal.Object) and hasattr(cache, "get_all_tracked_assets"):
+        return DirectoryAssets(cache)
+    if isinstance(cache, unreal.Object) and hasattr(cache, "refresh_storage"):
+        return BudgetedAssets(cache)
+    if isinstance(cache, unreal.Object):
+        raise UsageError(f"{cache.get_path_name()} is a {cache.get_class().get_name()}, not a USD asset cache.")
+    raise UsageError(f"A cache is named by its path, or is an unreal.UsdAssetCache, not a {type(cache).__name__}.")
+
+
+def find(package: str) -> BudgetedAssets | DirectoryAssets | None:
+    # Asked first, since loading what is not there makes the engine log a warning.
+    if not packages.is_loaded(package) and not packages.file_of(package).exists():
+        if maps.is_map(package):
+            raise UsageError(f"{package} is a map, not a USD asset cache.")
+        return None
+    cache = unreal.load_asset(package)
+    if cache is None and packages.file_of(package).exists():
+        raise UcpError(f"The editor cannot load {packages.file_of(package)}. Sync it again, or restore it.")
+    return wrap(cache) if cache is not None else None
+
+
+def source(package: str) -> LiveSource:
+    runtime.require_usd()
+    registry.complete()
+    assets = find(package)
+    if assets is None:
+        return LiveSource(package)
+    return BudgetedSource(assets) if isinstance(assets, BudgetedAssets) else DirectorySource(assets)
+
+
+def writer(package: str) -> Budgeted | Directory:
+    assets = wrap(unreal.load_asset(package))
+    return Budgeted(assets) if isinstance(assets, BudgetedAssets) else Directory(assets)
+
+
+def create(package: str) -> None:
+    """In memory only."""
+    folder, _, name = package.rpartition("/")
+    if not packages.folder_of(folder):
+        raise UsageError(f"{package} is not in a content folder. Use a path under /Game.")
+    tools = unreal.AssetToolsHelpers.get_asset_tools()
+    if tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory()) is None:
+        raise UcpError(f"The editor could not create {package}. Its log has the cause.")

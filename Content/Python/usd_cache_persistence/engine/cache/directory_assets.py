@@ -1,0 +1,71 @@
+"""The safe wrapper of the directory cache (5.5 on)."""
+
+from __future__ import annotations
+
+from typing import cast
+
+import unreal
+
+from usd_cache_persistence.engine import registry
+from usd_cache_persistence.engine.cache.assets import CacheAssets
+from usd_cache_persistence.formats.names import package_of
+
+
+def text_of(path: unreal.SoftObjectPath) -> str:
+    text = path.export_text().strip('"')
+    return "" if text == "None" else text
+
+
+class DirectoryAssets(CacheAssets):
+    """`remove` forgets an entry and leaves its file, which the engine's next rescan adopts again."""
+
+    kind = "directory"
+
+    @property
+    def cache(self) -> unreal.UsdAssetCache:
+        return cast("unreal.UsdAssetCache", self._load())
+
+    @property
+    def directory(self) -> str:
+        beside = package_of(self.path).rpartition("/")[0] + "/UsdAssets"
+        return str(self.cache.get_editor_property("asset_directory").path).rstrip("/") or beside
+
+    def paths(self) -> dict[str, str]:
+        return {hash: text_of(path) for hash, path in self.cache.get_all_tracked_assets().items()}
+
+    def loaded(self) -> dict[str, unreal.Object]:
+        return {h: asset for h, path in self.paths().items() if path and (asset := unreal.find_object(None, path))}
+
+    def hash_of(self, asset: unreal.Object) -> str | None:
+        return self.cache.get_hash_for_asset(unreal.SoftObjectPath(asset.get_path_name())) or None
+
+    def owns(self, path: str) -> bool:
+        return self.cache.is_asset_tracked_by_cache(unreal.SoftObjectPath(path))
+
+    def can_remove(self, hash: str) -> bool:
+        if not self._has(hash):
+            return True
+        users = registry.References().to(package_of(text_of(self.cache.get_cached_asset_path(hash))))
+        consumed = any(self.owns(f"{package}.{package.rpartition('/')[2]}") for package in users)
+        return not consumed and hash not in self.in_use()
+
+    def _has(self, hash: str) -> bool:
+        return bool(text_of(self.cache.get_cached_asset_path(hash)))
+
+    def _add(self, hash: str, asset: unreal.Object) -> None:
+        self.cache.cache_asset(hash, unreal.SoftObjectPath(asset.get_path_name()))
+
+    def _remove(self, hash: str) -> unreal.Object | None:
+        return unreal.find_object(None, text_of(self.cache.stop_tracking_asset(hash)))
+
+    def _refer(self, asset: unreal.Object, referencer: unreal.Object) -> None:
+        self.cache.add_asset_referencer(asset, referencer)
+
+    def _unrefer(self, asset: unreal.Object | None, referencer: unreal.Object) -> None:
+        if asset is None:
+            self.cache.remove_all_referencer_assets(referencer)
+        else:
+            self.cache.remove_asset_referencer(asset, referencer)
+
+    def _settle(self) -> None:
+        """There is no refresh."""

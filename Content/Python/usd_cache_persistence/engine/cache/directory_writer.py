@@ -1,0 +1,119 @@
+"""Changing a directory cache."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Callable
+
+import unreal
+
+from usd_cache_persistence.base.wording import some
+from usd_cache_persistence.cache.source import Options
+from usd_cache_persistence.cache.writer import Made, Measured
+from usd_cache_persistence.engine import packages, registry, source_control
+from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
+from usd_cache_persistence.engine.cache.generating import Generating, generating
+from usd_cache_persistence.engine.cache.sources import DirectorySource
+from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.formats.names import package_of
+
+# The engine must load an asset to delete it or to track it.
+BATCH = 200
+
+
+def _batches(entries: dict[str, str]) -> Iterator[dict[str, str]]:
+    items = list(entries.items())
+    return (dict(items[start : start + BATCH]) for start in range(0, len(items), BATCH))
+
+
+class Directory:
+    def __init__(self, assets: DirectoryAssets) -> None:
+        self.assets = assets
+        self.source = DirectorySource(assets)
+
+    def rescan(self) -> None:
+        self.assets.cache.rescan_asset_directory()
+
+    def save(self) -> None:
+        packages.save([self.assets.cache])
+
+    def _not_loaded(self, paths: dict[str, str]) -> list[str]:
+        """The packages that loading these would bring in."""
+        pending, found = [package_of(path) for path in paths.values()], {}
+        while pending:
+            package = pending.pop()
+            if package not in found and package.startswith(self.source.directory) and not packages.is_loaded(package):
+                found[package] = True
+                pending += self.source.references.of(package)
+        return list(found)
+
+    def remove(self, entries: dict[str, str], after_batch: Callable[[list[str]], None]) -> None:
+        for batch in _batches(entries):
+            borrowed = self._not_loaded(batch)
+            files = {hash: Path(file) for hash, file in self.source.files(batch).items() if os.path.exists(file)}
+            # Before the delete, which clears references to what it deletes.
+            for hash in batch:
+                self.assets.cache.stop_tracking_asset(hash)
+            try:
+                self._delete([batch[hash] for hash in files], list(files.values()))
+            finally:
+                stuck = {hash: batch[hash] for hash, file in files.items() if file.exists()}
+                self._track(stuck)
+            if stuck:
+                raise UcpError(
+                    f"The editor could not delete {some(stuck.values())}. Close whatever has them open and prune "
+                    "again, or run `cache undo`."
+                )
+            packages.unload(borrowed)
+            after_batch(list(batch))
+
+    def _delete(self, paths: list[str], files: list[Path]) -> None:
+        assets = [asset for asset in map(unreal.load_asset, paths) if asset is not None]
+        if assets and not unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).delete_loaded_assets(assets):
+            return
+        # A damaged package does not load, and the engine sometimes leaves a file behind.
+        left = [file for file in files if file.exists()]
+        source_control.working_copy().delete(files)
+        if left:
+            registry.get().scan_files_synchronous([file.as_posix() for file in left], True)
+
+    def _track(self, entries: dict[str, str]) -> None:
+        for hash, path in entries.items():
+            self.assets.cache.cache_asset(hash, unreal.SoftObjectPath(path))
+
+    def restore(self, entries: dict[str, str], files: Sequence[Path]) -> None:
+        registry.get().scan_files_synchronous([file.as_posix() for file in files], True)
+        for batch in _batches(entries):
+            borrowed = self._not_loaded(batch)
+            self._track(batch)
+            packages.unload(borrowed)
+
+    @contextlib.contextmanager
+    def generator(self, pins: Sequence[str]) -> Iterator[_Generator]:
+        with generating(self.assets) as actor:
+            yield _Generator(self.source, actor)
+
+
+class _Generator:
+    def __init__(self, source: DirectorySource, actor: Generating) -> None:
+        self._source, self._actor = source, actor
+        self._saved: list[str] = []
+
+    def generate(self, file: Path, options: Options, prims: Sequence[str]) -> dict[str, Made]:
+        with self._actor.opened(file, options, prims) as found:
+            paths = {hash: made.path for hash, (made, _) in found.items() if not made.volatile}
+            # Only those without a file: unsaved edits to the others are the user's to save or not.
+            new = [hash for hash, name in self._source.files(paths).items() if not os.path.exists(name)]
+            # Before the close, after which the engine deletes a stage's unsaved assets.
+            packages.save([found[hash][1] for hash in new])
+            self._saved += [package_of(paths[hash]) for hash in new]
+            return {hash: made for hash, (made, _) in found.items()}
+
+    def checkpoint(self, pins: Sequence[str]) -> dict[str, Measured]:
+        # This bounds memory, and stops the engine's deferred task from marking them unsaved on the next tick.
+        packages.unload(self._saved)
+        self._saved = []
+        return {}

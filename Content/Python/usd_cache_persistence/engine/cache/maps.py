@@ -1,0 +1,86 @@
+"""A map's stage actors, read without opening the map, so that the user's level stays as it is."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import unreal
+
+from usd_cache_persistence.cache.source import MapContents, StageUse
+from usd_cache_persistence.engine import packages, registry
+from usd_cache_persistence.engine.cache import stage_actors
+from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.formats.names import bare, package_of
+
+
+def open_levels() -> list[str]:
+    """The editor's map first, then its sublevels."""
+    world = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem).get_editor_world()
+    levels = unreal.EditorLevelUtils.get_levels(world) if world else ()
+    return [level.get_outermost().get_name() for level in levels]
+
+
+def is_map(package: str) -> bool:
+    return registry.class_of(package) == "World"
+
+
+def _with_sublevels(package: str) -> list[str]:
+    return [package, *(name for name in registry.References().of(package) if is_map(name))]
+
+
+def _external_stage_actors(package: str) -> list[unreal.AssetData]:
+    _, mount, rest = package.split("/", 2)
+    found = registry.get().get_assets_by_path(f"/{mount}/{registry.EXTERNAL_ACTORS}/{rest}", True, True) or ()
+    if not found:
+        return []
+    derived = registry.get().get_derived_class_names([registry.class_path(unreal.UsdStageActor.static_class())], [])
+    classes = {str(path.asset_name) for path in derived}
+    return [data for data in found if str(data.asset_class_path.asset_name) in classes]
+
+
+def files_of(package: str) -> list[Path]:
+    if not is_map(package):
+        return []
+    levels = _with_sublevels(package)
+    external = (str(data.package_name) for level in levels for data in _external_stage_actors(level))
+    return [*(packages.file_of(level, ".umap") for level in levels), *map(packages.file_of, external)]
+
+
+def using(cache: str) -> list[str]:
+    maps: set[str] = set()
+    for package in registry.References().to(cache):
+        if registry.EXTERNAL_ACTORS in package:
+            # The actor's own path names its map.
+            found = list(registry.get().get_assets_by_package_name(package) or ())
+            maps.update(package_of(bare(data.get_export_text_name())) for data in found[:1])
+        elif is_map(package):
+            maps.add(package)
+    return sorted(maps)
+
+
+def read(package: str) -> MapContents:
+    opened = open_levels()
+    is_open = bool(opened) and opened[0].lower() == package.lower()
+    if not is_open and not is_map(package):
+        raise UcpError("there is no such map. Map paths look like /Game/Maps/Harbour.")
+    levels = list(dict.fromkeys([*(opened if is_open else ()), *_with_sublevels(package)]))
+    borrowed = [level for level in levels if not packages.is_loaded(level)]
+    try:
+        return MapContents(*_contents(levels, opened), is_map(package), package in packages.unsaved())
+    finally:
+        packages.unload(borrowed)
+
+
+def _contents(levels: list[str], opened: list[str]) -> tuple[list[StageUse], int]:
+    external = []
+    for level in levels:
+        if level not in opened and unreal.load_asset(level) is None:
+            raise UcpError(f"the editor could not load {level}. Its log has the cause.")
+        found = _external_stage_actors(level)
+        external += [bare(data.get_export_text_name()) for data in found]
+        # In the open level, World Partition alone decides what is loaded.
+        for data in found if level not in opened else ():
+            data.get_asset()
+    inside = tuple(f"{level.lower()}." for level in levels)
+    actors = [actor for actor in stage_actors.with_a_stage() if actor.get_path_name().lower().startswith(inside)]
+    return stage_actors.uses_of(actors), sum(unreal.find_object(None, path) is None for path in external)

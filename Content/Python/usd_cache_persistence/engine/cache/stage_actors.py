@@ -1,0 +1,143 @@
+"""Stage actors: reading the user's, and driving one of our own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import unreal
+
+from usd_cache_persistence.cache.source import Options, StageUse
+from usd_cache_persistence.engine import runtime
+from usd_cache_persistence.errors import UcpError
+
+# These change what is generated. Which of them exist depends on the version.
+OPTIONS = """
+    fallback_collision_type geometry_cache_import initial_load_set interpolation_type kinds_to_collapse
+    material_purpose merge_identical_material_slots metadata_options nanite_triangle_threshold purposes_to_load
+    render_context reuse_identical_assets root_motion_handling share_assets_for_identical_prims subdivision_level
+    use_prim_kinds_for_collapsing
+""".split()
+IN_MEMORY_STAGE = "@identifier:"
+
+
+def _read(actor: unreal.Object, name: str) -> Any:
+    try:
+        return actor.get_editor_property(name)
+    except Exception:  # The engine raises no narrower type for a property that it lacks.
+        return None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, unreal.EnumBase):
+        return value.name
+    if isinstance(value, unreal.StructBase):
+        return value.export_text()
+    return value if isinstance(value, (bool, int, float)) else str(value)
+
+
+def _like(current: Any, plain: Any) -> Any:
+    if isinstance(current, unreal.EnumBase):
+        return getattr(type(current), plain)
+    if isinstance(current, unreal.StructBase):
+        struct = type(current)()
+        struct.import_text(plain)
+        return struct
+    return plain
+
+
+def options_of(actor: unreal.Object) -> Options:
+    return {name: _plain(value) for name in OPTIONS if (value := _read(actor, name)) is not None}
+
+
+def default_options() -> Options:
+    return options_of(unreal.get_default_object(unreal.UsdStageActor))
+
+
+def root_layer(actor: unreal.Object) -> str:
+    return str(actor.get_editor_property("root_layer").file_path)
+
+
+def with_a_stage() -> list[unreal.UsdStageActor]:
+    """In any world, transient ones too: get_all_level_actors would leave those out."""
+    actors = unreal.ObjectIterator(unreal.UsdStageActor)
+    return [actor for actor in actors if unreal.SystemLibrary.is_valid(actor) and root_layer(actor)]
+
+
+def in_the_level() -> list[unreal.Actor]:
+    """Those of the editor's level. Unlike `with_a_stage` this does not walk every object, so it can be polled."""
+    world = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem).get_editor_world()
+    actors = unreal.GameplayStatics.get_all_actors_of_class(world, unreal.UsdStageActor) if world else ()
+    return [actor for actor in actors if root_layer(actor)]
+
+
+def uses_of(actors: Iterable[unreal.Object]) -> list[StageUse]:
+    project, uses = runtime.project(), []
+    for actor in actors:
+        layer = root_layer(actor) if isinstance(actor, unreal.UsdStageActor) else ""
+        if layer and not layer.startswith(IN_MEMORY_STAGE):
+            cache: unreal.Object | None = _read(actor, "asset_cache") or _read(actor, "usd_asset_cache")
+            package = cache.get_outermost().get_name() if cache else ""
+            uses.append(StageUse(project.name_of(layer), options_of(actor), package.replace("/Engine/Transient", "")))
+    return uses
+
+
+def users_of(actors: Sequence[unreal.UsdStageActor], assets: Iterable[tuple[str, unreal.Object]]) -> dict[str, str]:
+    """The root layer of an open stage that uses each asset, by the asset's hash."""
+    users = {}
+    for hash, asset in assets:
+        if user := next((actor for actor in actors if actor.get_source_prim_path(asset)), None):
+            users[hash] = root_layer(user)
+    return users
+
+
+class Probe:
+    """A transient stage actor, spawned when first needed, that leaves the level and the selection as they were."""
+
+    def __init__(self, cache: unreal.Object) -> None:
+        self._cache: Any = cache
+        self._actor: unreal.UsdStageActor | None = None
+
+    def _spawn(self) -> unreal.UsdStageActor:
+        actors = unreal.get_editor_subsystem(unreal.EditorActorSubsystem)
+        selection = list(actors.get_selected_level_actors())
+        actor = actors.spawn_actor_from_class(unreal.UsdStageActor, unreal.Vector(), unreal.Rotator(), True)
+        if not isinstance(actor, unreal.UsdStageActor):
+            raise UcpError("the editor could not spawn a stage actor. Open an unlocked level, or use --full-editor.")
+        self._actor = actor
+        actors.set_selected_level_actors(selection)
+        # Before the root layer, or the actor takes the project's default cache. 5.5 has both setters.
+        if hasattr(actor, "set_usd_asset_cache"):
+            actor.set_usd_asset_cache(self._cache)
+        else:
+            actor.set_asset_cache(self._cache)
+        if _read(actor, "stage_state") is not None:
+            actor.set_editor_property("stage_state", unreal.UsdStageState.OPENED_AND_LOADED)
+        return actor
+
+    @property
+    def actor(self) -> unreal.UsdStageActor:
+        return self._actor or self._spawn()
+
+    def open(self, file: Path, options: Options, prims: Sequence[str]) -> list[tuple[str, unreal.Object]]:
+        """Each generated asset, with its prim."""
+        actor = self.actor
+        for name, plain in options.items():
+            current = _read(actor, name)
+            if current is not None and _plain(current) != plain:
+                actor.set_editor_property(name, _like(current, plain))
+        actor.set_root_layer(file.as_posix())
+        if not root_layer(actor):
+            raise UcpError("the engine could not open it. The editor's log has the cause, under LogUsd.")
+        return [(prim, asset) for prim in prims for asset in actor.get_generated_assets(prim) if asset is not None]
+
+    def close(self) -> None:
+        if self._actor is not None:
+            self._actor.set_root_layer("")
+
+    def destroy(self) -> None:
+        if self._actor is not None:
+            self.close()
+            unreal.get_editor_subsystem(unreal.EditorActorSubsystem).destroy_actor(self._actor)
+            self._actor = None

@@ -1,0 +1,191 @@
+"""The policy file."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Callable
+
+from usd_cache_persistence.base.units import parse_duration, parse_size
+from usd_cache_persistence.base.wording import nearest
+from usd_cache_persistence.errors import UsageError
+from usd_cache_persistence.formats.ini import IniFile, Setting, effective, read_ini
+from usd_cache_persistence.formats.names import bare, parse_package
+from usd_cache_persistence.project.paths import Project
+
+FALLBACK_CACHE = "/Game/UsdAssetCache"
+ALSO_KINDS = ("edited", "adopted", "unknown", "orphaned")
+
+
+@dataclass(frozen=True)
+class CachePolicy:
+    max_size: int | None = None
+    max_age: timedelta | None = None
+    prune_also: tuple[str, ...] = ()
+    ledger_directory: str = ""
+    trash_max_age: timedelta = timedelta(days=7)
+    stages: tuple[str, ...] = ()
+    latest_stages: tuple[str, ...] = ()
+    maps: tuple[str, ...] = ()
+    pinned_stages: tuple[str, ...] = ()
+    pinned_assets: tuple[str, ...] = ()
+
+    @property
+    def names_something(self) -> bool:
+        return any((self.stages, self.latest_stages, self.maps, self.pinned_stages, self.pinned_assets))
+
+
+@dataclass(frozen=True)
+class WorldPolicy:
+    autosave_interval: timedelta | None = None
+    keep_last: int = 10
+    keep_daily: int = 7
+
+
+def parse_also(kinds: str | Iterable[str]) -> tuple[str, ...]:
+    words = re.findall(r"[^\s,]+", kinds if isinstance(kinds, str) else ",".join(kinds))
+    for word in words:
+        if word.lower() not in ALSO_KINDS:
+            raise UsageError(
+                f"{word[:80]!r} is not a kind of entry. Did you mean {nearest(word, ALSO_KINDS)}? "
+                f"The kinds are {', '.join(ALSO_KINDS)}."
+            )
+    return tuple(dict.fromkeys(word.lower() for word in words))
+
+
+def _path(text: str) -> str:
+    if not text.strip():
+        raise UsageError("the path is empty.")
+    return text.strip().replace("\\", "/")
+
+
+def _asset_pattern(text: str) -> str:
+    if not bare(text).startswith(("/", "*")):
+        raise UsageError(f"{text[:200]!r} is not an asset path. Write one like /Game/UsdAssets/MI_Hero*.")
+    return bare(text)
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text):
+        raise UsageError(f"{text[:80]!r} is not a whole number.")
+    return int(text)
+
+
+CACHE_KEYS: dict[str, Callable[[str], Any]] = {
+    "MaxSize": parse_size,
+    "MaxAge": parse_duration,
+    "PruneAlso": parse_also,
+    "LedgerDirectory": _path,
+    "TrashMaxAge": parse_duration,
+    "Stages": _path,
+    "LatestStages": _path,
+    "Maps": parse_package,
+    "PinnedStages": _path,
+    "PinnedAssets": _asset_pattern,
+}
+WORLD_KEYS: dict[str, Any] = {"AutosaveInterval": parse_duration, "KeepLast": _count, "KeepDaily": _count}
+LIST_KEYS = ("PruneAlso", "Stages", "LatestStages", "Maps", "PinnedStages", "PinnedAssets")
+# What [Cache] passes on to other caches. Its lists name the default cache's own content.
+INHERITED = ("max_size", "max_age", "ledger_directory", "trash_max_age")
+
+
+def default_cache(project: Project) -> str:
+    ini = read_ini(project.config_file("DefaultUSDImporter.ini"))
+    named = ini.last("/Script/USDClasses.UsdProjectSettings", "DefaultAssetCache")
+    try:
+        return FALLBACK_CACHE if named.lower() in ("", "none") else parse_package(named)
+    except UsageError as error:
+        raise UsageError(f"{ini.source.path}: DefaultAssetCache: {error}") from None
+
+
+class Policy:
+    """The whole file, checked as it is read."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.ini: IniFile = read_ini(project.policy_file)
+        self.default_cache = default_cache(project)
+        for line, _ in self.ini.strays:
+            raise self._error(line, f"{self.ini.lines[line - 1].strip()[:80]!r} is neither [Section] nor Key=Value.")
+        self._owners = {section: self._owner(line, section) for line, section in self.ini.sections}
+        for setting in self.ini.settings:
+            if setting.section not in self._owners:
+                raise self._error(setting.line, f"{setting.key[:80]} comes before any section. Put [Cache] above it.")
+        self.world = WorldPolicy(**self._fields("World", WORLD_KEYS))
+        owners = {owner.lower(): owner for owner in reversed([self.default_cache, *self._owners.values()])}
+        self.caches = sorted(owner for owner in owners.values() if owner != "World")
+        self._sections = {cache.lower(): self._fields(cache, CACHE_KEYS) for cache in self.caches}
+
+    def for_cache(self, cache: str) -> CachePolicy:
+        default = self._sections[self.default_cache.lower()]
+        inherited = {name: value for name, value in default.items() if name in INHERITED}
+        return CachePolicy(**{**inherited, **self._sections.get(cache.lower(), {})})
+
+    def protecting(self, cache: str) -> CachePolicy:
+        """As `for_cache`, with every section's maps and pins: a level may use any cache."""
+        everywhere: dict[str, Any] = {
+            name: tuple(dict.fromkeys(item for fields in self._sections.values() for item in fields.get(name, ())))
+            for name in ("maps", "pinned_stages", "pinned_assets")
+        }
+        return dataclasses.replace(self.for_cache(cache), **everywhere)
+
+    def sections_of(self, owner: str) -> list[str]:
+        return [section for section, named in self._owners.items() if named.lower() == owner.lower()]
+
+    def _error(self, line: int, message: str) -> UsageError:
+        return UsageError(f"{self.ini.source.path}:{line}: {message}")
+
+    def _owner(self, line: int, section: str) -> str:
+        """The cache that a section is about, or "World"."""
+        word, _, path = section.partition(" ")
+        if section.lower() == "world":
+            return "World"
+        if word.lower() != "cache":
+            guess = nearest(word, ("Cache", "World"))
+            raise self._error(line, f"unknown section [{section[:80]}]. Did you mean [{guess}]?")
+        try:
+            return parse_package(path) if path else self.default_cache
+        except UsageError as error:
+            raise self._error(line, str(error)) from None
+
+    def settings_of(self, owner: str) -> list[Setting]:
+        """The owner's lines, without comments at their ends."""
+        sections = set(self.sections_of(owner))
+        return [dataclasses.replace(s, raw=_uncommented(s.raw)) for s in self.ini.settings if s.section in sections]
+
+    def _fields(self, owner: str, keys: dict[str, Callable[[str], Any]]) -> dict[str, Any]:
+        spellings = {key.lower(): key for key in keys}
+        lines: dict[str, list[Setting]] = {}
+        for setting in self.settings_of(owner):
+            key = spellings.get(setting.key.lower())
+            if key is None:
+                guess = nearest(setting.key, (*CACHE_KEYS, *WORLD_KEYS))
+                home = "" if guess in keys else f" in [{'World' if guess in WORLD_KEYS else 'Cache'}]"
+                raise self._error(setting.line, f"unknown key {setting.key[:80]}. Did you mean {guess}{home}?")
+            # By Unreal's rules this line would drop the earlier ones, and with them perhaps a pin.
+            if key in LIST_KEYS and not setting.operator and effective(lines.get(key, ())):
+                raise self._error(setting.line, f"{key}= would drop the {key} above it. Write +{key}= to add to them.")
+            lines.setdefault(key, []).append(setting)
+        fields: dict[str, Any] = {}
+        for key, settings in lines.items():
+            values = [self._parse(key, setting, keys[key]) for setting in effective(settings)]
+            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()
+            if key in LIST_KEYS:
+                fields[name] = sum(values, ()) if key == "PruneAlso" else tuple(values)
+            elif values:
+                fields[name] = values[-1]
+        return fields
+
+    def _parse(self, key: str, setting: Setting, parse: Callable[[str], Any]) -> Any:
+        try:
+            return parse(setting.text)
+        except UsageError as error:
+            raise self._error(setting.line, f"{key}: {error}") from None
+
+
+def _uncommented(raw: str) -> str:
+    quoted = re.match(r'"[^"]*"(?=\s*(?:[;#]|$))', raw)
+    return quoted[0] if quoted else re.split(r"\s(?:;|#\s)", raw, maxsplit=1)[0].rstrip()

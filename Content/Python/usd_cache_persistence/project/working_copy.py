@@ -1,0 +1,41 @@
+"""Permission to change a project's files."""
+
+import os
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+
+from usd_cache_persistence.base import storage
+from usd_cache_persistence.base.wording import some
+from usd_cache_persistence.errors import RefusedError
+
+
+def is_read_only(file: Path) -> bool:
+    return file.exists() and not (file.stat().st_mode & stat.S_IWUSR and os.access(file, os.W_OK))
+
+
+class WorkingCopy:
+    """A project with source control off. `engine.source_control` has the other kind."""
+
+    def claim(self, changed: Sequence[Path], deleted: Sequence[Path] = ()) -> None:
+        """Make sure, before the first change, that every one of them can be made."""
+        if locked := [str(file) for file in (*changed, *deleted) if is_read_only(file)]:
+            raise RefusedError(
+                f"Nothing was changed, because of read-only files: {some(locked)}. "
+                "Check them out, make them writable, or run this in an editor with source control on."
+            )
+
+    def write(self, file: Path, data: bytes) -> None:
+        new = not file.exists()
+        self.claim([file])
+        storage.write_bytes(file, data)
+        if new:
+            self.add([file])
+
+    def add(self, files: Sequence[Path]) -> None:
+        """Take note of files that were just created."""
+
+    def delete(self, files: Sequence[Path]) -> None:
+        """Finish deleting files, whatever the engine has already done about them."""
+        for file in files:
+            file.unlink(missing_ok=True)

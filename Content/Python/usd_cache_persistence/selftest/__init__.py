@@ -1,1 +1,0 @@
-"""The engine contract: runs on the headless engine and in a real editor alike."""

@@ -1,0 +1,141 @@
+import importlib
+import subprocess
+import sys
+
+import pytest
+
+from harbour import DOCKS
+from studio import CACHE, REPOSITORY, both_caches, latest, tree
+from usd_cache_persistence.project.editors import other_editors
+
+LEVEL = "/Game/Maps/Set"
+
+
+def click(studio, *labels, answers=(), **where):
+    shown = len(studio.editor.dialogs)
+    studio.editor.answer(*answers)
+    studio.editor.click(*labels, **where)
+    studio.editor.tick(12)
+    text = "\n".join(dialog.message for dialog in studio.editor.dialogs[shown:])
+    assert "Unexpected" not in text, studio.editor.log[-5:]
+    return text
+
+
+@both_caches
+def test_an_artist_warms_pins_asks_prunes_and_undoes_from_the_menu(studio):
+    studio.editor.create_map(LEVEL, [studio.stage_actor("Set", studio.stage("set"))])
+    studio.superseded()
+    studio.start_plugin()
+    studio.editor.open_map(LEVEL)
+    assert "USD/set.usda  warmed" in click(studio, "USD Cache", "Warm This Level")
+    assert "Warming USD/set.usda" in studio.editor.progress
+    assert "Select one or more" in click(studio, "USD Cache", "Pin Selected Stage Actors")
+    studio.editor.select(assets=[studio.entry("set").path], actors=studio.editor.actors())
+    assert "Pinned USD/set.usda" in click(studio, "USD Cache", "Pin Selected Stage Actors")
+    if not studio.is_budgeted:
+        assert "keeps it: pinned" in click(studio, "Why Is This Asset Here?", root="ContentBrowser.AssetContextMenu")
+    assert "superseded" in click(studio, "USD Cache", "Status")
+    everything = studio.hashes()
+    assert "Would remove 1 entry" in click(studio, "USD Cache", "Prune...", answers=[False])
+    assert studio.hashes() == everything
+    assert "Removed 1 entry" in click(studio, "USD Cache", "Prune...", answers=[True])
+    if studio.is_budgeted:
+        assert "Close the stage" in click(studio, "USD Cache", "Undo Last Prune")
+        studio.editor.restart()
+        studio.start_plugin()
+    assert "Put back 1 entry" in click(studio, "USD Cache", "Undo Last Prune")
+    click(studio, "USD Cache", "Open Policy File")
+    click(studio, "USD Cache", "Report")
+    assert [url.rsplit(".", 1)[1] for url in studio.editor.urls] == ["ini", "html"]
+
+
+@pytest.mark.parametrize("state", ["empty", "warm", "playing", "plugins off"])
+def test_every_entry_answers_in_every_state(studio, state):
+    if state == "plugins off":
+        studio.editor.restart(plugins=())
+    elif state != "empty":
+        studio.superseded()
+    studio.start_plugin()
+    if state == "playing":
+        studio.editor.start_play()
+    studio.editor.select(assets=[CACHE])
+    context = {"root": f"ContentBrowser.AssetContextMenu.UsdAssetCache{2 if studio.is_budgeted else 3}"}
+    entries = [
+        (menu, label, where)
+        for menu, where in (("USD Cache", {}), ("World State", {}), ("USD Cache", context))
+        for label in studio.editor.menu(menu, **where)
+    ]
+    assert len(entries) == 22
+    for menu, label, where in entries:
+        before = len(studio.editor.urls) + len(studio.editor.dialogs)
+        text = click(studio, menu, label, **where)
+        assert len(studio.editor.urls) + len(studio.editor.dialogs) > before, label
+        if state == "plugins off" and label in ("Status", "Prune...", "Warm This Level") and not where:
+            assert "Enable it under Edit > Plugins" in text
+    assert not [line for line in studio.editor.log if "Error:" in line or "did not start" in line]
+
+
+@latest
+def test_the_world_menu_saves_lists_the_open_maps_snapshots_and_resumes(harbour):
+    harbour.start_plugin()
+    harbour.play_a_little()
+    name = 'it\'s "a.py" \\ é'
+    assert "Saved" in click(harbour, "World State", "Save...", answers=[name])
+    assert "Saved" not in click(harbour, "World State", "Save...", answers=[name, False])
+    assert "Saved" in click(harbour, "World State", "Save...", answers=[name, True])
+    expected = harbour.state()
+    harbour.editor.select(actors=[harbour.editor.actor("Barrel2")])
+    assert "ejected" in click(harbour, "World State", "Eject Selected Actors")
+    assert "moved" in click(harbour, "World State", "Move Selected Actors to Level...", answers=["Yard"])
+    harbour.editor.select(actors=[harbour.editor.actor("Barrel3")])
+    assert "moved" in click(harbour, "World State", "Move Selected Actors to Persistent Level")
+    click(harbour, "World State", f"Resume {name}")
+    assert harbour.state() == expected
+    harbour.editor.stop_play()
+    harbour.editor.open_map(DOCKS)
+    harbour.editor.tick(seconds=2)
+    assert not [label for label in harbour.editor.menu("World State") if label.startswith("Resume")]
+
+
+@latest
+def test_the_self_test_runs_from_the_menu(studio):
+    studio.start_plugin()
+    assert ", 0 differ," in click(studio, "USD Cache", "Self-Test...", answers=[True])
+
+
+@latest
+def test_starting_twice_or_reloading_leaves_one_menu_and_one_hook(studio):
+    studio.start_plugin()
+    labels = studio.editor.menu("USD Cache")
+    for name in ("menus", "startup"):
+        importlib.reload(sys.modules[f"usd_cache_persistence.editor.{name}"])
+    studio.start_plugin()
+    assert (studio.editor.menu(), studio.editor.menu("USD Cache")) == (["USD Cache", "World State"], labels)
+    calls = studio.editor.calls
+    assert calls["register_slate_post_tick_callback"] - calls["unregister_slate_post_tick_callback"] == 1
+
+
+@latest
+def test_start_up_imports_little_and_makes_the_editor_visible_to_other_processes(studio):
+    script = (
+        "import sys, fake_unreal; fake_unreal.install('5.8', sys.argv[1], sandbox=False); before = set(sys.modules)\n"
+        "exec(open(sys.argv[2]).read()); print(*sorted(set(sys.modules) - before), flush=True); input()"
+    )
+    words = [sys.executable, "-c", script, studio.root, REPOSITORY / "Content/Python/init_unreal.py"]
+    before = tree(studio.root)
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as editor:
+        imported = {name.removeprefix("usd_cache_persistence") for name in editor.stdout.readline().split()}
+        assert other_editors(str(studio.root / "Saved")) == [str(editor.pid)]
+        editor.kill()
+    assert imported - {"fcntl", "msvcrt"} == {
+        "",
+        ".errors",
+        ".base",
+        ".base.locks",
+        ".project",
+        ".project.editors",
+        ".editor",
+        ".editor.menus",
+        ".editor.startup",
+    }
+    assert (other_editors(str(studio.root / "Saved")), tree(studio.root)) == ([], before)

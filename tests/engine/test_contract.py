@@ -1,0 +1,155 @@
+"""The engine contract holds on every shape, and each check reports its behaviour being broken."""
+
+import sys
+
+import pytest
+
+import fake_unreal
+from fake_unreal import api
+from fake_unreal.core import budgeted, directory, packages, persistence, wire, worlds
+from fake_unreal.core.stage import StageActor
+from harbour import BARREL, Harbour
+
+
+def run(editor, monkeypatch=None, only=None):
+    from usd_cache_persistence.commands import selftest
+    from usd_cache_persistence.commands.runner import Context
+    from usd_cache_persistence.engine.contract import suite
+    from usd_cache_persistence.engine.editor import LiveEditor
+
+    if only:
+        monkeypatch.setattr(suite, "CHECKS", [check for check in suite.CHECKS if check.name == only])
+    result = Context.inside(LiveEditor()).run(selftest.Request())
+    for _ in range(5000):
+        if getattr(result, "done", True):
+            break
+        editor.tick(seconds=0.25)
+    return {row["name"]: (row["outcome"], row["detail"]) for row in result.to_json()["checks"]}
+
+
+def prepare(editor, commandlet=False):
+    Harbour(editor, begin_play=[fake_unreal.Placed("", BARREL)]).restart(unattended=True, commandlet=commandlet)
+
+
+@pytest.mark.parametrize("commandlet", [False, True])
+def test_the_contract_holds_and_leaves_nothing_behind(unreal_editor, commandlet):
+    prepare(unreal_editor, commandlet)
+    before = sorted(unreal_editor.content.rglob("*"))
+    rows = run(unreal_editor)
+    assert {name: row for name, row in rows.items() if row[0] == "differs"} == {}
+    assert sum(outcome == "held" for outcome, _ in rows.values()) >= 17
+    assert sorted(unreal_editor.content.rglob("*")) == before
+    assert not list(unreal_editor.project.rglob("UcpSelfTest*"))
+
+
+def always(value):
+    return lambda original: lambda *arguments, **keywords: value
+
+
+def after(change):
+    return lambda original: lambda *arguments, **keywords: change(original(*arguments, **keywords), *arguments)
+
+
+def dirtying(actor, *_):
+    actor._obj.package.dirty = True
+    return actor
+
+
+def also_assets(original):
+    def soft_references(world):
+        generated = (asset for actor in world.actors() if actor.state for asset in actor.state.references())
+        return [asset.package.name for asset in generated]
+
+    return soft_references
+
+
+def announce_late(original):
+    def end(self):
+        callbacks, self.on_end = self.on_end, []
+        original(self)
+        self.on_end = callbacks
+        [callback(False) for callback in callbacks]
+
+    return end
+
+
+def second_manager(_, self):
+    self._session.new(worlds.MANAGER, self.game)
+
+
+def without_prefix(world, self, source):
+    world.package.name = world.package.name.replace("UEDPIE_", "Play")
+    return world
+
+
+# By check: the shape, what is replaced in the headless engine, and a function from the original to its replacement.
+BREAKS = {
+    "python_version": ("5.8", sys, "version_info", lambda original: (3, 7, 0)),
+    "registry_completes": ("5.8", api.AssetRegistry, "is_search_all_assets", always(False)),
+    "property_lookup": ("5.8", api.Object, "get_editor_property", always(0)),
+    "stage_generates": ("5.8", api.UsdStageActor, "get_generated_assets", always([])),
+    "commandlet_saves": ("5.8", packages.Packages, "write", always(True)),
+    "failed_open_resets": ("5.8", StageActor, "open", always(None)),
+    "source_prims": ("5.8", api.UsdStageActor, "get_source_prim_path", always("")),
+    "dependencies_readable": ("5.8", api.StaticMesh, "_get_staticmaterials", always([])),
+    "options_round_trip": (
+        "5.8",
+        StageActor,
+        "changed",
+        after(
+            lambda _, self, name: (
+                self.obj.props.update(nanitetrianglethreshold=1) if name.startswith("nanite") else None
+            )
+        ),
+    ),
+    "level_stays_clean": ("5.8", api.EditorActorSubsystem, "spawn_actor_from_class", after(dirtying)),
+    "level_references": ("5.8", worlds.World, "soft_references", also_assets),
+    "map_readable": ("5.8", worlds.World, "place", always(None)),
+    "listing_is_aligned": (
+        "5.4",
+        api.UsdAssetCache2,
+        "get_all_cached_asset_paths",
+        after(lambda paths, _: paths[::-1]),
+    ),
+    "get_touches": ("5.4", budgeted.BudgetedCache, "touch", always(None)),
+    "removal_is_guarded": ("5.4", api.UsdAssetCache2, "can_remove_asset", always(True)),
+    "refresh_is_logged": ("5.4", api.SystemLibrary, "execute_console_command", always(None)),
+    "referencer_does_not_persist": ("5.4", budgeted.BudgetedCache, "_limit", always(10**9)),
+    "package_can_be_restored": ("5.4", budgeted.BudgetedCache, "load", always(None)),
+    "paths_have_files": ("5.8", api.SoftObjectPath, "export_text", after(lambda text, _: f"(Path={text})")),
+    "registry_lists_assets": ("5.8", api.AssetRegistry, "get_assets_by_path", always(None)),
+    "cache_is_a_referencer": ("5.8", directory.DirectoryCache, "soft_references", always([])),
+    "consumers_are_referencers": ("5.8", api.AssetRegistry, "get_referencers", always(None)),
+    "cleanup_skips_saved": (
+        "5.8",
+        directory.DirectoryCache,
+        "delete_unreferenced",
+        after(lambda _, self: self.paths.clear()),
+    ),
+    "rescan_adopts": ("5.8", directory.DirectoryCache, "rescan", always(None)),
+    "delete_removes_file": ("5.8", packages.Packages, "force_delete", always(None)),
+    "unloaded_stays_clean": ("5.8", packages.Packages, "unload", always(False)),
+    "manager_is_found": ("5.8", worlds.Worlds, "_begin", after(second_manager)),
+    "pie_prefix": ("5.8", worlds.Worlds, "_duplicate", after(without_prefix)),
+    "subsystems_refuse": ("5.8", api.UnrealEditorSubsystem, "get_editor_world", always("a world")),
+    "payload_layout": ("5.8", wire.Writer, "_level", after(lambda data, *_: b"\1" + data)),
+    "property_bag_layout": ("5.8", wire.Writer, "_descriptor", after(lambda data, *_: data[:-5])),
+    "player_can_be_placed": ("5.8", api.Actor, "set_actor_location_and_rotation", always(None)),
+    "restore_merges": ("5.8", persistence.Manager, "initialize", always(True)),
+    "end_event_has_manager": ("5.8", worlds.Worlds, "_end", announce_late),
+}
+
+
+@pytest.mark.parametrize("unreal_version", ["5.8"])
+def test_every_check_has_its_break(unreal_editor):
+    assert run(unreal_editor).keys() == BREAKS.keys()
+
+
+@pytest.mark.parametrize(("name", "unreal_version"), [(name, row[0]) for name, row in BREAKS.items()])
+def test_a_broken_behaviour_is_reported_by_its_check(unreal_editor, monkeypatch, name):
+    _, owner, attribute, replacement = BREAKS[name]
+    prepare(unreal_editor, commandlet=name == "commandlet_saves")
+    assert run(unreal_editor, monkeypatch, name)[name] == ("held", "")
+    with monkeypatch.context() as broken:
+        broken.setattr(owner, attribute, replacement(getattr(owner, attribute)))
+        assert run(unreal_editor, broken, name)[name][0] == "differs"

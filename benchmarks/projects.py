@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-import json
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 import fake_unreal
-from fake_unreal.core.registry import MAGIC
+from fake_unreal.core import package_file
+from fake_unreal.core.layout import Layout, string
 from usd_cache_persistence.cache.ledger import Ledger, Record
 from usd_cache_persistence.cache.workspace import folder_name
 
@@ -37,12 +38,20 @@ def stages_sharing_files(root: Path, stages: int, points: int) -> None:
     write(root / "Config/DefaultUSDCachePersistence.ini", "[Cache]\n+Stages=USD/*.usda\n")
 
 
-def _package(root: Path, package: str, class_path: str, state: object, soft: list[str]) -> tuple[int, str]:
-    header = {"package": package, "object_path": f"{package}.{package.rsplit('/', 1)[1]}", "class_path": class_path}
-    body = {"props": {}, "refs": [], "state": state}
-    data = MAGIC + f"{json.dumps({**header, 'hard': [], 'soft': soft})}\n{json.dumps(body)}\n".encode()
-    (root / "Content" / f"{package[len('/Game/') :]}.uasset").write_bytes(data)
-    return len(data), hashlib.sha256(data).hexdigest()
+def _package(
+    root: Path,
+    version: str,
+    package: str,
+    class_path: str,
+    state: object = None,
+    soft: Sequence[str] = (),
+    hash: str = "",
+) -> tuple[int, str]:
+    header = package_file.Header(package, f"{package}.{package.rsplit('/', 1)[1]}", class_path, [], list(soft))
+    file = root / "Content" / f"{package[len('/Game/') :]}.uasset"
+    with open(file, "wb") as stream:
+        package_file.write(stream, version, header, {"props": {"#hash": hash}, "refs": [], "state": state})
+    return file.stat().st_size, hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 def large_cache(root: Path, version: str, entries: int, superseded: int) -> fake_unreal.Editor:
@@ -62,14 +71,64 @@ def large_cache(root: Path, version: str, entries: int, superseded: int) -> fake
             paths[hash] = f"{CACHE}.UsdAssetCache:{asset}" if budgeted else f"/Game/UsdAssets/{asset}.{asset}"
             details = {"path": paths[hash], "class": "StaticMesh", "prims": [f"/Set/{asset}"], "bytes": 1000}
             if not budgeted:
-                details["bytes"], details["digest"] = _package(root, f"/Game/UsdAssets/{asset}", mesh, None, [])
+                details["bytes"], details["digest"] = _package(
+                    root, version, f"/Game/UsdAssets/{asset}", mesh, hash=hash
+                )
             (record.earlier if number < superseded else record.entries)[hash] = details
         ledger.write(record)
     if budgeted:
         rows = [[hash, path.split(":")[1], mesh, 1000, {}, []] for hash, path in paths.items()]
-        _package(root, CACHE, "/Script/USDClasses.UsdAssetCache2", rows, [])
+        _package(root, version, CACHE, "/Script/USDClasses.UsdAssetCache2", rows)
     else:
-        _package(root, CACHE, "/Script/USDClasses.UsdAssetCache3", paths, [p.split(".")[0] for p in paths.values()])
+        _package(
+            root, version, CACHE, "/Script/USDClasses.UsdAssetCache3", paths, [p.split(".")[0] for p in paths.values()]
+        )
     editor = fake_unreal.install(version, root, sandbox=False)
     editor.unreal.load_asset(CACHE)
     return editor
+
+
+HEADER_BYTES, PER_FOLDER = 20_000, 50
+
+
+def _full_package(number: int, uses: Sequence[str], hash: str = "") -> bytes:
+    """With as many names, imports and exports as a real mesh or Blueprint, and a header as large."""
+    layout = Layout("5.8", "/Game/Any")
+    for name in range(250):
+        layout.name(f"SomePropertyOrFunction{name}x{number}")
+    for used in (*uses, *(f"/Script/Engine.Class{each}" for each in range(12))):
+        layout.imported(used)
+    for export in range(8):
+        layout.export("/Script/Engine.StaticMesh", f"Part{export}")
+    if hash:
+        layout.export(
+            "/Script/USDClasses.UsdMeshAssetUserData",
+            "Data",
+            1,
+            layout.tag("OriginalHash", "StrProperty", string(hash)),
+        )
+    tags = {f"Tag{tag}": "v" * 40 for tag in range(30)}
+    size = len(layout.finish("Any", "/Script/Engine.StaticMesh", tags, uses[:2]))
+    return layout.finish("Any", "/Script/Engine.StaticMesh", {**tags, "Rest": "x" * (HEADER_BYTES - size)}, uses[:2])
+
+
+def large_project(root: Path, packages: int, entries: int) -> None:
+    """A warmed directory cache among other content. One folder in twenty refers to generated assets."""
+    large_cache(root, "5.8", entries, superseded=10).close()
+    write(root / "Game.uproject", '{"EngineAssociation": "5.8"}')
+    ledger, blank = Ledger(root / "Saved/USDCachePersistence/ledger" / folder_name(CACHE)), "0" * 40
+    template = _full_package(0, [f"/Game/Art/0/A{n}.A{n}" for n in range(3)], blank)
+    for record in ledger.records:
+        for hash, details in {**record.earlier, **record.entries}.items():
+            data = template.replace(blank.encode(), hash.encode())
+            (root / "Content" / f"{details['path'][len('/Game/') :].partition('.')[0]}.uasset").write_bytes(data)
+            details.update(bytes=len(data), digest=hashlib.sha256(data).hexdigest())
+        ledger.write(record)
+    folders = (packages - entries) // PER_FOLDER
+    for folder in range(folders):
+        uses = [f"/Game/Art/{(folder + n * 7) % folders}/A{n}.A{n}" for n in range(8)]
+        uses += [f"/Game/UsdAssets/SM_set{folder % (entries // PER_STAGE)}_50.SM"] * (folder % 20 == 0)
+        data = _full_package(folder, uses)
+        (root / f"Content/Art/{folder}").mkdir(parents=True)
+        for number in range(PER_FOLDER):
+            (root / f"Content/Art/{folder}/A{number}.uasset").write_bytes(data)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import functools
 import gc
 import hashlib
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,6 +28,9 @@ import projects
 import usd_cache_persistence as ucp
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.wording import table
+from usd_cache_persistence.cli import demo_project
+from usd_cache_persistence.project.content import Content
+from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.snapshot_file import Header
 
@@ -141,6 +146,58 @@ def apply(root: Path) -> Iterator[Row]:
         )
 
 
+def files(root: Path) -> Iterator[Row]:
+    projects.large_project(root, 100_000, 10_000)
+    project, packages = Project.at(root / "Game.uproject"), [str(file) for file in root.glob("Content/**/*.uasset")]
+
+    def read_headers() -> None:
+        for file in packages:
+            with open(file, "rb", buffering=0) as stream:
+                stream.read(projects.HEADER_BYTES)
+
+    def scan(cores: int) -> None:
+        content = Content(project, cores=cores)
+        content.index_file.unlink(missing_ok=True)
+        assert len(content.notable) == 1
+
+    def walk(folder: str) -> None:
+        with os.scandir(folder) as items:
+            for item in items:
+                walk(item.path) if item.is_dir() else item.stat()
+
+    baseline, cores = best(read_headers, rounds=3), os.cpu_count() or 1
+    one, every = (best(collector.paused()(functools.partial(scan, count)), rounds=2) for count in (1, cores))
+    yield ratio("first scan of 100,000 packages, one core", one, baseline, 8)
+    yield f"  on all {cores} cores", f"{every / baseline:.2f} times", "none", None
+    cache = ucp.open_cache(project=root)
+    assert (cache.status().entries, len(cache.plan_prune().remove), cache.check().ok) == (10_000, 1000, True)
+    baseline = best(functools.partial(walk, str(project.content)))
+    for name, look in {"status": cache.status, "check": cache.check, "plan": cache.plan_prune}.items():
+        yield ratio(f"{name} from files, 10,000 entries", best(look), baseline, 2)
+    memory = max(map(peak, (cache.status, cache.check, cache.plan_prune)))
+    yield "  peak memory", f"{memory / 1e6:.0f} MB", "under 300 MB", memory < 300e6
+
+
+def first_look(root: Path) -> Iterator[Row]:
+    """On each project in the folder that UCP_SAMPLES names, or else on the demo's."""
+    if samples := os.environ.get("UCP_SAMPLES"):
+        shutil.copytree(samples, root / "all", copy_function=shutil.copyfile)
+    else:
+        with contextlib.closing(fake_unreal.install("5.8", demo_project.write_files(root / "all/demo"), sandbox=False)):
+            ucp.open_cache().warm()
+    # As after an install, modules are compiled once.
+    environment = {**os.environ, "PYTHONPYCACHEPREFIX": str(root / "compiled"), "PYTHONDONTWRITEBYTECODE": ""}
+
+    def seconds(folder: Path, *words: str) -> float:
+        run = functools.partial(subprocess.run, cwd=folder, env=environment, capture_output=True, check=True)
+        return best(lambda: run([sys.executable, *words]), rounds=15)
+
+    for file in sorted(root.glob("all/*/*.uproject")):
+        ours = seconds(file.parent, "-m", "usd_cache_persistence", "cache", "status")
+        baseline = seconds(file.parent, "-c", "import argparse, json, logging, pathlib")
+        yield ratio(f"the whole `cache status` process, {file.parent.name}", ours, baseline, 5)
+
+
 def snapshots(root: Path) -> Iterator[Row]:
     dice, header = random.Random(1), Header("big", "/Game/Map", "2026-01-01T00:00:00+00:00")
     records = (
@@ -210,7 +267,7 @@ def start_up(root: Path) -> Iterator[Row]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (warm, cache, apply, snapshots, start_up)}
+    parts = {part.__name__: part for part in (warm, cache, apply, files, first_look, snapshots, start_up)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
     names = parser.parse_args().parts or list(parts)

@@ -177,3 +177,32 @@ def test_an_entry_that_waited_for_its_consumer_goes_with_it_for_its_own_reason()
 def test_a_plan_that_is_checked_again_takes_nothing_new_nor_what_that_needs():
     made = plan("abc", stage("", "abc"), needs=["ab"], only="bc")
     assert (removed(made), made.why("a").detail) == ({"c": "superseded"}, "not in the plan")
+
+
+def test_two_kept_branches_both_keep_what_lies_below_them():
+    assert removed(plan("kabcd", stage("k", "abcd"), needs=["ka", "kb", "ac", "bd"])) == {}
+
+
+def test_each_dependency_follows_its_own_consumer_so_that_little_is_loaded_at_once():
+    assert "".join(plan("abcxyz", stage("", "abcxyz"), needs=["ax", "by", "cz"]).removals) == "axbycz"
+
+
+def test_only_what_went_for_the_size_says_which_limit_would_have_kept_it():
+    assert plan("abc", stage("", "a"), also=[Kind.UNKNOWN], size=10).kept_from == {"c": 20}
+
+
+def test_a_mismatched_entry_loses_only_its_mapping_and_only_when_asked():
+    given = {"origins": dict.fromkeys("abp", Kind.MISMATCHED), "needs": ["bc"], "always_kept": {"p": "pinned"}}
+    stages = (stage("a", "bc", named=True),)
+    assert removed(plan("abcp", *stages, also=[Kind.UNKNOWN, Kind.EDITED], size=0, **given)) == {}
+    made = plan("abcp", *stages, also=[Kind.MISMATCHED], **given)
+    assert (removed(made), made.why("c").detail) == (dict.fromkeys("ab", "mismatched"), "needed by /Game/b")
+    assert removed(plan("abcp", *stages, also=[Kind.MISMATCHED], only="a", **given)) == {"a": "mismatched"}
+    assert removed(plan("abcp", *stages, also=[Kind.MISMATCHED], doubt="damaged", **given)) == {}
+
+
+def test_untracked_files_go_when_asked_whatever_the_size_but_not_before_their_age():
+    given = {"untracked": "abc", "days": {"a": 40, "b": 1, "c": 40}, "needs": ["kc"]}
+    assert removed(plan("abck", also=[Kind.ORPHANED], **given)) == {}
+    assert removed(plan("abck", also=[Kind.UNTRACKED], size=999, **given)) == dict.fromkeys("ab", "untracked")
+    assert removed(plan("abck", also=[Kind.UNTRACKED], age=MONTH, **given)) == {"a": "untracked"}

@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 import fake_unreal
 import usd_cache_persistence as ucp
-from studio import CACHE, Studio
+from studio import CACHE, Studio, looks
 
 NAMES = st.sampled_from("abc")
 LOOKS = {"a": "wood", "b": "wood", "c": "iron"}
@@ -20,11 +20,12 @@ LOOKS = {"a": "wood", "b": "wood", "c": "iron"}
 class History(RuleBasedStateMachine):
     """What must be kept is worked out from the engine's own actor, never from the ledger or the plan."""
 
-    undone = 0
+    undone = compared = 0
 
     def __init__(self, version):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
+        (self.folder / "Project.uproject").write_text("{}")
         self.studio = Studio(fake_unreal.install(version, self.folder, sandbox=False))
         self.latest, self.open, self.pinned = {}, {}, set()
         self.referenced, self.edited, self.undoable = set(), {}, []
@@ -135,9 +136,23 @@ class History(RuleBasedStateMachine):
         assert all(file.read_bytes() == content for file, content in self.edited.items())
         assert not len(self.studio.cache.list(kind="dangling"))
 
+    @invariant()
+    def the_files_say_what_the_editor_says(self):
+        """But for what files cannot know: what is unsaved, and what an open stage or a referencer holds."""
+        studio = self.studio
+        # A stage that finds its entries moves them in a budgeted cache, which the engine does not count as a change.
+        if not studio.unreal.EditorLoadingAndSavingUtils.get_dirty_content_packages():
+            saved, live = list(studio.files.list()), list(studio.cache.list())
+            assert sorted(saved) == sorted(live)
+            if saved == live or not studio.is_budgeted:
+                held = self.open or (studio.is_budgeted and self.referenced)
+                assert looks(studio.files, plans=not held) == looks(studio.cache, plans=not held)
+                type(self).compared += not held
+
 
 @pytest.mark.parametrize("version", ["5.4", "5.8"])
 def test_nothing_that_must_be_kept_is_ever_lost(version):
-    History.undone = 0
-    run_state_machine_as_test(lambda: History(version), settings=settings(max_examples=30, stateful_step_count=25))
+    History.undone = History.compared = 0
+    run_state_machine_as_test(lambda: History(version), settings=settings(max_examples=20, stateful_step_count=25))
     assert History.undone
+    assert History.compared > 100

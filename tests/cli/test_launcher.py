@@ -131,7 +131,7 @@ def test_an_interrupt_ends_the_editor(game, stop):
 
 def test_each_wrong_set_up_is_named_and_never_falls_back(project, engine, tmp_path, monkeypatch):
     def failure(files=project):
-        outcome = cli.execute(["cache", "status", "--project", str(files.root)])
+        outcome = cli.execute(["cache", "status", "--live", "--project", str(files.root)])
         assert outcome.exit_code == 3
         return outcome.error
 
@@ -213,16 +213,18 @@ def test_selftest_goes_through_both_doors_and_leaves_nothing(game):
 
 
 def test_doctor_gives_each_problem_its_remedy(game, monkeypatch, tmp_path):
-    healthy = run_json("doctor", cwd=game.root)["findings"]
+    assert run_json("doctor", cwd=game.root)["source"] == "files"
+    healthy = run_json("doctor", "--live", cwd=game.root)["findings"]
     assert {finding["severity"] for finding in healthy} == {"note"}
     assert all(
         word in str(healthy) for word in ("Engine 5.8", "directory cache", "pxr", "Source control", "Write access")
     )
     game.write("Game.uproject", "{}")
     game.policy("MaxSise=1GB")
-    text = str(run_json("doctor", cwd=game.root, code=1))
-    assert "USD Importer plugin is off" in text
-    assert "Did you mean MaxSize" in text
+    for flags in ([], ["--live"]):
+        text = str(run_json("doctor", *flags, cwd=game.root, code=1))
+        assert "USD Importer plugin is off" in text
+        assert "Did you mean MaxSize" in text
     monkeypatch.setenv("UCP_ENGINE", str(tmp_path))
     assert "holds no Unreal Editor" in str(run_json("doctor", cwd=game.root, code=1))
 

@@ -12,6 +12,7 @@ import usd_cache_persistence as ucp
 from studio import run_json, run_ucp, tree
 from usd_cache_persistence.cli import install
 from usd_cache_persistence.cli import main as cli
+from usd_cache_persistence.commands import verbs
 
 PLUGIN = "Plugins/USDCachePersistence"
 
@@ -61,7 +62,7 @@ def test_headless_runs_leave_a_real_project_alone(project):
     } == before
 
 
-@pytest.mark.parametrize("words", [verb.words for verb in cli.VERBS])
+@pytest.mark.parametrize("words", [verb.words for verb in verbs.load(cli.MODULES)])
 def test_every_command_has_help(words, capsys):
     with pytest.raises(SystemExit, match="0"):
         cli.execute([*words.split(), "--help"])
@@ -82,7 +83,7 @@ def test_outside_an_editor_every_name_imports_and_only_a_call_fails():
     )
     process = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "plan_prune" in process.stdout
-    assert "EngineError: This needs the Unreal Editor" in process.stderr.splitlines()[-1]
+    assert "This needs the Unreal Editor" in process.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from studio import latest
+import usd_cache_persistence as ucp
+from studio import SHARED, latest
 from usd_cache_persistence.commands.report import page as view
 
 HOSTILE = "<img src=x onerror=window.owned=1><!--{{js}}"
@@ -89,3 +90,15 @@ def test_a_hundred_thousand_rows_put_only_those_in_view_on_the_page(page, tmp_pa
     page.wait_for_selector("#rows >> text=SM_099999")
     page.fill("#search", "sm_0512")
     assert page.inner_text("#count").startswith("100 entries")
+
+
+@pytest.mark.parametrize("name", ["budgeted-5.3", "partitioned-5.5", "leftovers-5.6", "dangling-5.7"])
+def test_a_real_projects_report_opens_with_no_engine(name, page, tmp_path):
+    source = SHARED / "packages/projects" / name
+    if not source.is_dir():
+        pytest.skip("the real projects are not at hand")
+    root = shutil.copytree(source, tmp_path / name, copy_function=shutil.copyfile)
+    page.goto(ucp.report(project=root).file.as_uri())
+    assert "from the project's files" in page.inner_text("#subtitle")
+    assert page.inner_text("#count").startswith(f"{ucp.open_cache(project=root).status().entries} entries")
+    assert page.locator(".tile").count()

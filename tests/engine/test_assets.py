@@ -122,12 +122,14 @@ def test_the_old_class_on_a_new_engine_is_told_by_what_it_can_do(studio):
 
 
 @budgeted
-def test_sizes_are_unknown_until_a_refresh_log_has_told_them(studio):
+def test_sizes_are_exact_from_the_file_and_for_unsaved_entries_unknown_until_a_refresh_log(studio):
     studio.use_by_hand(studio.stage("a", size=50_000))
-    assert [entry.bytes for entry in studio.cache.list()] == [None] * 3
-    assert f"{CACHE}: 3 entries, size unknown" in str(studio.cache.list())
-    studio.warm("b")
-    assert max(entry.bytes for entry in studio.cache.list()) == 52_000
+    listed = studio.cache.list()
+    assert ([entry.bytes for entry in listed], listed.estimated) == ([52_000, 6080, 3057], False)
+    studio.open_stage(studio.stage("b", size=20_123))
+    listed = studio.cache.list()
+    assert ([entry.bytes for entry in listed].count(None), listed.estimated) == (3, True)
+    assert f"{CACHE}: 6 entries, at least 61.1 kB" in str(listed)
 
 
 def test_every_method_of_the_budgeted_cache_is_reachable():

@@ -4,7 +4,8 @@ import dataclasses
 import sys
 from pathlib import Path
 
-from usd_cache_persistence.cli.main import VERBS, Options
+from usd_cache_persistence.cli.main import MODULES, Options
+from usd_cache_persistence.commands.verbs import load
 
 START = """# Commands
 
@@ -27,7 +28,7 @@ def flags(owner):
 def page():
     sections = (
         f"\n## `ucp {verb.words}`\n\n{sys.modules[verb.__module__].__doc__} Needs {verb.needs.value}.\n{flags(verb)}"
-        for verb in VERBS
+        for verb in load(MODULES)
     )
     return START + flags(Options) + "".join(sections)
 

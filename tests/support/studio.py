@@ -21,6 +21,7 @@ budgeted = pytest.mark.parametrize("unreal_version", ["5.4"])
 directory = pytest.mark.parametrize("unreal_version", ["5.6"])
 latest = pytest.mark.parametrize("unreal_version", ["5.8"])
 
+SCRATCH = (".lock", ".index")
 STAGE = """#usda 1.0
 def Mesh "{name}" (prepend apiSchemas = ["MaterialBindingAPI"]) {{
     point3f[] points = [(0, 0, 0), ({shape}, {revision}, 0), (0, 1, 0)]
@@ -48,8 +49,10 @@ def run_json(*words, cwd, code=0, env=None):
 
 
 def tree(root):
-    """Every file's time and content, logs aside."""
-    files = (file for file in root.rglob("*") if file.is_file() and "Logs" not in file.parts and file.suffix != ".lock")
+    """Every file's time and content, apart from logs, locks and the content index."""
+    files = (
+        file for file in root.rglob("*") if file.is_file() and "Logs" not in file.parts and file.suffix not in SCRATCH
+    )
     return {file.relative_to(root).as_posix(): (file.stat().st_mtime_ns, file.read_bytes()) for file in files}
 
 
@@ -61,6 +64,15 @@ def reasons(plan):
     return sorted(row.reason for row in plan.remove)
 
 
+def looks(cache, plans=True):
+    """What both sources must agree on."""
+    results = [cache.list(), *(cache.list(kind=kind) for kind in ("superseded", "edited"))]
+    results += [cache.status(), cache.check(), cache.budget(), cache.plan_prune(), cache.plan_prune(20_000)] * plans
+    return [
+        {k: v for k, v in result.to_json().items() if k not in ("source", "headless", "notes")} for result in results
+    ]
+
+
 class Files:
     def __init__(self, root):
         self.root = root
@@ -70,6 +82,10 @@ class Files:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content.encode() if isinstance(content, str) else content)
         return file
+
+    @property
+    def files(self):
+        return ucp.open_cache(project=self.root)
 
     def policy(self, *lines):
         return self.write("Config/DefaultUSDCachePersistence.ini", "\n".join(("[Cache]", *lines)) + "\n")

@@ -8,7 +8,7 @@ import usd_cache_persistence as ucp
 from harbour import BARREL, GATE, MAP, SECTION, SETTINGS, WINCH
 from usd_cache_persistence.formats.archive import UnreadableError
 from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, Spawned
-from usd_cache_persistence.formats.tags import Property
+from usd_cache_persistence.formats.properties import Property
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import admission
 from usd_cache_persistence.world.settings import Settings
@@ -138,3 +138,8 @@ def test_the_map_is_compared_in_any_letter_case():
     admission.check_map(header(), MAP.upper())
     with pytest.raises(ucp.RefusedError, match="/Game/Other is open"):
         admission.check_map(header(), "/Game/Other")
+
+
+def test_a_redirected_property_does_not_resolve_for_the_manager(judge):
+    with pytest.raises(ucp.RefusedError, match=r'Snapshot "x" would crash.*RopeLength'):
+        judge(level(ROPE), extra=f'[CoreRedirects]\n+PropertyRedirects=(OldName="{WINCH}.RopeLength",NewName="Rope")')

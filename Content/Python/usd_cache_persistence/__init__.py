@@ -2,7 +2,7 @@
 
 __version__ = "0.1.0"
 _HOMES = {
-    "api": "Budgets Cache Snapshots World doctor open_cache open_snapshots open_world report",
+    "api": "Budgets Cache Snapshots World doctor init open_cache open_snapshots open_world report",
     "errors": "CancelledError DamagedError EngineError NewerFormatError RefusedError UcpError UnsupportedError "
     "UsageError",
 }

@@ -14,13 +14,14 @@ from usd_cache_persistence.base.progress import Watcher, unwatched
 from usd_cache_persistence.cache.source import Budgets as Budgets
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.commands import doctor as doctor_verb
+from usd_cache_persistence.commands import init as init_verb
 from usd_cache_persistence.commands import report as report_verb
 from usd_cache_persistence.commands.cache import budget, check, common, pin, prune, status, undo, unpin, warm, why
 from usd_cache_persistence.commands.cache import list as list_entries
 from usd_cache_persistence.commands.result import Findings, Message, Pending
 from usd_cache_persistence.commands.runner import Context, R, translated
 from usd_cache_persistence.commands.world.common import ActorResults, Saved
-from usd_cache_persistence.errors import EngineError, UsageError
+from usd_cache_persistence.errors import EditorNeededError, UsageError
 from usd_cache_persistence.formats.names import package_of, parse_package
 from usd_cache_persistence.project.paths import Project, find_project
 from usd_cache_persistence.project.policy import default_cache
@@ -40,10 +41,18 @@ File = Union[str, os.PathLike[str]]
 def _editor() -> LiveEditor:
     # An editor has always imported it. Trying to would find the unreal-stub package, which does not parse.
     if "unreal" not in sys.modules:
-        raise EngineError("This needs the Unreal Editor. Outside it, call fake_unreal.install(), or use `ucp`.")
+        raise EditorNeededError("To look at a project's files, pass project=.")
     from usd_cache_persistence.engine.editor import LiveEditor
 
     return LiveEditor()
+
+
+def _context(project: File | None, watch: Watcher = unwatched) -> Context:
+    """The open editor, or with `project` that project's files."""
+    if project is None:
+        return Context.inside(_editor(), watch)
+    found = Project.at(find_project(os.fspath(project), Path.cwd()))
+    return Context(lambda: Project(found.file, found.saved), watch=watch)
 
 
 def _warn(message: str) -> None:
@@ -54,8 +63,13 @@ def _name(asset: Any) -> str:
     return os.fspath(asset) if isinstance(asset, (str, os.PathLike)) else asset.get_path_name()
 
 
-def open_cache(cache: object = None) -> Cache:
-    """The project's default cache, or one given by path or as an `unreal.UsdAssetCache`."""
+def open_cache(cache: object = None, *, project: File | None = None) -> Cache:
+    """The default cache, or one given by path or as an `unreal.UsdAssetCache`.
+
+    With `project` it is read from that project's files, by any Python. What would change it then needs an editor.
+    """
+    if project is not None:
+        return Cache(cache, project=project)
     opened = Cache(cache, _editor().watch)
     if isinstance(cache, str):
         # An asset of another class is refused now and not at the first command.
@@ -72,47 +86,58 @@ def open_snapshots(project: File | None = None) -> Snapshots:
     return Snapshots(Project.at(find_project(os.fspath(project) if project else None, Path.cwd())))
 
 
-def report(output: File | None = None) -> report_verb.Report:
+def report(output: File | None = None, *, project: File | None = None) -> report_verb.Report:
     """Write one HTML page of the default cache and the snapshots."""
-    return Context.inside(_editor()).run(report_verb.Request.of(output=output))
+    return _context(project).run(report_verb.Request.of(output=output))
 
 
-def doctor() -> Findings:
+def doctor(*, project: File | None = None) -> Findings:
     """Engine, plugins, pxr, policy, source control and write access, with remedies."""
-    return Context.inside(_editor()).run(doctor_verb.Request())
+    return _context(project).run(doctor_verb.Request())
+
+
+def init(*, project: File | None = None) -> Message:
+    """Write a first policy file, with the project's caches and maps."""
+    return _context(project).run(init_verb.Request())
 
 
 class Cache:
     """One USD asset cache. It keeps a path and no engine object, and reads the policy anew for each command."""
 
-    def __init__(self, cache: object = None, watch: Watcher = unwatched) -> None:
-        _editor().require_usd()
-        self._watch = watch
+    def __init__(self, cache: object = None, watch: Watcher = unwatched, *, project: File | None = None) -> None:
+        self._context = context = _context(project, watch)
+        if context.editor:
+            context.editor.require_usd()
         self._named = cache is not None
         self._assets: CacheAssets | None = None
         if cache is None or isinstance(cache, str):
-            self.path = default_cache(_editor().project()) if cache is None else parse_package(cache)
+            self.path = default_cache(context.project) if cache is None else parse_package(cache)
         else:
-            self._assets = _editor().wrap_cache(cache)
+            self._assets = context.live.wrap_cache(cache)
             self.path = package_of(self._assets.path)
 
     def __repr__(self) -> str:
         return f"<USD asset cache {self.path}>"
 
     def _run(self, verb: type[common.CacheVerb[R]], **given: Any) -> R:
-        return Context.inside(_editor(), self._watch).run(verb.of(**{"cache": self.path, **given}))
+        context = self._context
+        context = (
+            Context.inside(_editor(), context.watch) if context.editor else Context(context.locate, None, context.watch)
+        )
+        default = not self._named and self.path == default_cache(context.project)
+        return context.run(verb.of(cache=None if default else self.path, **given))
 
     @property
     def assets(self) -> CacheAssets:
         """The engine's own methods, made safe."""
-        self._assets = self._assets or _editor().find_cache(self.path)
+        self._assets = self._assets or self._context.live.find_cache(self.path)
         if self._assets is None:
             raise UsageError(f"{self.path} does not exist yet. Warming creates it.")
         return self._assets
 
     @contextlib.contextmanager
     def looking(self) -> Iterator[Survey]:
-        with translated(), common.looking(Context.inside(_editor()), self.path) as survey:
+        with translated(), common.looking(self._context, self.path) as survey:
             yield survey
 
     def status(self) -> status.Status:
@@ -144,7 +169,7 @@ class Cache:
         self, *stages: str | Iterable[str], maps: str | Iterable[str] = (), force: bool = False
     ) -> warm.WarmResult:
         """Warm what changed: these stages and maps, or with none, what the policy names."""
-        return self._run(warm.Request, cache=self.path if self._named else None, stages=stages, maps=maps, force=force)
+        return self._run(warm.Request, stages=stages, maps=maps, force=force)
 
     def pin(self, target: object) -> Message:
         """Add a stage or an asset, or a pattern of either, to the policy file's pins."""

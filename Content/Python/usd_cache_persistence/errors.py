@@ -19,6 +19,15 @@ class EngineError(UcpError):
     exit_code = 3
 
 
+class EditorNeededError(EngineError):
+    """The project's files cannot answer this. The terminal then starts an editor, and tells of the `cause`."""
+
+    def __init__(self, cause: str = "") -> None:
+        remedy = "This needs the Unreal Editor. Outside it, call fake_unreal.install(), or use `ucp`."
+        super().__init__(f"{cause} {remedy}".lstrip())
+        self.cause = cause
+
+
 class RefusedError(UcpError):
     """Going on could lose work, so nothing was changed."""
 

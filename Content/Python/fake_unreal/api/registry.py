@@ -9,7 +9,7 @@ from typing import Any
 
 from fake_unreal.api.objects import Object, class_of, wrap
 from fake_unreal.core.guard import current
-from fake_unreal.core.registry import Header
+from fake_unreal.core.package_file import Header
 from fake_unreal.values import Array, Name, StructBase, TopLevelAssetPath, array
 
 

@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from fake_unreal.core.guard import EnsureFailed
 from fake_unreal.core.objects import Obj, State
 from fake_unreal.core.packages import package_of
 from fake_unreal.values import DirectoryPath
@@ -59,6 +60,8 @@ class DirectoryCache(State):
     def cache(self, hash: str, path: str, referencer: Obj | None = None) -> None:
         if not hash or not path:
             return
+        if path.startswith("/Engine/Transient") and not self.session.objects.find(path):
+            raise EnsureFailed(f"cache_asset was given {path}, which is transient and not loaded.")
         self.obj.modify()
         if self.paths.get(hash) != path:
             self.referencers.pop(hash, None)

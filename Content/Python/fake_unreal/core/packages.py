@@ -1,20 +1,22 @@
-"""Packages on disk: a header line, a JSON body, and padding up to the size of the asset."""
+"""Loading, saving, unloading and deleting packages."""
 
 from __future__ import annotations
 
-import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fake_unreal.core.objects import Obj
+from fake_unreal.core import package_file
+from fake_unreal.core.objects import Obj, key
+from fake_unreal.core.package_file import Header, SavedActor, read_header
 from fake_unreal.core.perforce import is_read_only
-from fake_unreal.core.registry import MAGIC, Header, read_header
 from fake_unreal.values import from_stored, to_stored
 
 if TYPE_CHECKING:
     from fake_unreal.core.session import Session
 
+STAGE_ACTOR = "/Script/USDStage.UsdStageActor"
 WORLD = "/Script/Engine.World"
 
 
@@ -60,12 +62,7 @@ class Packages:
                 obj.props[name] = self.load(value["object"]) if refers else from_stored(value)
 
     def read(self, package: str) -> tuple[Header, dict[str, Any]] | None:
-        header = read_header(self.file(package)) if package.startswith("/Game/") else None
-        if header is None:
-            return None
-        with self.file(package).open("rb") as stream:
-            stream.readline()
-            return header, json.loads(stream.readline())
+        return package_file.read(self.file(package)) if package.startswith("/Game/") else None
 
     def load(self, path: str) -> Obj | None:
         session = self._session
@@ -84,7 +81,20 @@ class Packages:
             asset.state.load(body["state"])
         return self.find_asset(path)
 
-    def write(self, file: Path, header: Header, body: dict[str, Any], padding: int = 0) -> bool:
+    def _stage_actors(self, actors: Sequence[dict[str, Any]]) -> list[SavedActor]:
+        found = []
+        for actor in actors:
+            klass, props = self._session.classes.get(actor["class"]), actor["props"]
+            if klass.descends(STAGE_ACTOR):
+                defaults = self.store_props(self._session.default_object(klass))
+                declared = (name for base in klass.lineage() if base.path == STAGE_ACTOR for name in base.declared)
+                changed = {name: props[key(name)] for name in declared if props[key(name)] != defaults[key(name)]}
+                layer = changed.pop("root_layer", {"fields": {"file_path": ""}})["fields"]["file_path"]
+                cache = changed.pop("asset_cache", None) or changed.pop("usd_asset_cache", None) or {"object": ""}
+                found.append(SavedActor(actor["name"], klass.path, layer, cache["object"], changed))
+        return found
+
+    def write(self, file: Path, header: Header, body: dict[str, Any], actors: Sequence[dict[str, Any]] = ()) -> bool:
         session = self._session
         if session.perforce and is_read_only(file):
             session.perforce.check_out(file)
@@ -95,8 +105,7 @@ class Packages:
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
             with temporary.open("wb") as stream:
-                stream.write(MAGIC + f"{json.dumps(vars(header))}\n{json.dumps(body)}\n".encode())
-                stream.truncate(max(stream.tell(), padding))
+                package_file.write(stream, session.launch.version, header, body, self._stage_actors(actors))
             os.replace(temporary, file)
         except OSError as error:
             session.log.write("LogSavePackage", "Error", f"Error saving '{file}': {error}")
@@ -112,13 +121,13 @@ class Packages:
         used = {ref.package.name for inner in inners for ref in (*inner.refs, *inner.props.values()) if _saved(ref)}
         soft = asset.state.soft_references() if asset.state else []
         header = Header(package.name, asset.path, asset.klass.path, sorted(used - {package.name}), soft)
-        body = {
+        body: dict[str, Any] = {
             "props": self.store_props(asset),
             "refs": [ref.path for ref in asset.refs],
             "state": asset.state.store() if asset.state else None,
         }
         file = self.file(package.name, ".umap" if asset.is_a(WORLD) else ".uasset")
-        if not self.write(file, header, body, asset.props.get("#size", 0)):
+        if not self.write(file, header, body, body["state"]["actors"] if asset.is_a(WORLD) else ()):
             return False
         if asset.state:
             asset.state.saved()

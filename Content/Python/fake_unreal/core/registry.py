@@ -2,29 +2,9 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import dataclass
 from pathlib import Path
 
-MAGIC = b"FAKE-UNREAL-PACKAGE "
-
-
-@dataclass
-class Header:
-    package: str
-    object_path: str
-    class_path: str
-    hard: list[str]
-    soft: list[str]
-
-
-def read_header(file: Path) -> Header | None:
-    """None for a missing file, and for a real package, which the headless engine never touches."""
-    try:
-        with file.open("rb") as stream:
-            return Header(**json.loads(stream.readline())) if stream.read(len(MAGIC)) == MAGIC else None
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+from fake_unreal.core.package_file import Header, read_header
 
 
 class Registry:

@@ -49,7 +49,8 @@ class StageActor(State):
 
     def _default_cache(self) -> Obj:
         session = self.session
-        settings = ini.read_section(self._config, "/Script/USDClasses.UsdProjectSettings")
+        file = self._config if session.launch.version == "5.4" else self._config.with_name("DefaultUSDCore.ini")
+        settings = ini.read_section(file, "/Script/USDClasses.UsdProjectSettings")
         for path in (*settings.get("defaultassetcache", [])[-1:], "/Game/UsdAssetCache"):
             known = path.split(".")[0].lower() in session.registry.headers
             if cache := session.packages.load(path) if known else session.packages.find_asset(path):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Callable
 
 from fake_unreal.core.objects import Klass, Obj, State, key
+from fake_unreal.core.package_file import Header
 from fake_unreal.core.packages import WORLD
-from fake_unreal.core.registry import Header
 from fake_unreal.core.stage import StageActor
 from fake_unreal.values import Vector, from_stored
 
@@ -70,8 +70,8 @@ class World(State):
         for name, saved in self.external.items():
             package = self.obj.package.name.replace("/Game/", "/Game/__ExternalActors__/", 1) + f"/0/{name}"
             hard = [v["object"].split(".")[0] for v in saved["props"].values() if isinstance(v, dict) and "object" in v]
-            header = Header(package, f"{self.level.path}.{name}", saved["class"], hard, [])
-            packages.write(packages.file(package), header, saved)
+            header = Header(package, f"{self.level.path}.{name}", saved["class"], [self.obj.package.name, *hard], [])
+            packages.write(packages.file(package), header, saved, [saved])
 
     def load(self, stored: dict[str, Any]) -> None:
         self.streaming, self.begin_play, self.external = stored["streaming"], stored["begin_play"], stored["external"]

@@ -17,6 +17,8 @@ from typing import Any, BinaryIO, NamedTuple
 from usd_cache_persistence.errors import DamagedError, NewerFormatError
 
 CHUNK = 1 << 20
+# A second write within one step of the file system's clock leaves the times as they were.
+FINE_STEP_NS, COARSE_STEP_NS = 20_000_000, 2_000_000_000
 # On Windows a virus scanner or an indexer holds a new file for a moment.
 RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)
 
@@ -41,8 +43,8 @@ def rename(source: Path, target: Path) -> None:
 
 
 @contextlib.contextmanager
-def replacing(file: Path) -> Iterator[BinaryIO]:
-    """Write a file whole or not at all."""
+def replacing(file: Path, durable: bool = True) -> Iterator[BinaryIO]:
+    """Write a file whole or not at all. Unless it is `durable`, a power cut may leave it damaged."""
     file = Path(os.path.realpath(file)) if file.is_symlink() else file
     file.parent.mkdir(parents=True, exist_ok=True)
     temporary = file.with_name(f".{os.urandom(6).hex()}.tmp")
@@ -50,8 +52,9 @@ def replacing(file: Path) -> Iterator[BinaryIO]:
         with open(temporary, "wb") as stream:
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
-        rename(temporary, file)
+            if durable:
+                os.fsync(stream.fileno())
+        (rename if durable else os.replace)(temporary, file)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(file)) from error
     finally:

@@ -1,23 +1,19 @@
-"""How large a cache must be, and setting a budgeted cache's limits."""
+"""How large a cache must be."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from usd_cache_persistence.base.progress import silent
 from usd_cache_persistence.base.units import MB
+from usd_cache_persistence.cache.facts import Gatherer
 from usd_cache_persistence.cache.freshness import State
 from usd_cache_persistence.cache.inventory import SMALLEST, Inventory
 from usd_cache_persistence.cache.kinds import HANDMADE
 from usd_cache_persistence.cache.ledger import Record
 from usd_cache_persistence.cache.plan import Limits, Plan
-from usd_cache_persistence.cache.prune import close_bin, fill_bin
 from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.cache.trash import Trashed
-from usd_cache_persistence.cache.writer import BudgetedWriter
-from usd_cache_persistence.errors import RefusedError, UnsupportedError
 
 MOST_STEPS = 12
 # The refresh log rounds each size to the nearest kilobyte.
@@ -46,6 +42,10 @@ def _size(inventory: Inventory, hash: str) -> int:
     return inventory.sizes.get(hash) or inventory.details(hash).get("bytes") or SMALLEST
 
 
+def _margin(inventory: Inventory, hash: str) -> int:
+    return 0 if hash in inventory.stored else ROUNDING
+
+
 def _whole_mb(size: int) -> int:
     return -(-size // MB) * MB
 
@@ -54,9 +54,13 @@ def _pin_order(inventory: Inventory) -> list[str]:
     return [h for h in inventory.with_needs(sorted(inventory.pinned)) if not inventory.details(h).get("volatile")]
 
 
+def pins_size(inventory: Inventory) -> int:
+    return sum(_size(inventory, hash) for hash in _pin_order(inventory))
+
+
 def pins_need(inventory: Inventory) -> int:
     """A persistent budget that is sure to hold the pins."""
-    return _whole_mb(sum(_size(inventory, hash) + ROUNDING for hash in _pin_order(inventory)))
+    return _whole_mb(sum(_size(inventory, hash) + _margin(inventory, hash) for hash in _pin_order(inventory)))
 
 
 def pin_shortfall(inventory: Inventory, unsaved: Collection[str] | None = None) -> str:
@@ -66,7 +70,7 @@ def pin_shortfall(inventory: Inventory, unsaved: Collection[str] | None = None) 
         return ""
     budget = budgets.persistent_mb
     if unsaved is None:
-        short = sum(_size(inventory, hash) for hash in _pin_order(inventory)) > limit_of(budget)
+        short = pins_size(inventory) > limit_of(budget)
     else:
         short = any(hash in unsaved for hash in inventory.front)
     need = pins_need(inventory) // MB
@@ -100,7 +104,7 @@ def _for_engine_budget(survey: Survey, records: Sequence[Record]) -> Advice:
     sizes = {hash: _size(survey, hash) for hash in order}
     reach, total = {}, 0
     for hash, size in sizes.items():
-        total += size + ROUNDING
+        total += size + _margin(survey, hash)
         reach[hash] = total
     pins = pins_need(survey)
     enough = [max(pins, _whole_mb(max((reach[h] for h in _needed(record)), default=0))) for record in records]
@@ -109,7 +113,7 @@ def _for_engine_budget(survey: Survey, records: Sequence[Record]) -> Advice:
         saved: set[str] = set()
         used = 0
         for hash, size in sizes.items():
-            if used + size <= limit and saved.issuperset(survey.details(hash).get("needs", ())):
+            if used + size <= limit and saved.issuperset(survey.needs(hash)):
                 saved.add(hash)
                 used += size
         steps.append(Step(limit, _stages(records, [r for r in records if not saved.issuperset(_needed(r))])))
@@ -120,7 +124,7 @@ def _for_max_size(survey: Survey, records: Sequence[Record]) -> Advice:
     """Follows a prune down to nothing, and reads off where each stage went."""
     workspace = survey.workspace
     also = [kind for kind in HANDMADE if kind in workspace.policy.prune_also]
-    plan = Plan(survey.facts(), Limits(0, None, also), workspace.now)
+    plan = Plan(Gatherer(survey).facts(), Limits(0, None, also), workspace.now)
     held = [record for record in records if survey.holds(record)]
     enough = {r: max((plan.kept_from.get(h, 0) for h in r.entries), default=0) or plan.size_after for r in held}
     sizes = _spread([plan.size_after, *enough.values()])
@@ -130,31 +134,3 @@ def _for_max_size(survey: Survey, records: Sequence[Record]) -> Advice:
     if absent:
         steps.append(Step(everything, _stages(records, ())))
     return Advice(sum(survey.sizes.get(hash, 0) for hash in survey.with_needs(survey.pinned)), everything, steps)
-
-
-def set_budgets(survey: Survey, persistent_mb: float | None, unreferenced_mb: float | None) -> int:
-    """Returns how many entries the engine evicted. A copy of the cache goes to the trash first."""
-    workspace, old = survey.workspace, survey.source.budgets()
-    if old is None or not isinstance(writer := workspace.writer, BudgetedWriter):
-        raise UnsupportedError(
-            f"{workspace.path} is a directory cache, which has no budgets to set. "
-            "Set MaxSize in the policy file, and run `cache prune`."
-        )
-    asked = {"persistent_mb": persistent_mb, "unreferenced_mb": unreferenced_mb}
-    new = replace(old, **{name: size for name, size in asked.items() if size is not None})
-    lowers = limit_of(new.persistent_mb) < limit_of(old.persistent_mb)
-    if lowers and limit_of(new.persistent_mb) < sum(_size(survey, hash) for hash in _pin_order(survey)):
-        need = pins_need(survey) // MB
-        raise RefusedError(f"The pins need {need} MB, so the budget was not lowered. Ask for that, or unpin something.")
-    workspace.working_copy.claim([survey.source.file])
-    bin = fill_bin(survey, None, silent) if lowers else None
-    if not survey.pins_come_first:
-        writer.touch(survey.front)
-    writer.set_budgets(new)
-    saved = {hash for hash, line in writer.refresh().items() if line.persistent} or survey.source.tracked()
-    workspace.save_cache()
-    dropped = [hash for hash in survey.paths if hash not in saved and not survey.details(hash).get("volatile")]
-    if bin:
-        bin.journal.entries = [Trashed(hash, survey.paths[hash], "over budget") for hash in dropped]
-        close_bin(workspace, bin, dropped)
-    return len(dropped)

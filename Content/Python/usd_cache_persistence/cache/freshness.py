@@ -43,6 +43,6 @@ def freshness(workspace: Workspace, record: Record) -> Freshness:
     for template, members in record.sequences.items():
         if sequences.members(workspace.project.root, template) != members:
             return Freshness(State.STALE, f"has changed since its last warm ({template})")
-    if record.engine != workspace.source.engine:
+    if workspace.source.engine not in (record.engine, None):
         return Freshness(State.STALE, f"was last warmed with engine {record.engine}")
     return FRESH

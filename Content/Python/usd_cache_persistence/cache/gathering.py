@@ -7,11 +7,12 @@ from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.base.wording import count
 from usd_cache_persistence.cache.inventory import Inventory
+from usd_cache_persistence.cache.local import remember_map
 from usd_cache_persistence.cache.selection import select
 from usd_cache_persistence.cache.source import Options
 from usd_cache_persistence.cache.warm import Request
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.errors import UcpError, UsageError
+from usd_cache_persistence.errors import EditorNeededError, UcpError, UsageError
 from usd_cache_persistence.formats.names import parse_package
 
 
@@ -21,6 +22,8 @@ class Gathering:
     def __init__(self, workspace: Workspace, exclusive: bool) -> None:
         self._workspace = workspace
         self._exclusive = exclusive
+        if workspace.default_options is None:
+            raise EditorNeededError
         self._defaults = workspace.default_options
         self.requests: dict[str, dict[tuple[str, str], Request]] = {workspace.path: {}}
         self.whole_maps: list[str] = []
@@ -62,7 +65,10 @@ class Gathering:
     def _gather_map(self, name: str, named: bool) -> None:
         workspace = self._workspace
         try:
-            contents = workspace.source.read_map(name)
+            digests = workspace.map_digests(name)
+            contents = workspace.source.read_map(name, digests)
+        except EditorNeededError:
+            raise
         except UcpError as error:
             if workspace.project.sandboxed:
                 self.notes.append(f"Skipped {name}: the headless engine cannot read a real map.")
@@ -76,6 +82,7 @@ class Gathering:
             )
         elif contents.has_file and not contents.unsaved:
             self.whole_maps.append(name)
+            remember_map(workspace.project, name, digests, self._defaults, contents.uses)
         if not contents.uses and not contents.unloaded:
             self.notes.append(f"{name} has no stage actor with a stage.")
         for use in contents.uses:

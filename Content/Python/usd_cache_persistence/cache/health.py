@@ -1,13 +1,14 @@
 """How a cache is doing: its size by kind, and what is wrong with it."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, some
+from usd_cache_persistence.cache import advisories
 from usd_cache_persistence.cache.budget import pin_shortfall
+from usd_cache_persistence.cache.facts import standing_plan
 from usd_cache_persistence.cache.freshness import State
 from usd_cache_persistence.cache.kinds import Kind
 from usd_cache_persistence.cache.plan import Limits, Plan
@@ -22,31 +23,26 @@ class Share:
     bytes: int
 
 
-def untracked(survey: Survey) -> dict[str, int]:
-    """Sizes of the files in a directory cache's folder that it does not track, by object path."""
-    tracked = {path.lower() for path in survey.paths.values()}
-    strays = {p: p for p, kind in survey.registered.items() if p.lower() not in tracked and "UsdAssetCache" not in kind}
-    return {path: os.path.getsize(file) for path, file in survey.source.files(strays).items() if os.path.isfile(file)}
-
-
-def shares(survey: Survey) -> dict[str, Share]:
+def shares(survey: Survey, plan: Plan) -> dict[str, Share]:
     sizes: dict[Kind, list[int]] = {kind: [] for kind in Kind}
-    for hash, kind in survey.plan.kinds().items():
+    for hash, kind in plan.kinds().items():
         sizes[kind].append(survey.sizes.get(hash, 0))
-    sizes[Kind.UNTRACKED] += untracked(survey).values()
+    sizes[Kind.UNTRACKED] += [saved.size for saved in survey.around.untracked.values()]
     return {kind.value: Share(len(each), sum(each)) for kind, each in sizes.items()}
 
 
-def next_step(survey: Survey) -> str:
+def next_step(survey: Survey, plan: Plan) -> str:
     """A prune is advised only if its plan has something to remove."""
     workspace = survey.workspace
-    if not workspace.ledger.by_stage and not workspace.policy.names_something:
-        return "Name the stages and maps that you use in the policy file and run `cache warm`, or warm one by name."
+    if not workspace.ledger.by_stage and not workspace.policy.names_something and not plan.removals:
+        if survey.dangling:
+            return f"Sync the project: the files of {entries(len(survey.dangling))} are missing, and still used."
+        where = "the policy file" if workspace.project.policy_file.exists() else "a policy file (`ucp init` writes one)"
+        return f"Name the stages and maps that you use in {where} and run `cache warm`, or warm one by name."
     if survey.not_warm():
         return "Run `cache warm`: not all that the policy names is warm."
     if stale := [s.record.stage for s in survey.standings if s.freshness.state is State.STALE and not s.replaced]:
         return f"Warm what has changed: {some(stale)}."
-    plan = survey.plan
     if plan.removals:
         return "Run `cache prune`" + (": the cache is over MaxSize." if plan.kept_from else " to see what can go.")
     if Plan(plan.facts, Limits(also=[Kind.UNKNOWN]), workspace.now).removals:
@@ -55,6 +51,7 @@ def next_step(survey: Survey) -> str:
 
 
 def ledger_cautions(workspace: Workspace) -> Iterator[str]:
+    yield from advisories.about_the_choice(workspace)
     if not workspace.source.exists:
         yield f"{workspace.path} does not exist yet. `cache warm` creates it."
     if workspace.ledger_is_shared and not workspace.ledger.by_stage and any(workspace.local_ledger.glob("*.json")):
@@ -67,6 +64,8 @@ def cautions(survey: Survey) -> Iterator[str]:
     """What whoever reads a plan or a status should know."""
     workspace = survey.workspace
     yield from ledger_cautions(workspace)
+    if workspace.from_files:
+        yield from advisories.unreadable(survey)
     if maps := survey.maps_never_warmed():
         yield f"These maps use the cache but were never warmed: {some(maps, 20)}. Add them to the policy as +Maps."
     for pattern in workspace.policy.pinned_stages:
@@ -77,23 +76,10 @@ def cautions(survey: Survey) -> Iterator[str]:
             yield f"The pin {pattern} matches no entry."
 
 
-def folder_cautions(survey: Survey) -> Iterator[str]:
-    if strays := untracked(survey):
-        yield (
-            f"The cache's folder holds {count(len(strays), 'untracked file')} ({some(strays)}), which the engine "
-            "loads before every stage. Move them elsewhere; a warm adopts those that a stage generated."
-        )
-    if others := survey.source.sharing_caches():
-        yield (
-            f"{survey.source.directory} is also the folder of {some(others)}. Each cache adopts the other's files, "
-            "which then cannot be pruned. Give each its own folder."
-        )
-
-
 def check(survey: Survey) -> list[Finding]:
     workspace = survey.workspace
     errors = [f"{problem}. Run `cache warm`." for problem in survey.not_warm()]
-    warnings = [*cautions(survey), *folder_cautions(survey)]
+    warnings = [*cautions(survey), *advisories.all_around(survey)]
     for standing in survey.standings:
         record, now = standing.record, standing.freshness
         if standing.replaced or not (standing.due or record.entries.keys() & survey.paths.keys()):
@@ -107,10 +93,19 @@ def check(survey: Survey) -> list[Finding]:
             errors.append(f"{record.stage} misses {some(record.missing, 10)}. Restore them, and warm again.")
     if survey.dangling:
         paths = sorted(survey.paths[hash] for hash in survey.dangling)
-        errors.append(f"Dangling: {entries(len(paths))} without a file ({some(paths)}). Sync, warm or prune.")
+        prunable = survey.dangling <= standing_plan(survey).removals.keys()
+        remedy = (
+            "Sync, warm or prune" if prunable else "Sync or warm: a prune keeps those that are pinned or still used"
+        )
+        errors.append(f"Dangling: {entries(len(paths))} without a file ({some(paths)}). {remedy}.")
     if evicted := [h for h in survey.pinned - survey.paths.keys() if not survey.details(h).get("volatile")]:
         paths = sorted(survey.details(hash).get("path", hash) for hash in evicted)
         errors.append(f"Evicted pins: {some(paths)}. Run `cache warm`.")
+    if mismatched := sorted(path for hash, path in survey.paths.items() if survey.origin(hash) is Kind.MISMATCHED):
+        errors.append(
+            f"Mismatched: {entries(len(mismatched))} with an asset that was generated for another hash "
+            f"({some(mismatched)}). Run `cache prune --also mismatched --apply`, which spares pins, and warm again."
+        )
     if shortfall := pin_shortfall(survey):
         errors.append(shortfall)
     size, limit = sum(survey.sizes.values()), workspace.policy.max_size

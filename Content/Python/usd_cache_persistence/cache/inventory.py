@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 from usd_cache_persistence.cache.ledger import Produced, Record
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.formats.names import matcher
+from usd_cache_persistence.formats.usd_exports import Stored
 
 # The refresh log rounds to a kilobyte, so a smaller entry shows as nothing.
 SMALLEST = 1000
@@ -24,6 +25,11 @@ class Inventory:
         self.paths = self.source.tracked()
 
     @cached_property
+    def by_package(self) -> dict[str, str]:
+        """Hashes by the name of their package, in lower case."""
+        return {path.partition(".")[0].lower(): hash for hash, path in self.paths.items()}
+
+    @cached_property
     def files(self) -> dict[str, str]:
         return self.source.files(self.paths)
 
@@ -31,7 +37,7 @@ class Inventory:
     def fileless(self) -> set[str]:
         """Entries of a directory cache that have no file. One listing a folder is quicker than a stat each."""
         present: set[str] = set()
-        for folder in {file.rpartition("/")[0] for file in self.files.values()}:
+        for folder in {file.rpartition("/")[0] for file in self.files.values() if file}:
             try:
                 present.update([f"{folder}/{name}" for name in os.listdir(folder)])
             except (FileNotFoundError, NotADirectoryError):
@@ -74,12 +80,27 @@ class Inventory:
         return {details[detail] for details in noted if detail in details}
 
     @cached_property
+    def stored(self) -> dict[str, Stored]:
+        return self.source.stored()
+
+    @cached_property
+    def estimated(self) -> bool:
+        """Whether a budgeted cache has entries that are not in its file, which only the refresh log can measure."""
+        return self.source.budgeted and not self.paths.keys() <= self.stored.keys()
+
+    def needs(self, hash: str) -> Sequence[str]:
+        return self.stored[hash].needs if hash in self.stored else self.details(hash).get("needs", ())
+
+    @cached_property
     def sizes(self) -> dict[str, int]:
         """Entries whose size is unknown are left out."""
+        if self.source.budgeted and not self.estimated:
+            return {hash: self.stored[hash].bytes for hash in self.paths}
         if self.source.budgeted:
             sizes = {hash: details["bytes"] for hash, details in self.recorded.items() if "bytes" in details}
             sizes.update({hash: noted[0] for hash, noted in self.workspace.measured.table.items()})
-            return {hash: max(sizes[hash], SMALLEST) for hash in self.paths if hash in sizes}
+            logged = {hash: max(sizes[hash], SMALLEST) for hash in self.paths if hash in sizes}
+            return logged | {hash: self.stored[hash].bytes for hash in self.paths if hash in self.stored}
         sizes, stat = {}, os.stat
         for hash, file in self.files.items():
             try:
@@ -103,6 +124,8 @@ class Inventory:
         return self.source.classes()
 
     def class_of(self, hash: str) -> str | None:
+        if hash in self.stored:
+            return self.stored[hash].class_name
         noted = self.workspace.measured.table.get(hash)
         return self.details(hash).get("class") or (noted[1] if noted else self.registered.get(self.paths[hash]))
 
@@ -114,7 +137,7 @@ class Inventory:
         def visit(hash: str) -> None:
             if hash not in seen:
                 seen.add(hash)
-                for need in self.details(hash).get("needs", ()):
+                for need in self.needs(hash):
                     visit(need)
                 ordered[hash] = None
 
@@ -132,7 +155,7 @@ class Inventory:
         """A pin covers the option sets that are in use, and not one that an earlier default left behind."""
         ledger, pinned = self.workspace.ledger, set[Record]()
         for stage in self.pinned_stages:
-            default = ledger.find(stage, self.workspace.default_options)
+            default = self.workspace.default_record(stage)
             pinned.update(record for record in ledger.by_stage[stage] if record.maps or default in (record, None))
         return pinned
 

@@ -16,12 +16,13 @@ class Kind(str, enum.Enum):
     ORPHANED = "orphaned"
     UNKNOWN = "unknown"
     DANGLING = "dangling"
+    MISMATCHED = "mismatched"
     # A file, and not an entry.
     UNTRACKED = "untracked"
 
 
 # These may hold someone's work, and no ledger vouches for these. A prune takes either only when asked.
-HANDMADE, UNSEEN = (Kind.EDITED, Kind.ADOPTED), (Kind.UNKNOWN, Kind.ORPHANED)
+HANDMADE, UNSEEN = (Kind.EDITED, Kind.ADOPTED), (Kind.UNKNOWN, Kind.ORPHANED, Kind.UNTRACKED)
 
 
 class Role(enum.Enum):
@@ -42,7 +43,9 @@ class StageFacts:
     used: date | None = None
 
 
-def classify(entries: Collection[str], stages: Sequence[StageFacts], dangling: Iterable[str]) -> dict[str, Kind]:
+def classify(
+    entries: Collection[str], stages: Sequence[StageFacts], dangling: Iterable[str], untracked: Iterable[str]
+) -> dict[str, Kind]:
     """By the ledger alone. Where stages disagree, the later row here stands."""
     live, replaced, gone = ([stage for stage in stages if stage.role is role] for role in Role)
     kinds = dict.fromkeys(entries, Kind.UNKNOWN)
@@ -52,6 +55,7 @@ def classify(entries: Collection[str], stages: Sequence[StageFacts], dangling: I
         (Kind.ORPHANED, [stage.entries for stage in gone]),
         (Kind.CURRENT, [stage.entries for stage in live] + [stage.earlier for stage in live if stage.doubt]),
         (Kind.DANGLING, [dangling]),
+        (Kind.UNTRACKED, [untracked]),
     ):
         for hashes in groups:
             kinds.update(dict.fromkeys(hashes, kind))

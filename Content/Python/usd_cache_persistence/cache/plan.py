@@ -5,12 +5,13 @@ from __future__ import annotations
 import collections
 import enum
 import itertools
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Callable, NamedTuple
 
-from usd_cache_persistence.cache.kinds import UNSEEN, Kind, Role, StageFacts, classify
+from usd_cache_persistence.cache.kinds import HANDMADE, Kind, Role, StageFacts, classify
 
 
 class Rule(str, enum.Enum):
@@ -53,6 +54,8 @@ class Facts:
     stages: Sequence[StageFacts]
     always_kept: Mapping[str, str] = field(default_factory=dict)
     dangling: Collection[str] = ()
+    # Files that stand among the entries under their paths, and do not count towards the size.
+    untracked: Collection[str] = ()
     # Why no record can be trusted, if none can.
     doubt: str = ""
     users: Callable[[str], Users] = lambda hash: Users()
@@ -73,6 +76,8 @@ BY_KIND = {
     Kind.DANGLING: (DANGLING := Verdict(Kind.DANGLING, "dangling")),
     Kind.UNKNOWN: Verdict(Kind.UNKNOWN, "unknown: no warm has seen it"),
     Kind.ORPHANED: Verdict(Kind.ORPHANED, "orphaned: its stages' files are gone"),
+    Kind.UNTRACKED: Verdict(Kind.UNTRACKED, "untracked: no cache has it"),
+    Kind.MISMATCHED: Verdict(Kind.MISMATCHED, "mismatched: its file was generated for another hash"),
     Kind.EDITED: Verdict(Kind.EDITED, "edited: its file changed after the warm that created it"),
     Kind.ADOPTED: Verdict(Kind.ADOPTED, "adopted: it was there before its first warm, and may hold edits"),
 }
@@ -98,7 +103,6 @@ class Plan:
         self._waiting: dict[str, dict[str, Kind | Rule]] = {}
         self._cutoff = None if limits.max_age is None else now - limits.max_age
         self._by_use = self._least_recently_used_first()
-        self._kinds = classify(facts.entries, facts.stages, facts.dangling)
         self.verdicts = self._verdicts()
         self._decide()
 
@@ -120,10 +124,14 @@ class Plan:
             stages.sort(key=recency)
         return sorted(stages, key=lambda stage: stage.used or date.max)
 
+    def _classify(self) -> dict[str, Kind]:
+        return classify(self.facts.entries, self.facts.stages, self.facts.dangling, self.facts.untracked)
+
     def _verdicts(self) -> dict[str, Verdict]:
         """The table from its last row to its first, so that the first row that fits decides."""
         facts = self.facts
-        verdicts = dict(zip(self._kinds, map(BY_KIND.__getitem__, self._kinds.values())))
+        kinds = self._classify()
+        verdicts = dict(zip(kinds, map(BY_KIND.__getitem__, kinds.values())))
 
         def assign(hashes: Iterable[str], verdict: Verdict) -> None:
             verdicts.update(dict.fromkeys(filter(verdicts.__contains__, hashes), verdict))
@@ -147,7 +155,7 @@ class Plan:
 
     def kinds(self) -> dict[str, Kind]:
         """With the kinds that only an entry's file can tell."""
-        return {hash: self.facts.origin(hash) or kind for hash, kind in self._kinds.items()}
+        return {hash: self.facts.origin(hash) or kind for hash, kind in self._classify().items()}
 
     @property
     def excess(self) -> int:
@@ -156,7 +164,9 @@ class Plan:
     def _decide(self) -> None:
         verdicts, limits = self.verdicts, self.limits
         self._remove({h: v.cause for h, v in verdicts.items() if v is SUPERSEDED or v is EXPIRED or v is DANGLING})
-        if asked := set(UNSEEN).intersection(limits.also):
+        if Kind.UNTRACKED in limits.also:
+            self._remove({h: v.cause for h, v in verdicts.items() if v.cause is Kind.UNTRACKED and self._is_old(h)})
+        if asked := {Kind.UNKNOWN, Kind.ORPHANED}.intersection(limits.also):
             self._remove_oldest_first({h: v.cause for h, v in verdicts.items() if v.cause in asked})
         if self.excess:
             owner: dict[str, int] = {}
@@ -167,6 +177,20 @@ class Plan:
                 if self.excess:
                     own = (h for h in stage.entries if owner[h] == index and verdicts.get(h) is WITHIN_LIMITS)
                     self._remove(dict.fromkeys(own, Rule.OVER_BUDGET), for_size=True)
+        if Kind.MISMATCHED in limits.also and not self.facts.doubt:
+            self._drop_mismatched()
+
+    def _is_old(self, hash: str) -> bool:
+        return self._cutoff is None or (self.facts.modified(hash) or math.inf) < self._cutoff.timestamp()
+
+    def _drop_mismatched(self) -> None:
+        """Only the mapping goes. It goes last, because its file stays and still needs what it needed."""
+        for hash, verdict in self.verdicts.items():
+            asked = verdict.cause is not Rule.ALWAYS and (self._only is None or hash in self._only)
+            if asked and self.facts.origin(hash) is Kind.MISMATCHED:
+                self.removals[hash] = Kind.MISMATCHED
+                self.consumers[hash] = ()
+                self.size_after -= self.facts.sizes.get(hash, 0)
 
     def _remove_oldest_first(self, asked: dict[str, Kind | Rule]) -> None:
         if self.limits.max_size is None and self._cutoff is None:
@@ -175,8 +199,7 @@ class Plan:
         # A budgeted cache has no files. It lists its least recently used entry last.
         times = {hash: self.facts.modified(hash) for hash in reversed(asked)}
         if self._cutoff:
-            cutoff = self._cutoff.timestamp()
-            self._remove({hash: asked[hash] for hash, time in times.items() if time is not None and time < cutoff})
+            self._remove({hash: asked[hash] for hash in times if self._is_old(hash)})
         for hash in sorted(times, key=lambda hash: times[hash] or 0.0):
             if self.excess and hash not in self.removals:
                 self._remove({hash: asked[hash]}, for_size=True)
@@ -190,7 +213,7 @@ class Plan:
         if users.outsider:
             return users.outsider
         origin = self.facts.origin(hash)
-        return BY_KIND[origin] if origin and origin not in self.limits.also else None
+        return BY_KIND[origin] if origin and not (origin in HANDMADE and origin in self.limits.also) else None
 
     def _remove(self, wanted: Mapping[str, Kind | Rule], for_size: bool = False) -> None:
         """Remove those of `wanted` that nothing kept depends on, and those that waited only for them."""
@@ -240,12 +263,12 @@ class Plan:
         if hash in self._held:
             return self._held[hash]
         if hash in self.consumers:
-            consumer = next(consumer for consumer in self.consumers[hash] if consumer not in self.removals)
+            consumer = next(c for c in self.consumers[hash] if self.removals.get(c) in (None, Kind.MISMATCHED))
             return Verdict(Rule.NEEDED, f"needed by {self.facts.entries[consumer]}")
         if thorough and verdict.cause is not Rule.ALWAYS:
             if outsider := self.facts.users(hash).outsider:
                 return outsider
-            if verdict.cause in (Kind.CURRENT, Kind.ORPHANED) and (origin := self.facts.origin(hash)):
+            if verdict.cause in (Kind.CURRENT, Kind.ORPHANED, Kind.UNKNOWN) and (origin := self.facts.origin(hash)):
                 return BY_KIND[origin]
         return verdict
 

@@ -1,4 +1,4 @@
-"""Making a prune plan for a real cache, and carrying one out."""
+"""Carrying out a prune plan."""
 
 from __future__ import annotations
 
@@ -8,28 +8,21 @@ from pathlib import Path
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.base.wording import some
-from usd_cache_persistence.cache.kinds import UNSEEN
+from usd_cache_persistence.cache.facts import make_plan
+from usd_cache_persistence.cache.kinds import Kind
 from usd_cache_persistence.cache.plan import Limits, Plan
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.cache.trash import PACKAGE, Bin, Trashed
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.cache.writer import DirectoryWriter
+from usd_cache_persistence.cache.writer import BudgetedWriter, DirectoryWriter
 from usd_cache_persistence.errors import CancelledError, RefusedError
 from usd_cache_persistence.formats.names import package_of, short_name
+from usd_cache_persistence.formats.summary import Problem
 from usd_cache_persistence.project.editors import other_editors
 
+CHANGED = "changed since the plan was made"
 # What was removed, why each other entry that the plan showed is still there, and whether it was cancelled.
 Applied = tuple[list[str], dict[str, str], bool]
-
-
-def make_plan(survey: Survey, limits: Limits, only: Collection[str] | None = None) -> Plan:
-    blind = [kind.value for kind in limits.also if kind in UNSEEN]
-    if blind and (problems := survey.not_warm()):
-        raise RefusedError(
-            f"Removing {' and '.join(blind)} entries is refused until all that the policy names is warm: "
-            f"{some(problems)}. Run `cache warm` first."
-        )
-    return Plan(survey.facts(), limits, survey.workspace.now, only)
 
 
 def require_alone(workspace: Workspace) -> None:
@@ -45,6 +38,25 @@ def _require_saved(survey: Survey) -> None:
         raise RefusedError(f"Unsaved changes may use cached assets: {some(unsaved)}. Save them, and prune again.")
 
 
+def _doomed_files(survey: Survey, plan: Plan) -> dict[str, Path]:
+    """The files that a plan deletes. Of a mismatched entry only the mapping goes."""
+    files = {}
+    for hash, cause in plan.removals.items():
+        if cause is Kind.UNTRACKED:
+            files[hash] = Path(survey.around.untracked[hash].file)
+        elif cause is not Kind.MISMATCHED and hash in survey.files and hash not in survey.fileless:
+            files[hash] = Path(survey.files[hash])
+    return files
+
+
+def _require_whole_project(survey: Survey) -> None:
+    if pointers := [saved.package for saved in survey.around.unreadable() if saved.problem == Problem.LFS.value]:
+        raise RefusedError(
+            f"Nothing was removed. Git LFS has not fetched {some(pointers)}, so not even the editor can see what "
+            "that refers to. Run `git lfs pull`, and prune again."
+        )
+
+
 def fill_bin(survey: Survey, plan: Plan | None, progress: Progress) -> Bin:
     """Copy all that is about to change. Nothing is deleted until this has returned."""
     workspace, removals = survey.workspace, plan.removals if plan else {}
@@ -54,12 +66,14 @@ def fill_bin(survey: Survey, plan: Plan | None, progress: Progress) -> Bin:
     try:
         bin.journal.before = storage.copy(workspace.source.file, bin.folder / PACKAGE)
         bin.journal.hashes = list(survey.paths) if workspace.source.budgeted else []
+        files = _doomed_files(survey, plan) if plan else {}
         for done, (hash, reason) in enumerate(removals.items()):
-            entry = Trashed(hash, survey.paths[hash], reason.value, consumers=[*plan.consumers[hash]] if plan else [])
-            if workspace.source.directory and hash not in survey.fileless:
+            assert plan
+            entry = Trashed(hash, plan.facts.entries[hash], reason.value, consumers=[*plan.consumers[hash]])
+            if hash in files:
                 progress(done, 2 * len(removals), f"Copying {short_name(entry.path)} to the trash")
                 entry.copy = f"{done}-{short_name(entry.path)[:60]}.uasset"
-                entry.digest = storage.copy(Path(survey.files[hash]), bin.folder / entry.copy)
+                entry.digest = storage.copy(files[hash], bin.folder / entry.copy)
             bin.journal.entries.append(entry)
         bin.write()
     except BaseException:
@@ -78,53 +92,71 @@ def close_bin(workspace: Workspace, bin: Bin, removed: Collection[str]) -> None:
         bin.discard()
 
 
-def apply_plan(workspace: Workspace, limits: Limits, shown: Mapping[str, str], progress: Progress) -> Applied:
-    """Remove at most what was `shown` (paths by hash), judged again by how things stand now."""
-    require_alone(workspace)
-    survey = Survey(workspace)
-    _require_saved(survey)
-    plan = make_plan(survey, limits, only={hash for hash, path in shown.items() if survey.paths.get(hash) == path})
-    skipped = {
-        hash: plan.why(hash).detail if survey.paths.get(hash) == path else "changed since the plan was made"
-        for hash, path in shown.items()
-        if hash not in plan.removals
-    }
+def apply_plan(
+    workspace: Workspace, limits: Limits, asked: Collection[str], shown: Mapping[str, str], progress: Progress
+) -> Applied:
+    """Remove at most what was `shown`, judged again by how things stand now.
+
+    `shown` has paths by hash, and each untracked file under its path.
+    """
     removed: list[str] = []
+    skipped: dict[str, str] = {}
     cancelled, bin = False, None
-    if plan.removals:
-        files = [Path(survey.files[h]) for h in plan.removals if h in survey.files and h not in survey.fileless]
-        workspace.working_copy.claim([workspace.source.file], deleted=files)
-        bin = fill_bin(survey, plan, progress)
-        try:
-            _remove(survey, plan, removed, progress)
-        except (CancelledError, KeyboardInterrupt):
-            cancelled = True
-        workspace.save_cache()
-        # An interruption may have come between a deletion and its report, so all copies are kept.
-        close_bin(workspace, bin, plan.removals if cancelled else removed)
-        left = "cancelled" if cancelled else "the engine would not let it go"
-        skipped.update(dict.fromkeys(plan.removals.keys() - set(removed), left))
+    if shown:
+        writer = workspace.writer
+        require_alone(workspace)
+        survey = Survey(workspace)
+        _require_saved(survey)
+        same = {key for key, path in shown.items() if survey.paths.get(key, key) == path}
+        plan = make_plan(survey, limits, asked, only=same)
+        for key in (key for key in shown if key not in plan.removals):
+            skipped[key] = plan.why(key).detail if key in same and key in plan.verdicts else CHANGED
+        if plan.removals:
+            files = _doomed_files(survey, plan)
+            if files:
+                _require_whole_project(survey)
+            workspace.working_copy.claim([workspace.source.file], deleted=list(files.values()))
+            bin = fill_bin(survey, plan, progress)
+            try:
+                if isinstance(writer, DirectoryWriter):
+                    _delete(workspace, writer, plan, files, removed, progress)
+                else:
+                    _evict(survey, writer, plan, removed, progress)
+            except (CancelledError, KeyboardInterrupt):
+                cancelled = True
+            workspace.save_cache()
+            # An interruption may have come between a deletion and its report, so all copies are kept.
+            close_bin(workspace, bin, plan.removals if cancelled else removed)
+            left = "cancelled" if cancelled else "the engine would not let it go"
+            skipped.update(dict.fromkeys(plan.removals.keys() - set(removed), left))
     workspace.trash.expire(workspace.now, workspace.policy.trash_max_age, spare=bin)
     workspace.save_indexes()
     return removed, skipped, cancelled
 
 
-def _remove(survey: Survey, plan: Plan, removed: list[str], progress: Progress) -> None:
-    workspace, total = survey.workspace, len(plan.removals)
+def _delete(
+    workspace: Workspace,
+    writer: DirectoryWriter,
+    plan: Plan,
+    files: dict[str, Path],
+    done: list[str],
+    progress: Progress,
+) -> None:
+    total = len(plan.removals)
 
-    def after_batch(hashes: list[str]) -> None:
-        removed.extend(hashes)
-        workspace.changed.update({Path(survey.files[hash]): None for hash in hashes if hash not in survey.fileless})
-        if len(removed) < total:
-            progress(total + len(removed), 2 * total, "Deleting")
+    def after_batch(keys: list[str]) -> None:
+        done.extend(keys)
+        workspace.changed.update({files[key]: None for key in keys if key in files})
+        if len(done) < total:
+            progress(total + len(done), 2 * total, "Deleting")
 
-    writer = workspace.writer
-    if isinstance(writer, DirectoryWriter):
-        writer.remove({hash: survey.paths[hash] for hash in plan.removals}, after_batch)
-    else:
-        progress(0, 1, "Removing entries")
-        in_order = survey.pins_come_first
-        removed += writer.remove(list(plan.removals))
-        if not in_order:
-            writer.touch(survey.front)
-        writer.refresh()
+    writer.remove({key: plan.facts.entries[key] for key in plan.removals}, files, after_batch)
+
+
+def _evict(survey: Survey, writer: BudgetedWriter, plan: Plan, done: list[str], progress: Progress) -> None:
+    progress(0, 1, "Removing entries")
+    in_order = survey.pins_come_first
+    done += writer.remove(list(plan.removals))
+    if not in_order:
+        writer.touch(survey.front)
+    writer.refresh()

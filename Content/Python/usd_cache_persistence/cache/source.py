@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from usd_cache_persistence.formats.usd_exports import Stored
+
 # A stage actor's settings by property name, as JSON values.
 Options = dict[str, Any]
 
@@ -53,7 +55,7 @@ class Source(abc.ABC):
     file: Path
     # For a cache that does not exist yet, what it would be.
     cache_class: CacheClass
-    engine: str
+    engine: str | None
     exists = False
     budgeted = False
     # The content folder of a directory cache.
@@ -78,9 +80,6 @@ class Source(abc.ABC):
     def referencers(self, path: str) -> list[str]:
         return []
 
-    def sharing_caches(self) -> list[str]:
-        return []
-
     def budgets(self) -> Budgets | None:
         """None for a cache that has no budgets."""
         return None
@@ -89,9 +88,13 @@ class Source(abc.ABC):
         """The "class" and the "needs" of a budgeted cache's loaded entries."""
         return {}
 
-    def is_blocked(self, hash: str) -> bool:
+    def stored(self) -> dict[str, Stored]:
+        """The entries in a budgeted cache's file."""
+        return {}
+
+    def is_blocked(self, hash: str) -> bool | None:
         """Whether a budgeted cache's entry has a referencer or a consumer."""
-        return False
+        return None
 
     @abc.abstractmethod
     def in_use(self) -> dict[str, str] | None:
@@ -102,7 +105,8 @@ class Source(abc.ABC):
         """The packages that have unsaved changes."""
 
     @abc.abstractmethod
-    def default_options(self) -> Options: ...
+    def default_options(self) -> Options | None:
+        """Those of a new stage actor."""
 
     @abc.abstractmethod
     def maps_using(self) -> list[str]: ...
@@ -112,4 +116,5 @@ class Source(abc.ABC):
         """The files that say which stages a map uses."""
 
     @abc.abstractmethod
-    def read_map(self, package: str) -> MapContents: ...
+    def read_map(self, package: str, digests: list[str]) -> MapContents:
+        """`digests` are those of its `map_files`."""

@@ -1,21 +1,19 @@
-"""Gathers what a prune must know, and turns it into the plain facts that `plan` decides on."""
+"""Where each of a cache's stages and entries stands today."""
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.freshness import Freshness, State, freshness
-from usd_cache_persistence.cache.inventory import SMALLEST, Inventory
-from usd_cache_persistence.cache.kinds import HANDMADE, UNSEEN, Kind, Role, StageFacts
+from usd_cache_persistence.cache.inventory import Inventory
+from usd_cache_persistence.cache.kinds import Kind, Role, StageFacts
 from usd_cache_persistence.cache.ledger import Record
-from usd_cache_persistence.cache.plan import Facts, Limits, Plan, Rule, Users, Verdict
 from usd_cache_persistence.cache.selection import Selection, select
+from usd_cache_persistence.cache.surroundings import Actor, Surroundings, actors_of
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.formats.names import package_of
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,8 @@ class Survey(Inventory):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.selection: Selection = select(workspace.finder, workspace.policy)
+        self.around = Surroundings(self)
+        self._inside = f"{self.source.directory.lower()}/"
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -56,7 +56,7 @@ class Survey(Inventory):
         for record, now in states.items():
             by_map = any(name.lower() in maps for name in record.maps)
             wanted = by_map or record.stage in self.selection.stages or record.stage in self.pinned_stages
-            by_name = record.stage in self.selection.stages and record.options == workspace.default_options
+            by_name = record.stage in self.selection.stages and record is workspace.default_record(record.stage)
             due = by_map or by_name or record in self.pinned_records
             if now.state is State.STALE and not record.maps and not due and record.stage in sound:
                 standings.append(Standing(record, now, wanted=False, due=False, replaced=True))
@@ -69,7 +69,7 @@ class Survey(Inventory):
         day = max(record.used, str(self.workspace.usage.table.get(record.stage, "")))
         return date.fromisoformat(day) if day else None
 
-    def _stage_facts(self, standing: Standing) -> StageFacts:
+    def stage_facts(self, standing: Standing) -> StageFacts:
         record, doubt = standing.record, ""
         if standing.replaced:
             role = Role.REPLACED
@@ -85,103 +85,52 @@ class Survey(Inventory):
         """As far as the source can tell. Applying a plan asks a source that can."""
         return (self.source.in_use() if self.paths else None) or {}
 
-    def _always_kept(self) -> dict[str, str]:
-        kept: dict[str, str] = {}
-        if self.source.directory:
-            unsaved = {name.lower() for name in self.source.unsaved() or ()}
-            if unsaved:
-                kept.update({h: "not saved" for h, path in self.paths.items() if package_of(path).lower() in unsaved})
-            kept.update(dict.fromkeys(self.fileless - self.dangling, "not saved"))
-            for hash in self.dangling:
-                if hash in self.recorded and self.paths[hash] not in self.noted(hash, "path"):
-                    kept[hash] = "mapped by hand"
-            inside = self.source.directory.rstrip("/").lower() + "/"
-            outside = (hash for hash, path in self.paths.items() if not path.lower().startswith(inside))
-            kept.update(dict.fromkeys(outside, "outside the cache's directory"))
-        kept.update({hash: f"used by {user}" for hash, user in self.in_use.items()})
-        kept.update(dict.fromkeys(self.pinned, "pinned"))
-        return kept
+    def mapped_by_hand(self, hash: str) -> bool:
+        return hash in self.recorded and self.paths[hash] not in self.noted(hash, "path")
 
-    def facts(self) -> Facts:
-        workspace = self.workspace
-        sizes = {**dict.fromkeys(self.paths, SMALLEST), **self.sizes} if workspace.source.budgeted else self.sizes
-        damaged = "a ledger record is damaged" if workspace.ledger.damaged else ""
-        return Facts(
-            entries=self.paths,
-            sizes=sizes,
-            always_kept=self._always_kept(),
-            dangling=self.dangling,
-            stages=[self._stage_facts(standing) for standing in self.standings],
-            doubt=damaged,
-            users=self._package_users if workspace.source.directory else self._cache_users,
-            origin=self.origin,
-            modified=self._modified,
-        )
-
-    @cached_property
-    def plan(self) -> Plan:
-        """What the policy alone would prune. Unlike a real prune it is never refused."""
-        policy = self.workspace.policy
-        also = set(map(Kind, policy.prune_also))
-        if also.intersection(UNSEEN) and self.not_warm():
-            also.intersection_update(HANDMADE)
-        return Plan(self.facts(), Limits(policy.max_size, policy.max_age, also), self.workspace.now)
-
-    @cached_property
-    def _by_package(self) -> dict[str, str]:
-        return {package_of(path).lower(): hash for hash, path in self.paths.items()}
-
-    def _package_users(self, hash: str) -> Users:
-        consumers, outsider = [], None
-        for package in self.source.referencers(self.paths[hash]):
-            consumer = self._by_package.get(package.lower())
-            if consumer is not None:
-                consumers.append(consumer)
-            elif package.lower() != self.workspace.path.lower():
-                outsider = Verdict(Rule.REFERENCED, f"referenced by {package}")
-        return Users(consumers, outsider)
-
-    @cached_property
-    def _consumers(self) -> dict[str, list[str]]:
-        consumers: dict[str, list[str]] = {}
-        for hash in self.paths:
-            for need in self.details(hash).get("needs", ()):
-                consumers.setdefault(need, []).append(hash)
-        return consumers
-
-    def _cache_users(self, hash: str) -> Users:
-        """The engine says that an entry is in use, but not whether by a referencer or by a consumer."""
-        consumers = self._consumers.get(hash, [])
-        if not self.source.is_blocked(hash):
-            return Users(consumers)
-        if hash not in self.recorded and hash not in self.loaded:
-            # Without a referencer, which would keep it loaded. Its consumers are as unknown as it is,
-            # and if one of them stays, the engine will not let it go.
-            return Users(consumers)
-        # Unless something holds it, a refresh has unloaded an entry that a later warm left behind.
-        held = hash in self.loaded and not any(hash in record.entries for record in self.producers.get(hash, ()))
-        held = held and hash in self.recorded and not any(consumer in self.loaded for consumer in consumers)
-        return Users(consumers, Verdict(Rule.ALWAYS, "in use") if held or not consumers else None)
+    def is_inside(self, path: str) -> bool:
+        return path.lower().startswith(self._inside)
 
     def origin(self, hash: str) -> Kind | None:
-        """The kind, edited or adopted, of an entry whose file may hold someone's work."""
-        if hash not in self.files or hash not in self.recorded or hash in self.fileless:
+        """The kind of an entry whose file is not as a warm of ours left it, where that can be told."""
+        if hash not in self.files or hash in self.fileless:
             return None
-        digest = self.recorded[hash].get("digest")
-        if digest is None and not self.noted(hash, "digest"):
-            return Kind.ADOPTED
-        now = self.workspace.packages.of(self.files[hash])
-        return None if now == digest or now in self.noted(hash, "digest") else Kind.EDITED
+        origin = None
+        if hash in self.recorded:
+            digest = self.recorded[hash].get("digest")
+            if digest is None and not self.noted(hash, "digest"):
+                origin = Kind.ADOPTED
+            elif (now := self.workspace.packages.of(self.files[hash])) == digest or now in self.noted(hash, "digest"):
+                return None
+            else:
+                origin = Kind.EDITED
+        ours = self.is_inside(self.paths[hash]) and not self.mapped_by_hand(hash)
+        return Kind.MISMATCHED if ours and self.around.is_mismatched(hash) else origin
 
-    def _modified(self, hash: str) -> float | None:
-        return os.stat(self.files[hash]).st_mtime if hash in self.files and hash in self.sizes else None
+    def unwarmed_actors(self) -> list[str]:
+        """Each stage actor of this cache whose root layer is here, and is not warm as that actor opens it."""
+        workspace, problems = self.workspace, []
+        sound = {s.record for s in self.standings if s.freshness.state is State.FRESH and self.holds(s.record)}
+
+        def read_with(actor: Actor, name: str) -> bool:
+            files = map(workspace.project.name_of, self.source.map_files(name))
+            current = workspace.warmed_maps.table.get(name.lower()) == workspace.map_digests(name)
+            return current and workspace.project.name_of(actor.file) in files
+
+        for actor in self.around.actors:
+            stage = self.around.stage_of(actor)
+            records = sound.intersection(workspace.ledger.by_stage.get(stage, ()))
+            by_name = not actor.has_options and workspace.default_record(stage) in records
+            by_map = by_name or any(read_with(actor, name) for record in records for name in record.maps)
+            if not by_map and actor not in self.around.absent_actors:
+                problems.append(f"{actor.map} opens {stage}, which is not warm (`cache warm --map {actor.map}`)")
+        return problems
 
     def not_warm(self) -> list[str]:
         """What the policy names that is not warm now, each with the reason."""
         workspace = self.workspace
         problems = [f"{pattern} matches no stage" for pattern in self.selection.unmatched]
-        defaults = workspace.default_options if self.selection.stages else {}
-        problems += [f"{s} was never warmed" for s in self.selection.stages if not workspace.ledger.find(s, defaults)]
+        problems += [f"{s} was never warmed" for s in self.selection.stages if not workspace.default_record(s)]
         for standing in self.standings:
             record = standing.record
             if standing.due and standing.freshness.state is not State.FRESH:
@@ -208,4 +157,10 @@ class Survey(Inventory):
 
     def maps_never_warmed(self) -> list[str]:
         warmed = self._recorded_maps | self.workspace.warmed_maps.table.keys()
-        return [name for name in self.maps_using if name.lower() not in warmed]
+        never = [name for name in self.maps_using if name.lower() not in warmed]
+        # No warm helps a map whose actors have no stage, or none that is here.
+        idle = {actor.map for actor in actors_of(self.workspace.content)} if never else set()
+        idle -= (
+            {actor.map for actor in self.around.actors if actor not in self.around.absent_actors} if never else set()
+        )
+        return [name for name in never if name not in idle]

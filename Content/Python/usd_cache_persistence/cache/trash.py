@@ -24,6 +24,11 @@ class Trashed:
     digest: str = ""
     consumers: list[str] = field(default_factory=list)
 
+    @property
+    def was_tracked(self) -> bool:
+        """A file that had no entry stands under its path, in place of a hash."""
+        return self.hash != self.path
+
 
 @dataclass
 class Journal:

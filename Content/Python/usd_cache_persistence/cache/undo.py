@@ -12,6 +12,9 @@ from usd_cache_persistence.cache.trash import PACKAGE, Bin, Trashed
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.cache.writer import BudgetedWriter, DirectoryWriter
 from usd_cache_persistence.errors import RefusedError, UcpError
+from usd_cache_persistence.formats.names import is_transient
+
+IN_MEMORY = "the engine held it in memory only"
 
 
 class Undone(NamedTuple):
@@ -53,13 +56,15 @@ def _conflict(inventory: Inventory, entry: Trashed, file: str) -> str:
 
 
 def _restore_files(workspace: Workspace, writer: DirectoryWriter, bin: Bin) -> Undone:
-    inventory, entries = Inventory(workspace), bin.journal.entries
+    # The engine trips an ensure if it is told to track a transient path that no longer resolves.
+    lost = [(entry, IN_MEMORY) for entry in bin.journal.entries if is_transient(entry.path)]
+    inventory, entries = Inventory(workspace), [entry for entry in bin.journal.entries if not is_transient(entry.path)]
     files = workspace.source.files({entry.hash: entry.path for entry in entries})
     owners = {path.lower(): hash for hash, path in inventory.paths.items()}
     conflicts: dict[str, str] = {}
     # Dependencies come last in the journal. Without its own, a consumer would point at a stranger.
     for entry in reversed(entries):
-        taken = owners.get(entry.path.lower(), entry.hash) != entry.hash
+        taken = entry.was_tracked and owners.get(entry.path.lower(), entry.hash) != entry.hash
         why = "another entry has taken its place" if taken else _conflict(inventory, entry, files[entry.hash])
         if why := why or conflicts.get(entry.hash, ""):
             conflicts.update(dict.fromkeys(entry.consumers, f"it needs {entry.path}, which cannot be put back"))
@@ -74,14 +79,14 @@ def _restore_files(workspace: Workspace, writer: DirectoryWriter, bin: Bin) -> U
             storage.copy(copy, file)
         workspace.working_copy.add(packaged)
         workspace.changed.update(dict.fromkeys(packaged))
-        writer.restore({entry.hash: entry.path for entry in wanted}, packaged)
+        writer.restore({entry.hash: entry.path for entry in wanted if entry.was_tracked}, packaged)
         workspace.save_cache()
     bin.journal.entries = [entry for entry in entries if entry.hash in conflicts]
     if bin.journal.entries:
         bin.journal.finished = True
         bin.write()
     skipped = [(entry, conflicts[entry.hash]) for entry in bin.journal.entries]
-    return Undone(wanted[::-1], skipped, bin.folder if skipped else None)
+    return Undone(wanted[::-1], skipped + lost, bin.folder if skipped else None)
 
 
 def _restore_package(workspace: Workspace, writer: BudgetedWriter, bin: Bin) -> Undone:
@@ -107,5 +112,5 @@ def _restore_package(workspace: Workspace, writer: BudgetedWriter, bin: Bin) -> 
     writer.replace_file(copy)
     workspace.changed[workspace.source.file] = None
     tracked = workspace.source.tracked()
-    never_saved = [(e, "the engine held it in memory only") for e in journal.entries if e.hash not in tracked]
+    never_saved = [(e, IN_MEMORY) for e in journal.entries if e.hash not in tracked]
     return Undone([entry for entry in journal.entries if entry.hash in tracked], never_saved)

@@ -18,7 +18,7 @@ from usd_cache_persistence.cache.ledger import Produced, Record
 from usd_cache_persistence.cache.source import Options
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.cache.writer import DirectoryWriter, Generator, Made, Measured
-from usd_cache_persistence.errors import CancelledError, UcpError
+from usd_cache_persistence.errors import CancelledError, EditorNeededError, UcpError
 from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
 
 # Between checkpoints, what was generated stays in memory and the cache is not saved.
@@ -63,15 +63,19 @@ class Warmer:
         self._unmeasured: list[Record] = []
         self._measured: dict[str, Measured] = {}
 
+    def _current(self, requests: Sequence[Request], force: bool) -> dict[Request, Record]:
+        records = ((request, self._workspace.ledger.find(request.stage, request.options)) for request in requests)
+        return {request: record for request, record in records if record and not force and self._is_warm(record)}
+
+    def is_idle(self, requests: Sequence[Request], force: bool) -> bool:
+        return len(self._current(requests, force)) == len(requests) and not self._pins_need_care()
+
     def run(self, requests: Sequence[Request], whole_maps: Sequence[str], force: bool) -> list[StageOutcome]:
-        workspace = self._workspace
-        outcomes: dict[Request, StageOutcome] = {}
-        current: dict[Request, Record] = {}
-        for request in requests:
-            record = workspace.ledger.find(request.stage, request.options)
-            if record and not force and self._is_warm(record):
-                current[request] = record
-                outcomes[request] = self._outcome(record.stage, "unchanged", 0, len(record.entries), record.missing)
+        workspace, current = self._workspace, self._current(requests, force)
+        outcomes = {
+            request: self._outcome(record.stage, "unchanged", 0, len(record.entries), record.missing)
+            for request, record in current.items()
+        }
         work = [request for request in requests if request not in outcomes]
         amended = self._amendments(requests, whole_maps)
         viable = [request for request in work if (workspace.project.root / request.stage).is_file()]
@@ -133,6 +137,8 @@ class Warmer:
             try:
                 if workspace.ledger_is_shared:
                     workspace.working_copy.claim([workspace.ledger.file_of(record.stage, record.options)])
+            except EditorNeededError:
+                raise
             except UcpError:
                 workspace.usage.update({record.stage: day})
             else:
@@ -192,7 +198,7 @@ class Warmer:
         record = Record(
             stage,
             request.options,
-            workspace.source.engine,
+            workspace.source.engine or "",
             files,
             missing=sorted(found.missing),
             sequences=found.sequences,

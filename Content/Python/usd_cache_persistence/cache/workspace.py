@@ -1,17 +1,21 @@
 """One cache with its policy, ledger and local files, for the length of one command."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from pathlib import Path
 from typing import Callable
 
 from usd_cache_persistence.base import clock, storage
-from usd_cache_persistence.cache.ledger import Ledger
+from usd_cache_persistence.cache.files import FilesSource
+from usd_cache_persistence.cache.ledger import Ledger, Record
 from usd_cache_persistence.cache.local import Notes, usage
 from usd_cache_persistence.cache.source import Options, Source
 from usd_cache_persistence.cache.trash import Trash
 from usd_cache_persistence.cache.writer import AnyWriter
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.names import short_name
+from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.policy import Policy
 from usd_cache_persistence.project.working_copy import WorkingCopy
 from usd_cache_persistence.stages.digests import Digests
@@ -22,16 +26,32 @@ def folder_name(cache: str) -> str:
     return storage.file_name(short_name(cache).lower(), cache.lower())
 
 
+def ledger_folder(policy: Policy, cache: str) -> Path:
+    project, shared = policy.project, policy.for_cache(cache).ledger_directory
+    return (project.root / shared if shared and not project.sandboxed else project.store / "ledger") / folder_name(
+        cache
+    )
+
+
 class Workspace:
     """`path` is as it was asked for. `open_writer` is called only once there is something to write."""
 
     def __init__(
-        self, path: str, policy: Policy, source: Source, working_copy: WorkingCopy, open_writer: Callable[[], AnyWriter]
+        self,
+        path: str,
+        policy: Policy,
+        source: Source,
+        content: Content,
+        working_copy: WorkingCopy,
+        open_writer: Callable[[], AnyWriter],
     ) -> None:
-        self.path, self.source, self.working_copy, self._open_writer = path, source, working_copy, open_writer
+        self.path, self.source, self.content = path, source, content
+        self.working_copy, self._open_writer = working_copy, open_writer
         self.project = project = policy.project
         self.policy_file, self.policy, self.protected = policy, policy.for_cache(path), policy.protecting(path)
         self.now = clock.now()
+        # Set if it stands in for a default cache that does not exist.
+        self.unasked = False
         # The project's files that this command changed, for a job to submit.
         self.changed: dict[Path, None] = {}
         self.ledger_is_shared = bool(self.policy.ledger_directory) and not project.sandboxed
@@ -46,8 +66,19 @@ class Workspace:
         return self._open_writer()
 
     @cached_property
-    def default_options(self) -> Options:
+    def default_options(self) -> Options | None:
         return self.source.default_options()
+
+    def default_record(self, stage: str) -> Record | None:
+        """The one that a warm by name writes. Where the default options are unknown, the likeliest."""
+        if self.default_options is not None:
+            return self.ledger.find(stage, self.default_options)
+        records = self.ledger.by_stage.get(stage, ())
+        return max(records, key=lambda r: (r.engine == self.source.engine, not r.maps, r.used), default=None)
+
+    @property
+    def from_files(self) -> bool:
+        return isinstance(self.source, FilesSource)
 
     def unsaved(self) -> list[str]:
         """For whoever is about to write, and so must know."""
@@ -61,8 +92,7 @@ class Workspace:
 
     @cached_property
     def ledger(self) -> Ledger:
-        shared = self.project.root / self.policy.ledger_directory / folder_name(self.path)
-        return Ledger(shared if self.ledger_is_shared else self.local_ledger)
+        return Ledger(ledger_folder(self.policy_file, self.path))
 
     def _local(self, name: str) -> Path:
         return self.project.store / "index" / folder_name(self.path) / f"{name}.json"

@@ -50,8 +50,8 @@ class Writer(Protocol):
 class DirectoryWriter(Writer, Protocol):
     def rescan(self) -> None: ...
 
-    def remove(self, entries: dict[str, str], after_batch: Callable[[list[str]], None]) -> None:
-        """Untrack and delete, in the order given. What cannot be deleted stays tracked, and raises."""
+    def remove(self, entries: dict[str, str], files: dict[str, Path], after_batch: Callable[[list[str]], None]) -> None:
+        """Untrack in the order given, and delete those `files`. What cannot be deleted stays tracked, and raises."""
 
     def restore(self, entries: dict[str, str], files: Sequence[Path]) -> None: ...
 

@@ -10,10 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.errors import EngineError, UsageError
 from usd_cache_persistence.formats.ini import read_ini
 from usd_cache_persistence.formats.text import read_text
-from usd_cache_persistence.formats.uproject import UProject
+from usd_cache_persistence.formats.uproject import PLUGIN, UProject
+from usd_cache_persistence.project.last_run import Installed, stamp_of
+from usd_cache_persistence.project.paths import Project, is_before_5_5
 
 VARIABLE = "UCP_ENGINE"
 OLDEST = (5, 2)
@@ -28,6 +31,19 @@ BINARIES = {
 class Engine:
     binary: Path
     version: tuple[int, int]
+
+    @property
+    def folder(self) -> Path:
+        return next(parent for parent in self.binary.parents if parent.name == "Binaries").parent
+
+    def installed(self) -> Installed:
+        settings = ("Config/*USDImporter.ini", "Config/*/*USDImporter.ini", "Plugins/Importers/USDImporter/Config/*")
+        files = [
+            self.folder / "Build" / "Build.version",
+            *sorted(f for each in settings for f in self.folder.glob(each)),
+        ]
+        built, extra = self.binary.stat().st_mtime_ns, os.environ.get("UCP_EDITOR_ARGS", "")
+        return Installed(".".join(map(str, self.version)), stamp_of(files, str(self.binary), built, extra))
 
 
 def _settings_folder(platform: str) -> Path:
@@ -109,3 +125,35 @@ def find_engine(project_file: Path, given: str | None, platform: str = sys.platf
             "the other may not open. Use the project's engine, or change its EngineAssociation."
         )
     return engine
+
+
+def require_plugin(project: Project, engine: Engine) -> None:
+    enabled = UProject(project.file).enables(PLUGIN)
+    if PLUGIN not in project.plugins and not (enabled and any((engine.folder / "Plugins").rglob(f"{PLUGIN}.uplugin"))):
+        raise EngineError(f"{PLUGIN} is not installed in {project.file.name}. Run `ucp install`.")
+    if enabled is False:
+        raise EngineError(f"{PLUGIN} is disabled in {project.file.name}. Run `ucp install`.")
+
+
+def examine(project: Project, given: str | None) -> Iterator[Finding]:
+    """Having no engine is a mistake only if one was named."""
+    descriptor = UProject(project.file)
+    try:
+        engine = find_engine(project.file, given)
+    except EngineError as error:
+        named = given or os.environ.get(VARIABLE)
+        yield Finding("error" if named else "warning", f"{error} Looking at a cache needs none.")
+        return
+    version = engine.installed().version
+    yield Finding("note", f"Engine {version}, at {engine.folder.parent}.")
+    try:
+        require_plugin(project, engine)
+    except EngineError as error:
+        yield Finding("error", str(error))
+    if descriptor.enables("USDImporter"):
+        yield Finding(
+            "note", f"USD Importer plugin: on, with the {'budgeted' if is_before_5_5(version) else 'directory'} cache."
+        )
+    else:
+        yield Finding("error", f"The USD Importer plugin is off in {project.file.name}. Run `ucp install`.")
+    yield Finding("note", "Source control, pxr and the persistence manager: only `doctor --live` can check these.")

@@ -19,12 +19,13 @@ from typing import Any
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.progress import Progress
-from usd_cache_persistence.cli.engines import Engine
+from usd_cache_persistence.cli.engines import Engine, require_plugin
 from usd_cache_persistence.commands.mailbox import SWITCH, Mailbox
 from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Outcome
 from usd_cache_persistence.errors import CancelledError, EngineError
-from usd_cache_persistence.formats.uproject import PLUGIN, UProject
+from usd_cache_persistence.project import last_run
+from usd_cache_persistence.project.paths import Project
 
 # A bare name, which the engine finds on sys.path. A path could hold spaces, backslashes or ".py".
 SCRIPT = "ucp_commandlet.py"
@@ -36,41 +37,31 @@ TAIL_BYTES, TAIL_LINES = 200_000, 15
 @dataclass(frozen=True)
 class Launcher:
     engine: Engine
-    project_file: Path
+    project: Project
     timeout: float | None = None
 
     def _line(self, mailbox: Mailbox, full_editor: bool) -> list[str]:
-        if '"' in str(self.project_file):
-            raise EngineError(f"The engine cannot read a path with a double quote: {self.project_file}. Rename it.")
+        if '"' in str(self.project.file):
+            raise EngineError(f"The engine cannot read a path with a double quote: {self.project.file}. Rename it.")
         commandlet = ["-run=pythonscript", f"-script={SCRIPT}"]
         door = [f"-ExecutePythonScript={SCRIPT}", "-RenderOffscreen"] if full_editor else commandlet
         quiet = ["-unattended", "-nopause", "-nosplash", "-stdout", "-FullStdOutLogOutput", "-UTF8Output"]
         extra = shlex.split(os.environ.get("UCP_EDITOR_ARGS", ""), posix=sys.platform != "win32")
-        return [str(self.engine.binary), str(self.project_file), *door, f"-{SWITCH}={mailbox.name}", *quiet, *extra]
-
-    def _require_plugin(self) -> None:
-        descriptor = UProject(self.project_file)
-        enabled = descriptor.enables(PLUGIN)
-        engine = next(parent for parent in self.engine.binary.parents if parent.name == "Binaries").parent
-        folders = map(self.project_file.parent.joinpath, ("Plugins", *descriptor.plugin_folders))
-        present = any(any(folder.rglob(f"{PLUGIN}.uplugin")) for folder in folders)
-        if not present and not (enabled and any((engine / "Plugins").rglob(f"{PLUGIN}.uplugin"))):
-            raise EngineError(f"{PLUGIN} is not installed in {self.project_file.name}. Run `ucp install`.")
-        if enabled is False:
-            raise EngineError(f"{PLUGIN} is disabled in {self.project_file.name}. Run `ucp install`.")
+        return [str(self.engine.binary), str(self.project.file), *door, f"-{SWITCH}={mailbox.name}", *quiet, *extra]
 
     def print_command(self, words: str, arguments: dict[str, Any], full_editor: bool) -> Outcome:
         name = hashlib.sha256(json.dumps([words, arguments], sort_keys=True).encode()).hexdigest()[:16]
-        mailbox = Mailbox(self.project_file.parent, name)
+        mailbox = Mailbox(self.project.file.parent, name)
         line = self._line(mailbox, full_editor)
         mailbox.send(words, arguments)
         text = subprocess.list2cmdline(line) if sys.platform == "win32" else shlex.join(line)
         return Outcome.of(Message(text, {"command": line, "result_file": str(mailbox.result_file)}))
 
     def run(self, words: str, arguments: dict[str, Any], full_editor: bool, progress: Progress) -> Outcome:
-        self._require_plugin()
+        require_plugin(self.project, self.engine)
+        config = last_run.config_stamp(self.project)
         # A new folder for each run, so that no earlier result can be taken for this one's.
-        mailbox = Mailbox(self.project_file.parent, uuid.uuid4().hex[:16])
+        mailbox = Mailbox(self.project.file.parent, uuid.uuid4().hex[:16])
         line, log = self._line(mailbox, full_editor), mailbox.folder / "editor.log"
         mailbox.send(words, arguments)
         progress(0, 1, "Starting the editor")
@@ -89,6 +80,8 @@ class Launcher:
         outcome = mailbox.outcome()
         if outcome is None:
             raise EngineError(f"The editor {problem}.{_tail(log)}")
+        if options := mailbox.options():
+            last_run.remember(self.project, self.engine.installed(), config, options)
         for old in mailbox.folder.parent.glob("*/editor.log"):
             with contextlib.suppress(OSError):
                 if time.time() - old.stat().st_mtime > KEEP_LOG_SECONDS:

@@ -1,25 +1,31 @@
 """The `ucp` command."""
 
+from __future__ import annotations
+
+import contextlib
 import io
 import json
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from usd_cache_persistence import __version__
+from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.units import parse_duration
-from usd_cache_persistence.cli import demo, engines, farm, headless, install, terminal
-from usd_cache_persistence.cli.launcher import Launcher
+from usd_cache_persistence.cli import engines, terminal
 from usd_cache_persistence.commands import parser, verbs
 from usd_cache_persistence.commands.runner import Context, Needs, Outcome, Verb, flag, request, switch, translated
 from usd_cache_persistence.errors import CancelledError, UcpError, UsageError
+from usd_cache_persistence.project.last_run import Installed
 from usd_cache_persistence.project.paths import Project, find_project
 
-VERBS: list[type[Verb[Any]]] = [*verbs.VERBS, install.Request, farm.Request, demo.Request]
+MODULES = [*verbs.MODULES, *(f"{__package__}.{name}" for name in ("install", "farm", "demo"))]
+# Those of `fake_unreal`, which a look must not wait for.
+SHAPES = ("5.4", "5.6", "5.8")
 
 
 def _seconds(text: str) -> float:
@@ -30,8 +36,9 @@ def _seconds(text: str) -> float:
 class Options:
     project: str = flag("--project", "default: the nearest one above the working directory", metavar="FILE.uproject")
     engine: str = flag("--engine", "what holds Engine/ (default: UCP_ENGINE, then the project's)", metavar="DIR")
-    headless: str = flag("--headless", "try it without an engine, in a sandbox", None, "", choices=headless.VERSIONS)
+    headless: str = flag("--headless", "try it without an engine, in a sandbox", None, "", choices=SHAPES)
     json: bool = switch("--json", "print one JSON object")
+    live: bool = switch("--live", "ask an editor, even where the project's files would do")
     full_editor: bool = switch("--full-editor", "run in the full editor, not in a commandlet")
     timeout: float = flag("--timeout", "end the editor after this long: 90, or 2h", type=_seconds, metavar="SECONDS")
     print_command: bool = switch("--print-command", "print the editor's command line, and do not run it")
@@ -40,20 +47,33 @@ class Options:
     def find_project(self) -> Project:
         return Project.at(find_project(self.project, Path.cwd()), self.headless)
 
+    def find_engine(self) -> Installed | None:
+        with contextlib.suppress(UcpError):
+            return engines.find_engine(self.find_project().file, self.engine).installed()
+        return None
+
 
 class _Editor:
     """Starts an editor for each request that is sent."""
 
     def __init__(self, project: Project, verb: Verb[Any], arguments: dict[str, Any], options: Options) -> None:
-        self._file, self._verb, self._arguments, self._options = project.file, verb, arguments, options
+        self._project, self._verb, self._arguments, self._options = project, verb, arguments, options
+        self.wanted = options.live or options.full_editor or options.print_command or bool(options.headless)
         self.may_choose = not (options.full_editor or options.print_command)
+
+    def examine(self) -> Iterator[Finding]:
+        return engines.examine(self._project, self._options.engine)
 
     def send(self, commandlet: bool = False, **more: Any) -> Outcome:
         verb, options, arguments = self._verb, self._options, {**self._arguments, **more}
         full_editor = options.full_editor or (verb.needs is Needs.PLAY and not commandlet)
         if options.headless:
-            return headless.run(self._file, options.headless, verb.of(**arguments), full_editor, terminal.watch)
-        launcher = Launcher(engines.find_engine(self._file, options.engine), self._file, options.timeout)
+            from usd_cache_persistence.cli import headless
+
+            return headless.run(self._project.file, options.headless, verb.of(**arguments), full_editor, terminal.watch)
+        from usd_cache_persistence.cli.launcher import Launcher
+
+        launcher = Launcher(engines.find_engine(self._project.file, options.engine), self._project, options.timeout)
         if options.print_command:
             return launcher.print_command(verb.words, arguments, full_editor)
         with terminal.watch(verb.words) as progress:
@@ -64,10 +84,10 @@ def _dispatch(kind: type[Verb[Any]], arguments: dict[str, Any], options: Options
     if options.headless and options.engine:
         raise UsageError("Choose one of --engine and --headless.")
     verb = request(kind, arguments)
-    here = verb.needs is Needs.TERMINAL or (verb.needs is Needs.PROJECT and not options.full_editor)
+    here = verb.needs is Needs.TERMINAL or (verb.needs is Needs.PROJECT and not (options.full_editor or options.live))
     if options.print_command and (options.headless or here):
         raise UsageError("--print-command is for commands that start a real editor, and this one would not.")
-    context = Context(options.find_project, headless=options.headless)
+    context = Context(options.find_project, None, terminal.watch, options.headless, options.find_engine)
     if not here:
         return verb.from_terminal(context, _Editor(context.project, verb, arguments, options))
     ended: list[Outcome] = []
@@ -75,13 +95,21 @@ def _dispatch(kind: type[Verb[Any]], arguments: dict[str, Any], options: Options
     return ended[0]
 
 
+def _from_the_verb(words: Sequence[str]) -> list[str]:
+    """A command line without its global options."""
+    takes_a_value = {"--project", "--engine", "--headless", "--timeout"}
+    if {"-h", "--help"}.intersection(words):
+        return []
+    return [word for before, word in zip(("", *words), words) if word[:1] != "-" and before not in takes_a_value]
+
+
 def execute(words: Sequence[str]) -> Outcome:
     try:
         with translated():
-            return _dispatch(*parser.parse(words, VERBS, Options))
+            return _dispatch(*parser.parse(words, verbs.load(MODULES, _from_the_verb(words)), Options))
     except KeyboardInterrupt:
         return Outcome.of(CancelledError("Interrupted. Run the command again to finish it."))
-    except UcpError as error:
+    except Exception as error:
         return Outcome.of(error)
 
 

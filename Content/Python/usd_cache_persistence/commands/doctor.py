@@ -1,9 +1,12 @@
 """Is the set-up right?"""
 
+import dataclasses
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from usd_cache_persistence.base.findings import Finding
+from usd_cache_persistence.base.wording import count, some
+from usd_cache_persistence.cache.surroundings import actors_of, caches_of
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.commands.runner import Context, Needs, Outcome, Remote, Verb
 from usd_cache_persistence.errors import EngineError, UsageError
@@ -33,14 +36,30 @@ def _check_project(project: Project) -> Iterator[Finding]:
             yield Finding("note", f"Write access: {folder} is writable.")
 
 
-class Request(Verb[Findings]):
-    needs = Needs.EDITOR
+def _check_content(context: Context) -> Iterator[Finding]:
+    content = context.content()
+    caches, actors = [saved.package for saved in caches_of(content)], actors_of(content)
+    found = (
+        f"{count(len(caches), 'cache')}{f' ({some(caches)})' if caches else ''}, {count(len(actors), 'stage actor')}"
+    )
+    yield Finding("note", f"Content: {found}.")
+    for problem in dict.fromkeys(saved.problem for saved in content.notable if saved.problem):
+        names = [saved.package for saved in content.notable if saved.problem == problem]
+        yield Finding("warning", f"Content: {count(len(names), 'package')} cannot be read ({some(names)}): {problem}.")
 
-    def run(self, context: Context) -> Findings:
-        return Findings([*context.live.examine(), *_check_project(context.project)])
+
+class Request(Verb[Findings]):
+    needs, names_its_source = Needs.SOURCE, True
+
+    def run(self, context: Context, engine: Iterable[Finding] = ()) -> Findings:
+        engine = context.editor.examine() if context.editor else engine
+        return Findings([*engine, *_check_project(context.project), *_check_content(context)])
 
     def from_terminal(self, context: Context, editor: Remote) -> Outcome:
         try:
-            return editor.send()
+            if editor.wanted:
+                return editor.send()
+            engine = list(editor.examine())
         except (EngineError, UsageError) as error:
-            return Outcome.of(Findings([Finding("error", str(error)), *_check_project(context.project)]))
+            engine = [Finding("error", str(error))]
+        return Outcome.of(dataclasses.replace(context, source="files").finish(self.run, context, engine))

@@ -44,8 +44,13 @@ class Mailbox:
         request = FORMAT.read(file)
         return request["command"], request["arguments"]
 
-    def answer(self, outcome: Outcome) -> None:
-        FORMAT.write(self.result_file, {"request": self.name, "outcome": vars(outcome)}, readable=False)
+    def answer(self, outcome: Outcome, options: dict[str, Any] | None) -> None:
+        """`options` are those of a new stage actor, which the terminal keeps so that it need not ask again."""
+        document = {"request": self.name, "outcome": vars(outcome), "options": options}
+        FORMAT.write(self.result_file, document, readable=False)
+
+    def options(self) -> dict[str, Any] | None:
+        return FORMAT.read(self.result_file).get("options")
 
     def outcome(self) -> Outcome | None:
         document = FORMAT.read(self.result_file) if self.result_file.exists() else {}

@@ -34,6 +34,8 @@ class Result(abc.ABC):
 
     # The runner's stamp: the engine's version, if it was the headless one.
     headless: str = ""
+    # Also the runner's, on what is said of a cache: "files" or "editor".
+    source: str = ""
     notes: Sequence[str] = ()
     changed_files: Sequence[Path] | None = None
 
@@ -46,24 +48,33 @@ class Result(abc.ABC):
 
     def _data(self) -> dict[str, Any]:
         """Its public fields, unless it says otherwise."""
-        return {name: _plain(value) for name, value in vars(self).items() if name[0] != "_" and name != "changed_files"}
+        return {
+            name: _plain(value)
+            for name, value in vars(self).items()
+            if name[0] != "_" and name not in ("changed_files", "source")
+        }
 
     @abc.abstractmethod
     def _lines(self) -> Iterable[str]: ...
 
     def to_json(self) -> dict[str, Any]:
         data = {**self._data(), "ok": self.ok, "notes": list(self.notes), "headless": self.headless or False}
+        if self.source:
+            data["source"] = self.source
         if self.changed_files is not None:
             data["changed_files"] = sorted(map(str, self.changed_files))
         return data
 
     def __str__(self) -> str:
-        lines = [*self._lines(), *(f"Note: {note}" for note in self.notes)]
+        lines = list(self._lines())
+        lines += [line for note in self.notes if (line := f"Note: {note}") not in lines[:20]]
         if self.changed_files:
             only = f": {self.changed_files[0]}" if len(self.changed_files) == 1 else "."
             lines.append(f"{count(len(self.changed_files), 'file')} changed{only}")
         if self.headless:
             lines.append(f"(headless engine shaped as {self.headless}, not a real editor)")
+        elif self.source == "files":
+            lines.append("(from the project's files, with no editor)")
         return "\n".join(map(printable, lines))
 
     def __repr__(self) -> str:

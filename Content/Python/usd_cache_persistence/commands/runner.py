@@ -7,16 +7,20 @@ import contextlib
 import dataclasses
 import enum
 import os
+import sys
 import traceback
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Callable, ClassVar, Generic, Optional, Protocol, TypeVar
 
+from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.progress import Watcher, unwatched
 from usd_cache_persistence.base.wording import printable
 from usd_cache_persistence.commands.result import Pending, Result, dataclass_transform
-from usd_cache_persistence.errors import EngineError, UcpError, UsageError
+from usd_cache_persistence.errors import EditorNeededError, EngineError, UcpError, UsageError
+from usd_cache_persistence.project.content import MANY, Content
+from usd_cache_persistence.project.last_run import Installed
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.working_copy import WorkingCopy
 
@@ -34,7 +38,7 @@ class Needs(enum.Enum):
 
     TERMINAL = "the terminal"
     PROJECT = "the project's files"
-    EDITOR = "an editor"
+    SOURCE = "the project's files, and an editor only for what they cannot do"
     PLAY = "the full editor, which it plays in"
     GAME = "the game in an open editor"
 
@@ -55,11 +59,20 @@ def output() -> Any:
     return flag("--output", help, os.path.abspath, metavar="FILE", type=os.path.abspath)
 
 
+def words_of(module: str) -> str:
+    return " ".join(module.split(".")[2:]).rstrip("_")
+
+
 class Remote(Protocol):
     """The terminal's way to an editor."""
 
     # False if the user chose the full editor, or asked only for a command line.
     may_choose: bool
+    # Whether the user asked for an editor, even where the files would do.
+    wanted: bool
+
+    def examine(self) -> Iterator[Finding]:
+        """What can be said of the engine without starting it."""
 
     def send(self, commandlet: bool = False, **more: Any) -> Outcome: ...
 
@@ -70,11 +83,12 @@ class Verb(abc.ABC, Generic[R]):
 
     words: ClassVar[str]
     needs: ClassVar[Needs] = Needs.PROJECT
+    names_its_source: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         dataclass(frozen=True)(cls)
-        cls.words = " ".join(cls.__module__.split(".")[2:]).rstrip("_")
+        cls.words = words_of(cls.__module__)
 
     @classmethod
     def of(cls: type[V], **given: Any) -> V:
@@ -90,7 +104,17 @@ class Verb(abc.ABC, Generic[R]):
 
     def from_terminal(self, context: Context, editor: Remote) -> Outcome:
         """What the terminal does with a request that needs an editor."""
-        return editor.send()
+        if editor.wanted or self.needs is not Needs.SOURCE:
+            return editor.send()
+        try:
+            return Outcome.of(context.run(self))
+        except EditorNeededError as need:
+            cause = need.cause
+        try:
+            outcome = editor.send()
+        except EngineError as error:
+            raise EngineError(f"{cause} {error}".lstrip()) from None
+        return outcome.noting(f"{cause} An editor was asked instead.") if cause else outcome
 
 
 def request(verb: type[Verb[Any]], arguments: dict[str, Any]) -> Verb[Any]:
@@ -121,6 +145,9 @@ class Context:
     editor: LiveEditor | None = None
     watch: Watcher = unwatched
     headless: str = ""
+    # Outside an editor: the engine that would be started, if there is one.
+    engine: Callable[[], Installed | None] = lambda: None
+    source: str = ""
 
     @classmethod
     def inside(cls, editor: LiveEditor, watch: Watcher = unwatched) -> Context:
@@ -133,14 +160,20 @@ class Context:
     @property
     def live(self) -> LiveEditor:
         if self.editor is None:
-            raise EngineError("This needs the Unreal Editor. Outside it, call fake_unreal.install(), or use `ucp`.")
+            raise EditorNeededError
         return self.editor
 
     def working_copy(self) -> WorkingCopy:
         return self.editor.working_copy() if self.editor else WorkingCopy()
 
+    def content(self) -> Content:
+        """A new look at the project's packages. An editor has no Python to start, and saves no small index."""
+        cores = 1 if "unreal" in sys.modules else os.cpu_count() or 1
+        return Content(self.project, self.watch, cores, MANY if self.editor else 1)
+
     def run(self, verb: Verb[R]) -> R:
-        return self.finish(verb.run, self)
+        context = dataclasses.replace(self, source=("editor" if self.editor else "files") * verb.names_its_source)
+        return context.finish(verb.run, context)
 
     def finish(self, work: Callable[..., R], *arguments: object) -> R:
         with translated():
@@ -148,6 +181,7 @@ class Context:
 
     def stamped(self, result: R) -> R:
         object.__setattr__(result, "headless", result.headless or self.headless)
+        object.__setattr__(result, "source", self.source)
         return result
 
     def later(self, task: str, steps: Steps, resumes: bool = False) -> Pending:
@@ -188,3 +222,9 @@ class Outcome:
             details = "".join(traceback.format_exception(type(end), end, end.__traceback__))
             code, message = 1, f"Unexpected failure. `ucp selftest` may say why; please report it.\n{details}"
         return cls(code, {"ok": False, "error": message, "exit_code": code}, error=message)
+
+    def noting(self, note: str) -> Outcome:
+        if self.error:
+            return dataclasses.replace(self, error=f"{printable(note)} {self.error}")
+        data = {**self.data, "notes": [*self.data.get("notes", ()), note]}
+        return dataclasses.replace(self, data=data, text=f"{self.text}\nNote: {printable(note)}")

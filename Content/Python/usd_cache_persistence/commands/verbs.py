@@ -1,13 +1,21 @@
 """The verbs that the terminal and the commandlet offer, in the order of their help."""
 
 import importlib
+from collections.abc import Sequence
 from typing import Any
 
-from usd_cache_persistence.commands.runner import Verb
+from usd_cache_persistence.commands.runner import Verb, words_of
 
 _FILES = """
     cache.status cache.list cache.why cache.warm cache.pin cache.unpin cache.prune cache.undo cache.budget cache.check
     world.play world.list world.show world.diff world.verify world.forget world.import_ world.export world.lint
-    world.save world.resume world.eject world.move report doctor selftest
+    world.save world.resume world.eject world.move init report doctor selftest
 """
-VERBS: list[type[Verb[Any]]] = [importlib.import_module(f"{__package__}.{name}").Request for name in _FILES.split()]
+MODULES = [f"{__package__}.{name}" for name in _FILES.split()]
+
+
+def load(modules: Sequence[str], words: Sequence[str] = ()) -> list[type[Verb[Any]]]:
+    """Only the verb that a command line starts with, if it does: importing all takes longer than most looks."""
+    line = " ".join((*words[:2], ""))
+    named = [module for module in modules if line.startswith(f"{words_of(module)} ")]
+    return [importlib.import_module(module).Request for module in named or modules]

@@ -13,7 +13,7 @@ from usd_cache_persistence.commands import selftest as selftest_verb
 from usd_cache_persistence.commands.result import Pending, Result
 from usd_cache_persistence.commands.runner import Context, translated
 from usd_cache_persistence.editor import dialogs, hooks
-from usd_cache_persistence.engine import registry, runtime, slow_task, source_control
+from usd_cache_persistence.engine import registry, runtime, slow_task
 from usd_cache_persistence.engine.cache import maps, stage_actors
 from usd_cache_persistence.engine.editor import LiveEditor
 from usd_cache_persistence.engine.game import running
@@ -23,18 +23,6 @@ from usd_cache_persistence.world.store import NameTakenError
 
 CACHE_TITLE, WORLD_TITLE = "USD Cache", "World State"
 MOST_ASSETS = 10
-NEW_POLICY = """\
-[Cache]
-; Every key is optional. Remove the semicolon to use one.
-;MaxSize=20GB
-;MaxAge=30d
-;+Stages=USD/Props/**/*.usd
-;+Maps=/Game/Maps/MyLevel
-;+PinnedStages=USD/Sets/Hero.usda
-
-[World]
-;AutosaveInterval=2m
-"""
 
 
 def run(action: str, *arguments: Any) -> None:
@@ -127,7 +115,7 @@ def report(selected: bool = False) -> None:
 def open_policy(selected: bool = False) -> None:
     file = runtime.project().policy_file
     if not file.exists():
-        source_control.working_copy().write(file, NEW_POLICY.encode())
+        api.init()
     unreal.SystemLibrary.launch_url(file.as_uri())
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from usd_cache_persistence.base.progress import unwatched
-from usd_cache_persistence.commands import parser
+from usd_cache_persistence.commands import parser, verbs
 from usd_cache_persistence.commands.mailbox import SWITCH, Mailbox
 from usd_cache_persistence.commands.runner import Context, Needs, Outcome, request, switch
-from usd_cache_persistence.commands.verbs import VERBS
 from usd_cache_persistence.engine import runtime
+from usd_cache_persistence.engine.cache import stage_actors
 from usd_cache_persistence.engine.editor import LiveEditor
 from usd_cache_persistence.errors import EngineError, UcpError
 from usd_cache_persistence.project import editors
@@ -32,16 +32,16 @@ def main(words: Sequence[str]) -> None:
         runtime.say(json.dumps(outcome.data) if options.json else outcome.text or outcome.error)
         runtime.keep_script_alive(False)
         if mailbox:
-            mailbox.answer(outcome)
+            mailbox.answer(outcome, stage_actors.default_options() if runtime.has_usd() else None)
 
     try:
         if mailbox:
             asked, arguments = mailbox.receive()
-            verb = next((verb for verb in VERBS if verb.words == asked), None)
+            verb = next((verb for verb in verbs.load(verbs.MODULES, asked.split()) if verb.words == asked), None)
             if verb is None:
                 raise EngineError(f"The project's plugin is too old for `{asked}`. Run `ucp install`.")
         else:
-            verb, arguments, options = parser.parse(words, VERBS, Options)
+            verb, arguments, options = parser.parse(words, verbs.load(verbs.MODULES, words), Options)
         work = request(verb, arguments)
     except UcpError as error:
         deliver(Outcome.of(error))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import struct
-from typing import Any
+from typing import Any, TypeVar
 
 from usd_cache_persistence.errors import DamagedError
+
+C = TypeVar("C", bound="Cursor")
 
 
 class UnreadableError(DamagedError):
@@ -14,11 +16,14 @@ class UnreadableError(DamagedError):
         self.offset = offset
 
 
+_INTEGER = struct.Struct("<i").unpack_from
+
+
 class Cursor:
     """Never reads past `end`, and never allocates for a count that the bytes cannot hold."""
 
     def __init__(self, data: bytes, start: int = 0, end: int | None = None) -> None:
-        self._data = data
+        self.data = data
         self.offset = start
         self.end = len(data) if end is None else end
 
@@ -26,24 +31,31 @@ class Cursor:
     def remaining(self) -> int:
         return self.end - self.offset
 
-    def part(self, size: int) -> Cursor:
+    def skip(self, size: int) -> int:
+        """Step over `size` bytes, and return where they start."""
+        start = self.offset
+        if not 0 <= start <= start + size <= self.end:
+            raise UnreadableError(start, f"{size} bytes are wanted, and {self.remaining} remain")
+        self.offset = start + size
+        return start
+
+    def part(self: C, size: int) -> C:
         """Step over `size` bytes, and return a cursor on them."""
-        if not 0 <= size <= self.remaining:
-            raise UnreadableError(self.offset, f"{size} bytes are wanted, and {self.remaining} remain")
-        self.offset += size
-        return Cursor(self._data, self.offset - size, self.offset)
+        part = object.__new__(type(self))
+        vars(part).update(vars(self), offset=self.skip(size), end=self.offset)
+        return part
 
     def rest(self) -> bytes:
-        return self._data[self.offset : self.end]
+        return self.data[self.offset : self.end]
 
     def unpack(self, layout: str) -> tuple[Any, ...]:
-        return struct.unpack_from(layout, self._data, self.part(struct.calcsize(layout)).offset)
+        return struct.unpack_from(layout, self.data, self.skip(struct.calcsize(layout)))
 
     def integer(self) -> int:
-        return int(self.unpack("<i")[0])
+        return _INTEGER(self.data, self.skip(4))[0]
 
     def byte(self) -> int:
-        return int(self.unpack("B")[0])
+        return self.data[self.skip(1)]
 
     def boolean(self) -> bool:
         value = self.integer()
@@ -53,14 +65,20 @@ class Cursor:
 
     def items(self, smallest: int = 4) -> range:
         count = self.integer()
-        if not 0 <= count * smallest <= self.remaining:
+        if not 0 <= count * smallest <= self.end - self.offset:
             raise UnreadableError(self.offset - 4, f"a count of {count} with {self.remaining} bytes left")
         return range(count)
 
-    def text(self) -> str:
-        start, count = self.offset, self.integer()
-        data = self.part(count if count >= 0 else -2 * count).rest()
+    def text(self, ended: bool = True) -> str:
+        """Unless it is `ended`, the mark at its end may be missing."""
+        count = self.integer()
+        start = self.skip(count if count >= 0 else -2 * count)
+        data = self.data[start : self.offset]
         text = data.decode("latin-1") if count >= 0 else data.decode("utf-16-le", "replace")
-        if count and not text.endswith("\0"):
-            raise UnreadableError(start, "a string does not end")
-        return text[:-1]
+        if count and ended and text[-1] != "\0":
+            raise UnreadableError(start - 4, "a string does not end")
+        return text.removesuffix("\0")
+
+    def name(self) -> str:
+        """Outside a package, a name is its text."""
+        return self.text()

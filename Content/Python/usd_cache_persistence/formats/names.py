@@ -18,6 +18,11 @@ def package_of(path: str) -> str:
     return path.partition(".")[0]
 
 
+def is_transient(path: str) -> bool:
+    """Whether it lives in memory only, and so never resolves after a restart."""
+    return path.lower().startswith(("/engine/transient.", "/engine/transient/"))
+
+
 def short_name(path: str) -> str:
     return re.split(r"[/.:]", path)[-1]
 

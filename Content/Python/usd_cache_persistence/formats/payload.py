@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from usd_cache_persistence.formats.archive import Cursor, UnreadableError
-from usd_cache_persistence.formats.tags import Property, read_private, read_public
+from usd_cache_persistence.formats.properties import Property, read_private, read_public
 
 MANAGER_GUID = struct.pack("<4I", 0xB4E2D1C0, 0x5A3F8B7E, 0x92461035, 0xD7F8E9A0)
 BAG_GUID = struct.pack("<4I", 0x134A157E, 0xD5E249A3, 0x8D4E843C, 0x98FE9E31)

@@ -1,119 +1,74 @@
-"""Property values, from tagged serialization and from property bags."""
+"""Tagged properties, as packages and payloads both hold them."""
 
-import contextlib
-import hashlib
-from dataclasses import dataclass
-from typing import Any
+from __future__ import annotations
 
-from usd_cache_persistence.formats.archive import Cursor, UnreadableError
+from collections.abc import Iterator
+from typing import NamedTuple
 
-NEWEST_BAG = 5
+from usd_cache_persistence.formats.archive import Cursor
+
 HAS_INDEX, HAS_GUID, HAS_EXTENSIONS, IS_TRUE = 0x01, 0x02, 0x04, 0x10
 OVERRIDABLE = 0x02
-_NUMBERS = "Int8 Byte Int16 UInt16 Int UInt32 Int64 UInt64 Float Double"
-NUMBERS = {f"{name}Property": f"<{code}" for name, code in zip(_NUMBERS.split(), "bBhHiIqQfd")}
-STRUCTS = {"Vector": "<3d", "Rotator": "<3d", "Vector2D": "<2d", "Vector4": "<4d", "Quat": "<4d", "Vector3f": "<3f"}
-WORDS = ("NameProperty", "StrProperty", "EnumProperty", "ByteProperty", "ObjectProperty")
+# How many names follow the type, before tags had whole type names.
+_INNER = {f"{kind}Property": 1 for kind in ("Struct", "Byte", "Enum", "Array", "Set", "Optional")} | {"MapProperty": 2}
 
 
-@dataclass(frozen=True)
-class Property:
-    """`value` is None where only the size can be told. `digest` then still shows a change."""
+class Versions(NamedTuple):
+    """The engine's two object versions. Layouts branch on these, since a source build has no engine version."""
 
+    ue4: int
+    ue5: int
+
+
+NEWEST = Versions(522, 1018)
+
+
+class Tag(NamedTuple):
     name: str
-    public: bool
-    type: str = ""
-    value: Any = None
-    size: int = 0
-    digest: str = ""
+    # The type, then its parameters.
+    types: list[str]
+    position: int
+    # A boolean has no data.
+    true: bool
+    data: Cursor
 
 
-def _value(types: list[str], flags: int, data: Cursor) -> Any:
-    if types[0] == "BoolProperty":
-        return bool(flags & IS_TRUE)
-    layout = STRUCTS.get(types[-1]) if types[0] == "StructProperty" else NUMBERS.get(types[0])
-    for read in (lambda cursor: cursor.unpack(layout) if layout else None, Cursor.text if types[0] in WORDS else None):
-        cursor = Cursor(data.rest())
-        with contextlib.suppress(UnreadableError):
-            value = read(cursor) if read else None
-            if value is not None and not cursor.remaining:
-                return value[0] if types[0] in NUMBERS and isinstance(value, tuple) else value
-    return None
-
-
-def _tags(cursor: Cursor, public: bool) -> dict[str, Property]:
-    found = {}
-    while (name := cursor.text()) != "None":
-        types, pending = [], 1
-        while pending:
-            types.append(cursor.text())
-            pending += len(cursor.items(8)) - 1
-        size, flags = cursor.integer(), cursor.byte()
-        index = cursor.integer() if flags & HAS_INDEX else 0
-        cursor.part(16 if flags & HAS_GUID else 0)
-        if flags & HAS_EXTENSIONS and cursor.byte() & OVERRIDABLE:
-            cursor.part(5)
-        data = cursor.part(size)
-        value = _value(types[:2], flags, data)
-        digest = hashlib.sha256(data.rest()).hexdigest()[:16] if value is None else ""
-        kind = types[1] if types[0] == "StructProperty" and len(types) > 1 else types[0]
-        label = f"{name}[{index}]" if index else name
-        found[label] = Property(label, public, kind.removesuffix("Property"), value, size, digest)
-    return found
-
-
-def _listed(names: list[str], data: Cursor, public: bool) -> list[Property]:
-    """The tag layout changed between engine versions. A layout that is not ours costs only the values."""
-    whole = data.rest()
-    try:
-        if not public and data.byte() & OVERRIDABLE:
-            data.byte()
-        tags = _tags(data, public)
-    except UnreadableError:
-        digest = hashlib.sha256(whole).hexdigest()[:16]
-        return [Property(name, public, size=len(whole), digest=digest) for name in names]
-    wanted = {name.lower(): name for name in names}
-    found = [tag for label, tag in tags.items() if label.partition("[")[0].lower() in wanted]
-    tagged = {tag.name.partition("[")[0].lower() for tag in found}
-    # A value that equals its class's default gets no tag.
-    return found + [Property(name, public, "Default") for key, name in wanted.items() if key not in tagged]
-
-
-def read_private(cursor: Cursor) -> tuple[str, list[Property]]:
-    class_path, start, data = cursor.text(), cursor.offset, cursor.part(cursor.integer())
-    names = [cursor.text() for _ in cursor.items()]
-    if bool(names) != bool(data.remaining):
-        raise UnreadableError(start, "a private record has data without names, or names without data")
-    return class_path, _listed(names, data, public=False) if names else []
-
-
-def read_public(cursor: Cursor, bag_version: int) -> tuple[str, list[Property]]:
-    class_path, data = cursor.text(), Cursor(b"")
-    if cursor.boolean():
-        if not 0 < bag_version <= NEWEST_BAG:
-            raise UnreadableError(cursor.offset, f"property bag version {bag_version} is not known")
-        for _ in cursor.items(30):
-            _skip_descriptor(cursor, bag_version)
-        data = cursor.part(cursor.integer())
-    names = [cursor.text() for _ in cursor.items()]
-    return class_path, _listed(names, data, public=True) if names else []
-
-
-def _skip_descriptor(cursor: Cursor, version: int) -> None:
-    cursor.text()
-    cursor.part(16)
-    cursor.text()
-    cursor.byte()
-    containers = cursor.byte()
-    cursor.part(containers if version >= 2 else 0)
-    if cursor.boolean():
-        for _ in cursor.items(8):
-            cursor.text()
-            cursor.text()
-        if version >= 3:
-            cursor.text()
-    # Versions 4 and 5 are assumed, from third-party readers. The self-test probes them.
-    cursor.part(8 if version >= 4 else 0)
-    if version >= 5:
+def skip_control(cursor: Cursor, versions: Versions = NEWEST) -> None:
+    """What comes before an object's tags, but not before a struct's."""
+    if versions.ue5 >= 1011 and cursor.byte() & OVERRIDABLE:
         cursor.byte()
-        cursor.text()
+
+
+def read_tags(cursor: Cursor, versions: Versions = NEWEST) -> Iterator[Tag]:
+    """Each tag is stepped over by its size, so an unknown type costs nothing."""
+    while (name := cursor.name()) != "None":
+        yield (_tag if versions.ue5 >= 1012 else _earlier_tag)(name, cursor, versions)
+
+
+def _tag(name: str, cursor: Cursor, versions: Versions) -> Tag:
+    types, pending = [], 1
+    while pending:
+        types.append(cursor.name())
+        pending += len(cursor.items(8)) - 1
+    size, flags = cursor.integer(), cursor.byte()
+    position = cursor.integer() if flags & HAS_INDEX else 0
+    cursor.skip(16 if flags & HAS_GUID else 0)
+    if flags & HAS_EXTENSIONS:
+        _skip_extensions(cursor)
+    return Tag(name, types, position, bool(flags & IS_TRUE), cursor.part(size))
+
+
+def _earlier_tag(name: str, cursor: Cursor, versions: Versions) -> Tag:
+    kind, size, position = cursor.name(), cursor.integer(), cursor.integer()
+    types = [kind, *(cursor.name() for _ in range(_INNER.get(kind, 0)))]
+    true = kind == "BoolProperty" and cursor.byte() != 0
+    cursor.skip(16 if kind == "StructProperty" and versions.ue4 >= 441 else 0)
+    cursor.skip(16 if versions.ue4 >= 503 and cursor.byte() else 0)
+    if versions.ue5 >= 1011:
+        _skip_extensions(cursor)
+    return Tag(name, types, position, true, cursor.part(size))
+
+
+def _skip_extensions(cursor: Cursor) -> None:
+    if cursor.byte() & OVERRIDABLE:
+        cursor.skip(5)

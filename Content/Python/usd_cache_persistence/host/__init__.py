@@ -1,1 +1,1 @@
-"""Job templates name `host.farm_task`, so it keeps this place."""
+"""Job templates and installed scripts name these modules, so they keep their place."""

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from usd_cache_persistence.base.locks import Lock
 from usd_cache_persistence.errors import UsageError
+from usd_cache_persistence.formats.uproject import UProject
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,37 @@ class Project:
     def sandboxed(self) -> bool:
         """Whether this is a headless run, which must leave the project's own files alone."""
         return self.saved.parent == self.root / "Saved" / "Headless"
+
+    @property
+    def content(self) -> Path:
+        return (self.saved if self.sandboxed else self.root) / "Content"
+
+    @cached_property
+    def descriptor(self) -> UProject | None:
+        """None if the file cannot be read, which only `doctor` and `install` need to say."""
+        with contextlib.suppress(UsageError):
+            return UProject(self.file)
+        return None
+
+    @property
+    def version(self) -> str:
+        """The engine's major and minor version, where the project tells it."""
+        named = self.saved.name if self.sandboxed else self.descriptor.association if self.descriptor else ""
+        return named if re.fullmatch(r"\d+\.\d+", named) else ""
+
+    @cached_property
+    def plugins(self) -> dict[str, str]:
+        """The folder of each of the project's own plugins, by name."""
+        found = {}
+        for top in ("Plugins", *(self.descriptor.plugin_folders if self.descriptor else ())):
+            seen = set()
+            for folder, below, files in os.walk(self.root / top, followlinks=True):
+                names = [name[: -len(".uplugin")] for name in files if name.lower().endswith(".uplugin")]
+                found.update(dict.fromkeys(names, folder))
+                if names or os.path.realpath(folder) in seen:
+                    below.clear()
+                seen.add(os.path.realpath(folder))
+        return found
 
     @property
     def store(self) -> Path:
@@ -56,6 +90,10 @@ class Project:
         full = os.path.normpath(os.path.join(self.root, os.fspath(path).replace("\\", "/")))
         inside = next((prefix for prefix in self._prefixes if os.path.normcase(full).startswith(prefix)), "")
         return full[len(inside) :].replace("\\", "/")
+
+
+def is_before_5_5(version: str) -> bool:
+    return re.fullmatch(r"4\.\d+|5\.[0-4]", version) is not None
 
 
 def find_project(given: str | None, start: Path) -> Path:

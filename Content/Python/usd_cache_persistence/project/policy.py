@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, Callable
 
 from usd_cache_persistence.base.units import parse_duration, parse_size
@@ -14,10 +15,12 @@ from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.ini import IniFile, Setting, effective, read_ini
 from usd_cache_persistence.formats.names import bare, parse_package
-from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.paths import Project, is_before_5_5
 
 FALLBACK_CACHE = "/Game/UsdAssetCache"
 ALSO_KINDS = ("edited", "adopted", "unknown", "orphaned")
+# Only --also takes these.
+ASKED_KINDS = ("untracked", "mismatched")
 
 
 @dataclass(frozen=True)
@@ -46,14 +49,21 @@ class WorldPolicy:
 
 
 def parse_also(kinds: str | Iterable[str]) -> tuple[str, ...]:
-    words = re.findall(r"[^\s,]+", kinds if isinstance(kinds, str) else ",".join(kinds))
+    words, known = (
+        re.findall(r"[^\s,]+", kinds if isinstance(kinds, str) else ",".join(kinds)),
+        ALSO_KINDS + ASKED_KINDS,
+    )
     for word in words:
-        if word.lower() not in ALSO_KINDS:
-            raise UsageError(
-                f"{word[:80]!r} is not a kind of entry. Did you mean {nearest(word, ALSO_KINDS)}? "
-                f"The kinds are {', '.join(ALSO_KINDS)}."
-            )
+        if word.lower() not in known:
+            guess = f"Did you mean {nearest(word, known)}? The kinds are {', '.join(known)}."
+            raise UsageError(f"{word[:80]!r} is not a kind of entry. {guess}")
     return tuple(dict.fromkeys(word.lower() for word in words))
+
+
+def _standing_kinds(text: str) -> tuple[str, ...]:
+    for kind in set(parse_also(text)).intersection(ASKED_KINDS):
+        raise UsageError(f"{kind} is never pruned unasked. Read the plan of `cache prune --also {kind}` each time.")
+    return parse_also(text)
 
 
 def _path(text: str) -> str:
@@ -77,7 +87,7 @@ def _count(text: str) -> int:
 CACHE_KEYS: dict[str, Callable[[str], Any]] = {
     "MaxSize": parse_size,
     "MaxAge": parse_duration,
-    "PruneAlso": parse_also,
+    "PruneAlso": _standing_kinds,
     "LedgerDirectory": _path,
     "TrashMaxAge": parse_duration,
     "Stages": _path,
@@ -92,13 +102,28 @@ LIST_KEYS = ("PruneAlso", "Stages", "LatestStages", "Maps", "PinnedStages", "Pin
 INHERITED = ("max_size", "max_age", "ledger_directory", "trash_max_age")
 
 
+def _named_cache(files: Iterable[Path]) -> str:
+    for ini in map(read_ini, files):
+        named = ini.last("/Script/USDClasses.UsdProjectSettings", "DefaultAssetCache")
+        try:
+            if named.lower() not in ("", "none"):
+                return parse_package(named)
+        except UsageError as error:
+            raise UsageError(f"{ini.source.path}: DefaultAssetCache: {error}") from None
+    return FALLBACK_CACHE
+
+
+def former_default_cache(project: Project) -> str:
+    """By the file that holds the setting up to 5.4."""
+    return _named_cache([project.config_file("DefaultUSDImporter.ini")])
+
+
 def default_cache(project: Project) -> str:
-    ini = read_ini(project.config_file("DefaultUSDImporter.ini"))
-    named = ini.last("/Script/USDClasses.UsdProjectSettings", "DefaultAssetCache")
-    try:
-        return FALLBACK_CACHE if named.lower() in ("", "none") else parse_package(named)
-    except UsageError as error:
-        raise UsageError(f"{ini.source.path}: DefaultAssetCache: {error}") from None
+    """What the team has committed comes before one user's saved setting."""
+    if is_before_5_5(project.version):
+        return former_default_cache(project)
+    committed = map(project.config_file, ("DefaultUSDCore.ini", "DefaultUSDImporter.ini"))
+    return _named_cache([*committed, *sorted(project.saved.glob("Config/*Editor/USDCore.ini"))])
 
 
 class Policy:

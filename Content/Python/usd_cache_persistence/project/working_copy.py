@@ -7,7 +7,7 @@ from pathlib import Path
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.wording import some
-from usd_cache_persistence.errors import RefusedError
+from usd_cache_persistence.errors import EditorNeededError, RefusedError
 
 
 def is_read_only(file: Path) -> bool:
@@ -39,3 +39,11 @@ class WorkingCopy:
         """Finish deleting files, whatever the engine has already done about them."""
         for file in files:
             file.unlink(missing_ok=True)
+
+
+class Detached(WorkingCopy):
+    """Outside an editor, for a command that may start one: that editor may be able to check a file out."""
+
+    def claim(self, changed: Sequence[Path], deleted: Sequence[Path] = ()) -> None:
+        if any(map(is_read_only, (*changed, *deleted))):
+            raise EditorNeededError

@@ -13,10 +13,10 @@ from xml.etree import ElementTree
 from pxr import Ar, Sdf, Tf, Usd, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.formats.summary import LFS_MARK
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.stages import sequences
 
-LFS_MARK = b"version https://git-lfs"
 _URI = re.compile(r"[A-Za-z][\w+.-]+:")
 
 

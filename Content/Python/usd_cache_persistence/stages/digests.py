@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from usd_cache_persistence.base import storage
+from usd_cache_persistence.base.storage import COARSE_STEP_NS, FINE_STEP_NS
 
 FORMAT = storage.Format(1)
 MISSING, UNREADABLE = "missing", "unreadable"
-# A second write within one step of the file system's clock leaves the times as they were.
-FINE_STEP_NS, COARSE_STEP_NS = 20_000_000, 2_000_000_000
 
 
 class Digests:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from usd_cache_persistence.formats.names import short_name
 from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, Spawned, without_pie
-from usd_cache_persistence.formats.tags import Property
+from usd_cache_persistence.formats.properties import Property
 
 # Beyond this many pairs, spawned actors of a class are matched in order and not by distance.
 MOST_PAIRS = 250_000

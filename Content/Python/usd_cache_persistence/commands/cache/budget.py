@@ -10,7 +10,8 @@ from typing import Any
 from usd_cache_persistence.base.units import MB, format_size, parse_size
 from usd_cache_persistence.base.wording import entries, some, table
 from usd_cache_persistence.cache import health
-from usd_cache_persistence.cache.budget import Advice, advise, set_budgets
+from usd_cache_persistence.cache.budget import Advice, advise
+from usd_cache_persistence.cache.limits import set_budgets
 from usd_cache_persistence.cache.source import Budgets, CacheClass
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.commands.cache.common import CacheVerb, budgets_line, changing, looking, open_workspace
@@ -25,16 +26,12 @@ class BudgetAdvice(Result):
     evicted: int = 0
     notes: Sequence[str] = ()
     changed_files: Sequence[Path] | None = None
+    estimated: bool = False
 
     def _data(self) -> dict[str, Any]:
         data, advice = super()._data(), self.advice
         data["steps"] = [{"bytes": step["size"], "stages": step["stages"]} for step in data.pop("advice")["steps"]]
-        return {
-            **data,
-            "pins_bytes": advice.pins,
-            "everything_bytes": advice.everything,
-            "estimated": bool(self.budgets),
-        }
+        return {**data, "pins_bytes": advice.pins, "everything_bytes": advice.everything}
 
     def _rows(self) -> Iterator[Sequence[object]]:
         before: set[str] = set()
@@ -48,7 +45,7 @@ class BudgetAdvice(Result):
         if self.evicted:
             yield f"{entries(self.evicted)} no longer fit. `cache undo` puts them, and the old budgets, back."
         yield from table((">Persistent" if self.budgets else ">MaxSize", ">Warm stages", "Adds"), self._rows())
-        estimate = " (estimated from the engine's log)" if self.budgets else ""
+        estimate = " (estimated from the engine's log)" if self.estimated else ""
         pins, everything = _enough(self.advice.pins), _enough(self.advice.everything)
         yield f"The pins need {pins}; everything needs {everything}{estimate}."
 
@@ -82,4 +79,9 @@ class Request(CacheVerb[BudgetAdvice]):
                 changed = [*workspace.changed]
         with looking(context, self.cache) as survey:
             notes = [*health.cautions(survey)]
-            return BudgetAdvice(survey.workspace.path, advise(survey), survey.source.budgets(), evicted, notes, changed)
+            # What has been evicted can only be had from the ledger.
+            estimated = survey.estimated or (
+                survey.source.budgeted and not survey.recorded.keys() <= survey.paths.keys()
+            )
+            budgets = survey.source.budgets()
+            return BudgetAdvice(survey.workspace.path, advise(survey), budgets, evicted, notes, changed, estimated)

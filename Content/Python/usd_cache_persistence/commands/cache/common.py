@@ -9,30 +9,36 @@ from typing import Any, NamedTuple
 
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import MB, format_size
+from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache import pins
+from usd_cache_persistence.cache.files import FilesSource
 from usd_cache_persistence.cache.inventory import Inventory
 from usd_cache_persistence.cache.source import Budgets
+from usd_cache_persistence.cache.surroundings import caches_of
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.cache.workspace import Workspace, folder_name
 from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Context, Needs, Outcome, R, Remote, Verb, flag
 from usd_cache_persistence.errors import UnsupportedError, UsageError
 from usd_cache_persistence.formats.names import parse_package
+from usd_cache_persistence.project import last_run
+from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.policy import Policy, default_cache
+from usd_cache_persistence.project.working_copy import Detached
 
 # A command that only looks keeps its stat shortcuts only if doing without them was slow.
 WORTH_INDEXING = 100 * MB
 
 
 class CacheVerb(Verb[R]):
-    needs = Needs.EDITOR
+    needs, names_its_source = Needs.SOURCE, True
     cache: str | None = flag("--cache", "the cache asset (default: the project's)", parse_package, metavar="/Game/Path")
 
     def from_terminal(self, context: Context, editor: Remote) -> Outcome:
         # A mistake in the policy file is found before the editor has spent minutes starting.
         Policy(context.project)
-        return editor.send()
+        return super().from_terminal(context, editor)
 
 
 class PinVerb(CacheVerb[Message]):
@@ -53,40 +59,56 @@ class PinVerb(CacheVerb[Message]):
     def edit(self, project: Project, policy: Policy, cache: str) -> pins.Edit: ...
 
 
-def open_workspace(context: Context, cache: str | None, policy: Policy, create: bool = False) -> Workspace:
-    path, editor = cache or policy.default_cache, context.live
+def known(context: Context) -> last_run.Known:
+    return last_run.recall(context.project, context.engine())
+
+
+def open_workspace(
+    context: Context, cache: str | None, policy: Policy, create: bool = False, content: Content | None = None
+) -> Workspace:
+    path, editor, content = cache or policy.default_cache, context.editor, content or context.content()
     if path == "/Engine/Transient":
         raise UnsupportedError("A transient cache has no ledger and no policy. Only its `assets` can be used.")
     if create:
-        editor.create_cache(path)
-    workspace = Workspace(path, policy, editor.source(path), editor.working_copy(), lambda: editor.writer(path))
+        context.live.create_cache(path)
+    source = editor.source(path) if editor else FilesSource(context.project, content, path, known(context))
+    working_copy = editor.working_copy() if editor else Detached()
+    workspace = Workspace(path, policy, source, content, working_copy, lambda: context.live.writer(path))
     if create:
         workspace.save_cache()
     return workspace
 
 
-def _known(context: Context, cache: str | None) -> Workspace:
+def _existing(context: Context, cache: str | None) -> Workspace:
     policy = Policy(context.project)
     workspace = open_workspace(context, cache, policy)
     if not workspace.source.exists and workspace.path.lower() not in map(str.lower, policy.caches):
-        raise UsageError(f"There is no cache {workspace.path}. Check the path, or create it with `cache warm`.")
+        found = [saved.package for saved in caches_of(workspace.content)]
+        hint = f"The project has {some(found)}." if found else "Check the path, or create it with `cache warm`."
+        raise UsageError(f"There is no cache {workspace.path}. {hint}")
     return workspace
 
 
 @contextlib.contextmanager
-def looking(context: Context, cache: str | None) -> Iterator[Survey]:
+def looking(context: Context, cache: str | None, may_choose: bool = True) -> Iterator[Survey]:
+    """From files, a project's only cache is shown in place of a default that nobody has created or named."""
     with collector.paused():
-        workspace = _known(context, cache)
+        workspace = _existing(context, cache)
+        unused = workspace.from_files and not (cache or workspace.source.exists or workspace.policy.names_something)
+        if may_choose and unused and len(found := caches_of(workspace.content)) == 1:
+            workspace = open_workspace(context, found[0].package, workspace.policy_file, content=workspace.content)
+            workspace.unasked = True
         yield Survey(workspace)
         workspace.save_indexes(WORTH_INDEXING)
 
 
 @contextlib.contextmanager
 def changing(context: Context, cache: str | None, work: str) -> Iterator[Workspace]:
-    context.live.require_not_playing(work)
+    if context.editor:
+        context.editor.require_not_playing(work)
     path = cache or default_cache(context.project)
     with context.project.lock(folder_name(path), path):
-        yield _known(context, path)
+        yield _existing(context, path)
 
 
 class Entry(NamedTuple):

@@ -13,16 +13,19 @@ from typing import Any, Callable, NamedTuple
 
 from usd_cache_persistence.base.units import Limit, format_size, parse_duration, parse_limit
 from usd_cache_persistence.base.wording import entries, table
-from usd_cache_persistence.cache import health
-from usd_cache_persistence.cache.kinds import HANDMADE, UNSEEN, Kind
+from usd_cache_persistence.cache import advisories, health
+from usd_cache_persistence.cache.facts import make_plan
+from usd_cache_persistence.cache.kinds import HANDMADE, Kind
 from usd_cache_persistence.cache.plan import Limits, Plan
-from usd_cache_persistence.cache.prune import apply_plan, make_plan
+from usd_cache_persistence.cache.prune import apply_plan
 from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.commands.cache.common import CacheVerb, changing, looking, total
+from usd_cache_persistence.cache.workspace import Workspace, ledger_folder
+from usd_cache_persistence.commands.cache.common import CacheVerb, changing, known, looking, total
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, flag, switch
+from usd_cache_persistence.errors import EditorNeededError, UsageError
 from usd_cache_persistence.formats.names import short_name
-from usd_cache_persistence.project.policy import ALSO_KINDS, CachePolicy, parse_also
+from usd_cache_persistence.project.policy import ALSO_KINDS, ASKED_KINDS, CachePolicy, former_default_cache, parse_also
 
 
 class Removal(NamedTuple):
@@ -30,6 +33,15 @@ class Removal(NamedTuple):
     path: str
     bytes: int | None
     reason: str
+
+    @property
+    def key(self) -> str:
+        """An untracked file has no hash in the cache."""
+        return self.hash or self.path
+
+
+# What a row says besides its reason.
+REMARKS = {Kind.UNTRACKED.value: "may hold edits", Kind.MISMATCHED.value: "its file stays"}
 
 
 class PrunePlan(Result):
@@ -44,6 +56,8 @@ class PrunePlan(Result):
     _apply: Callable[[PrunePlan], PrunePlan]
     notes: Sequence[str] = ()
     changed_files: Sequence[Path] | None = None
+    # Said before all else. It is among the notes too.
+    _warnings: Sequence[str] = ()
     applied: bool = False
     cancelled: bool = False
     # Shown in the plan, but kept when it was applied; the reason says why.
@@ -61,10 +75,17 @@ class PrunePlan(Result):
         data = super()._data()
         data["kept"] = [{"reason": why, "entries": number, "bytes": size} for why, (number, size) in self.kept.items()]
         data["bytes_before"], data["bytes_after"] = data.pop("size_before"), data.pop("size_after")
+        for row in data["remove"]:
+            row.update({"note": REMARKS[row["reason"]]} if row["reason"] in REMARKS else {})
         return data
 
     def _lines(self) -> Iterable[str]:
-        rows = ((short_name(row.path), row.hash[:8], format_size(row.bytes or None), row.reason) for row in self.remove)
+        yield from (f"Note: {warning}" for warning in self._warnings)
+        reason = {word: f"{word} ({remark})" for word, remark in REMARKS.items()}.get
+        rows = (
+            (short_name(r.path), r.hash[:8], format_size(r.bytes or None), reason(r.reason, r.reason))
+            for r in self.remove
+        )
         yield from table(("Asset", "Hash", ">Size", "Reason"), rows)
         yield from (f"Kept after all: {row.path} ({row.reason})" for row in self.skipped[:20])
         if len(self.skipped) > 20:
@@ -75,7 +96,11 @@ class PrunePlan(Result):
             reasons = ", ".join(f"{n:,} {reason}" for reason, n in Counter(row.reason for row in self.remove).items())
             what = f"{entries(len(self.remove))} ({reasons}), {total((r.bytes for r in self.remove), self.estimated)}"
             yield f"{'Removed' if self.applied else 'Would remove'} {what}, leaving {format_size(self.size_after)}."
-        if doubtful := [f"{n:,} {why}" for why, (n, _) in self.kept.items() if why in (*HANDMADE, *UNSEEN)]:
+        if doubtful := [
+            f"{n:,} {why}"
+            for why, (n, _) in self.kept.items()
+            if why in (*HANDMADE, Kind.UNKNOWN, Kind.ORPHANED, Kind.MISMATCHED)
+        ]:
             yield f"Kept unless --also names them: {', '.join(doubtful)}."
         if self.trash_bytes:
             undo = " `cache undo` puts the last prune back." if self.applied and self.remove else ""
@@ -84,12 +109,12 @@ class PrunePlan(Result):
             yield "This is only a plan: nothing changes until it is applied."
 
 
-def _kept(plan: Plan) -> dict[str, tuple[int, int]]:
+def _kept(plan: Plan, size_of: dict[str, int]) -> dict[str, tuple[int, int]]:
     numbers: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
     for verdict, hashes in plan.kept().items():
         numbers[verdict.summary] += len(hashes)
-        sizes[verdict.summary] += sum(filter(None, map(plan.facts.sizes.get, hashes)))
+        sizes[verdict.summary] += sum(filter(None, map(size_of.get, hashes)))
     return {reason: (numbers[reason], size) for reason, size in sizes.most_common()}
 
 
@@ -99,6 +124,8 @@ def _notes(survey: Survey, plan: Plan, kept: dict[str, tuple[int, int]]) -> Iter
     yield from (f"{doubt}, so its entries are kept." for doubt in doubts[:10])
     if len(doubts) > 10:
         yield f"The same goes for {len(doubts) - 10:,} more stages. `cache check` lists them."
+    if plan.removals and survey.workspace.from_files:
+        yield "Files cannot tell what an open editor uses or has not saved. Applying checks that too."
     if plan.excess:
         reasons = "; ".join(f"{why}: {entries(n)}, {format_size(size)}" for why, (n, size) in list(kept.items())[:6])
         yield f"What must be kept is {format_size(plan.excess)} over the limit ({reasons})."
@@ -115,7 +142,12 @@ class Request(CacheVerb[PrunePlan]):
     )
     max_age: timedelta | None = flag("--max-age", "such as 30d (default: the policy's)", parse_duration, metavar="AGE")
     also: Sequence[str] = flag(
-        "--also", f"let these go too: {', '.join(ALSO_KINDS)}", parse_also, (), action="append", metavar="KIND,..."
+        "--also",
+        f"let these go too: {', '.join(ALSO_KINDS + ASKED_KINDS)}",
+        parse_also,
+        (),
+        action="append",
+        metavar="KIND,...",
     )
     apply: bool = switch("--apply", "carry the plan out")
 
@@ -124,31 +156,77 @@ class Request(CacheVerb[PrunePlan]):
         age = policy.max_age if self.max_age is None else self.max_age
         return Limits(size, age, dict.fromkeys(map(Kind, (*policy.prune_also, *self.also))))
 
+    def _warnings(self, survey: Survey) -> list[str]:
+        standing = Kind.UNKNOWN in survey.workspace.policy.prune_also and Kind.UNKNOWN not in self.also
+        asked = Kind.UNKNOWN in self.also or Kind.UNTRACKED in self.also
+        absent = [*advisories.absent_layers(survey)] if standing or asked else []
+        ignored = ["So +PruneAlso=unknown is not followed. Only `--also unknown` takes those entries."]
+        return absent + ignored * (standing and bool(absent))
+
     def run(self, context: Context) -> PrunePlan:
-        with looking(context, self.cache) as survey:
-            workspace, paths, sizes = survey.workspace, survey.paths, survey.sizes
-            plan = make_plan(survey, self._limits(workspace.policy))
-            sizes = {**sizes, **dict.fromkeys(survey.dangling, 0)} if survey.dangling else sizes
-            rows = [Removal(hash, paths[hash], sizes.get(hash), why.value) for hash, why in plan.removals.items()]
-            kept, estimated, trash = _kept(plan), survey.source.budgeted, workspace.trash.size()
-            notes = [*(self.max_size.notes if self.max_size else ()), *_notes(survey, plan, kept)]
-            apply = functools.partial(context.finish, self._apply, context)
-            shown = PrunePlan(
-                workspace.path, rows, plan.size_before, plan.size_after, estimated, trash, kept, apply, notes
-            )
-        del survey, plan, workspace, paths, sizes
+        with looking(context, self.cache, may_choose=not self.apply) as survey:
+            if (
+                self.apply
+                and survey.workspace.from_files
+                and survey.workspace.ledger.by_stage
+                and not known(context).certain
+            ):
+                raise EditorNeededError
+            shown = self._plan(context, survey)
+        del survey
         return shown.apply() if self.apply else shown
 
+    def _plan(self, context: Context, survey: Survey) -> PrunePlan:
+        workspace = survey.workspace
+        plan = make_plan(survey, self._limits(workspace.policy), self.also)
+        paths, strays, sizes = plan.facts.entries, plan.facts.untracked, survey.sizes
+        if survey.dangling or strays:
+            sizes = {
+                **sizes,
+                **dict.fromkeys(survey.dangling, 0),
+                **{p: survey.around.untracked[p].size for p in strays},
+            }
+        rows = [
+            Removal("" if h in strays else h, paths[h], sizes.get(h), why.value) for h, why in plan.removals.items()
+        ]
+        kept, warnings = (
+            _kept(plan, {**plan.facts.sizes, **sizes} if survey.estimated else sizes),
+            self._warnings(survey),
+        )
+        return PrunePlan(
+            workspace.path,
+            rows,
+            plan.size_before,
+            plan.size_after,
+            survey.estimated,
+            workspace.trash.size(),
+            kept,
+            functools.partial(context.finish, self._apply, context),
+            [*warnings, *(self.max_size.notes if self.max_size else ()), *_notes(survey, plan, kept)],
+            _warnings=warnings,
+        )
+
+    def _require_a_choice(self, workspace: Workspace) -> None:
+        """A job that has pruned one cache all along must not turn to another unasked."""
+        former = former_default_cache(workspace.project)
+        if self.cache is None and former.lower() != workspace.path.lower() and not workspace.ledger.by_stage:  # noqa: SIM102
+            if any(ledger_folder(workspace.policy_file, former).glob("*.json")):
+                raise UsageError(
+                    f"The project's default cache is {workspace.path}, but only {former} has been warmed. "
+                    "Name the one to prune with --cache."
+                )
+
     def _apply(self, context: Context, shown: PrunePlan) -> PrunePlan:
-        rows = {row.hash: row for row in shown.remove}
+        rows = {row.key: row for row in shown.remove}
         with changing(context, shown.cache, "Pruning") as workspace, context.watch("Pruning the USD cache") as progress:
-            paths = {hash: row.path for hash, row in rows.items()}
-            removed, skipped, cancelled = apply_plan(workspace, self._limits(workspace.policy), paths, progress)
+            self._require_a_choice(workspace)
+            paths, limits = {key: row.path for key, row in rows.items()}, self._limits(workspace.policy)
+            removed, skipped, cancelled = apply_plan(workspace, limits, self.also, paths, progress)
             return dataclasses.replace(
                 shown,
-                remove=[rows[hash] for hash in removed],
-                skipped=[rows[hash]._replace(reason=why) for hash, why in skipped.items()],
-                size_after=shown.size_before - sum(rows[hash].bytes or 0 for hash in removed),
+                remove=[rows[key] for key in removed],
+                skipped=[rows[key]._replace(reason=why) for key, why in skipped.items()],
+                size_after=shown.size_before - sum(rows[key].bytes or 0 for key in removed if rows[key].hash),
                 trash_bytes=workspace.trash.size(),
                 changed_files=list(workspace.changed),
                 applied=True,

@@ -24,8 +24,12 @@ class UndoResult(Result):
 
     def _data(self) -> dict[str, Any]:
         return {
-            "restored": [{"hash": entry.hash, "path": entry.path} for entry in self.undone.restored],
-            "skipped": [{"hash": entry.hash, "path": entry.path, "reason": why} for entry, why in self.undone.skipped],
+            "restored": [
+                {"hash": entry.hash * entry.was_tracked, "path": entry.path} for entry in self.undone.restored
+            ],
+            "skipped": [
+                {"hash": e.hash * e.was_tracked, "path": e.path, "reason": why} for e, why in self.undone.skipped
+            ],
         }
 
     def _lines(self) -> Iterable[str]:

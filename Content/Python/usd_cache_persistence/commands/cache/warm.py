@@ -9,12 +9,14 @@ from typing import Any
 
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.wording import some, table
+from usd_cache_persistence.cache import advisories
 from usd_cache_persistence.cache.gathering import Gathering
 from usd_cache_persistence.cache.warm import StageOutcome, Warmer
 from usd_cache_persistence.cache.workspace import Workspace, folder_name
-from usd_cache_persistence.commands.cache.common import CacheVerb, open_workspace
+from usd_cache_persistence.commands.cache.common import CacheVerb, known, open_workspace
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, flag, switch
+from usd_cache_persistence.errors import EditorNeededError
 from usd_cache_persistence.project.policy import Policy
 
 
@@ -58,8 +60,11 @@ class Request(CacheVerb[WarmResult]):
 
     @collector.paused()
     def run(self, context: Context) -> WarmResult:
-        context.live.require_usd()
-        context.live.require_not_playing("Warming")
+        if context.editor:
+            context.editor.require_usd()
+            context.editor.require_not_playing("Warming")
+        elif self.force or not known(context).certain:
+            raise EditorNeededError
         project, policy = context.project, Policy(context.project)
         first = self.cache or policy.default_cache
         warmers: list[Warmer] = []
@@ -85,6 +90,12 @@ class Request(CacheVerb[WarmResult]):
                 workspace = open_workspace(context, first, policy)
                 asked = Gathering(workspace, exclusive=self.cache is not None)
                 asked.gather(self.stages, self.maps, progress)
+                asked.notes += advisories.about_the_choice(workspace)
+                # Before anything is written, since the editor's result would not list that.
+                for cache, requests in () if context.editor else asked.requests.items():
+                    each = workspace if cache == first else open_workspace(context, cache, policy)
+                    if not Warmer(each, progress).is_idle(list(requests.values()), self.force):
+                        raise EditorNeededError
                 warm(workspace)
             for cache in list(asked.requests)[1:]:
                 if not any(warmer.cancelled for warmer in warmers):

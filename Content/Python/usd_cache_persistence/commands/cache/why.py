@@ -8,6 +8,7 @@ from typing import Any
 
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import nearest, some
+from usd_cache_persistence.cache.facts import standing_plan
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.commands.cache.common import CacheVerb, Entry, looking, rows_of
 from usd_cache_persistence.commands.result import Result
@@ -76,7 +77,7 @@ class Request(CacheVerb[Why]):
 
     def run(self, context: Context) -> Why:
         with looking(context, self.cache) as survey:
-            hash, plan = _identify(survey, self.asset), survey.plan
+            hash, plan = _identify(survey, self.asset), standing_plan(survey)
             makers = []
             for record in survey.producers.get(hash, ()):
                 prims = (record.entries.get(hash) or record.earlier[hash]).get("prims", [])

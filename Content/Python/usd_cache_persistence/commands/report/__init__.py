@@ -8,7 +8,8 @@ from typing import Any
 
 from usd_cache_persistence.base import clock, storage
 from usd_cache_persistence.base.clock import local_time
-from usd_cache_persistence.cache import health
+from usd_cache_persistence.cache import advisories, health
+from usd_cache_persistence.cache.facts import standing_plan
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.commands.cache.common import CacheVerb, looking, rows_of
 from usd_cache_persistence.commands.report import page
@@ -33,7 +34,8 @@ class Report(Result):
 
 def _cache(survey: Survey) -> dict[str, Any]:
     """Texts that repeat are sent once, and rows refer to them by number."""
-    workspace, plan, kinds = survey.workspace, survey.plan, survey.plan.kinds()
+    workspace, plan = survey.workspace, standing_plan(survey)
+    kinds = plan.kinds()
     words: dict[str, int] = {}
 
     def word(text: str) -> int:
@@ -43,8 +45,8 @@ def _cache(survey: Survey) -> dict[str, Any]:
     for hash, path, class_name, size, stages, _ in rows_of(survey, survey.paths):
         fate = word(kinds[hash].value), int(hash in plan.removals), word(plan.why(hash).detail)
         rows.append([path, hash, word(class_name or "unknown"), size, list(map(word, stages)), *fate])
-    notes = [*health.cautions(survey), *health.folder_cautions(survey)]
-    about = {"path": workspace.path, "estimated": survey.source.budgeted, "maxSize": workspace.policy.max_size}
+    notes = [*health.cautions(survey), *advisories.all_around(survey)]
+    about = {"path": workspace.path, "estimated": survey.estimated, "maxSize": workspace.policy.max_size}
     return {**about, "notes": notes, "rows": rows, "words": list(words)}
 
 
@@ -82,8 +84,14 @@ class Request(CacheVerb[Report]):
             {"path": path, "total": len(by_map[path]), "snapshots": _history(by_map[path])} for path in sorted(by_map)
         ]
         data: dict[str, Any] = {"project": context.project.file.stem, "time": local_time(clock.now().isoformat())}
-        data.update(headless=context.headless, cache=None, maps=maps, unreadable=list(unreadable.values()))
-        if context.live.has_usd():
+        data.update(
+            headless=context.headless,
+            source=context.source,
+            cache=None,
+            maps=maps,
+            unreadable=list(unreadable.values()),
+        )
+        if not context.editor or context.editor.has_usd():
             with looking(context, self.cache) as survey:
                 data["cache"] = _cache(survey)
         file = Path(self.output or context.project.store / "report.html")

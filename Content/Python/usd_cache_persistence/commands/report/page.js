@@ -225,6 +225,7 @@ function showSnapshots() {
 
 document.title = byId("title").textContent = data.project + (data.cache ? `: ${data.cache.path}` : "");
 byId("subtitle").textContent = [data.time, data.headless && `headless engine shaped as ${data.headless}, not a real editor`,
+  data.source === "files" && "from the project's files, with no editor",
   !data.cache && "the USD Importer plugin is off, so no cache is shown"].filter(Boolean).join(" · ");
 if (data.cache) showCache(data.cache); else byId("cache").remove();
 showSnapshots();

@@ -12,6 +12,7 @@ from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
 from usd_cache_persistence.engine.cache.directory_writer import Directory
 from usd_cache_persistence.engine.cache.sources import BudgetedSource, DirectorySource, LiveSource
 from usd_cache_persistence.errors import UcpError, UsageError
+from usd_cache_persistence.project import scan
 
 
 def wrap(cache: object) -> BudgetedAssets | DirectoryAssets:
@@ -32,7 +33,9 @@ def find(package: str) -> BudgetedAssets | DirectoryAssets | None:
         return None
     cache = unreal.load_asset(package)
     if cache is None and packages.file_of(package).exists():
-        raise UcpError(f"The editor cannot load {packages.file_of(package)}. Sync it again, or restore it.")
+        file = packages.file_of(package)
+        problem = scan.read_row(str(file))[-1]
+        raise UcpError(f"The editor cannot load {file}{problem and f', which is {problem}'}. Sync it, or restore it.")
     return wrap(cache) if cache is not None else None
 
 

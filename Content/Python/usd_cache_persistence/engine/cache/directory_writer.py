@@ -50,18 +50,20 @@ class Directory:
                 pending += self.source.references.of(package)
         return list(found)
 
-    def remove(self, entries: dict[str, str], after_batch: Callable[[list[str]], None]) -> None:
+    def remove(self, entries: dict[str, str], files: dict[str, Path], after_batch: Callable[[list[str]], None]) -> None:
         for batch in _batches(entries):
-            borrowed = self._not_loaded(batch)
-            files = {hash: Path(file) for hash, file in self.source.files(batch).items() if os.path.exists(file)}
+            doomed = {hash: files[hash] for hash in batch if hash in files}
+            borrowed = self._not_loaded({hash: batch[hash] for hash in doomed})
+            # An untracked file stands under its path.
+            tracked = [hash for hash, path in batch.items() if hash != path]
             # Before the delete, which clears references to what it deletes.
-            for hash in batch:
+            for hash in tracked:
                 self.assets.cache.stop_tracking_asset(hash)
             try:
-                self._delete([batch[hash] for hash in files], list(files.values()))
+                self._delete([batch[hash] for hash in doomed], list(doomed.values()))
             finally:
-                stuck = {hash: batch[hash] for hash, file in files.items() if file.exists()}
-                self._track(stuck)
+                stuck = {hash: batch[hash] for hash, file in doomed.items() if file.exists()}
+                self._track({hash: batch[hash] for hash in tracked if hash in stuck})
             if stuck:
                 raise UcpError(
                     f"The editor could not delete {some(stuck.values())}. Close whatever has them open and prune "

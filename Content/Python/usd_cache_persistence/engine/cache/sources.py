@@ -16,6 +16,9 @@ from usd_cache_persistence.engine.cache.budgeted_assets import BudgetedAssets
 from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
 from usd_cache_persistence.engine.cache.generating import describe
 from usd_cache_persistence.formats.names import package_of
+from usd_cache_persistence.formats.package import read_package
+from usd_cache_persistence.formats.summary import PackageError
+from usd_cache_persistence.formats.usd_exports import Stored, read_cache
 
 
 class LiveSource(Source):
@@ -41,7 +44,7 @@ class LiveSource(Source):
     def map_files(self, package: str) -> list[Path]:
         return maps.files_of(package)
 
-    def read_map(self, package: str) -> MapContents:
+    def read_map(self, package: str, digests: list[str]) -> MapContents:
         return maps.read(package)
 
 
@@ -58,6 +61,13 @@ class BudgetedSource(LiveSource):
     def loaded(self) -> dict[str, dict[str, Any]]:
         made = {hash: describe(self._assets, asset) for hash, asset in self._assets.loaded().items()}
         return {hash: {"class": each.class_name, "needs": each.needs} for hash, each in made.items()}
+
+    def stored(self) -> dict[str, Stored]:
+        try:
+            saved = read_package(self.file, read_cache)
+        except (PackageError, OSError):
+            saved = None
+        return saved.stored if saved else {}
 
     def is_blocked(self, hash: str) -> bool:
         return not self._assets.cache.can_remove_asset(hash)
@@ -94,10 +104,3 @@ class DirectorySource(LiveSource):
 
     def referencers(self, path: str) -> list[str]:
         return self.references.to(path.partition(".")[0])
-
-    def sharing_caches(self) -> list[str]:
-        """Found by what they refer to: asking another cache for its folder would load it."""
-        caches = registry.get().get_assets_by_class(registry.class_path(self._assets.cache.get_class())) or ()
-        inside = f"{self.directory.lower()}/"
-        others = sorted(name for data in caches if (name := str(data.package_name)).lower() != self.path.lower())
-        return [name for name in others if any(used.lower().startswith(inside) for used in self.references.of(name))]

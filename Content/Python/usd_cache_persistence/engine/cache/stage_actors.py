@@ -9,6 +9,7 @@ from typing import Any
 import unreal
 
 from usd_cache_persistence.cache.source import Options, StageUse
+from usd_cache_persistence.cache.surroundings import IN_MEMORY_STAGE
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.errors import UcpError
 
@@ -19,7 +20,6 @@ OPTIONS = """
     render_context reuse_identical_assets root_motion_handling share_assets_for_identical_prims subdivision_level
     use_prim_kinds_for_collapsing
 """.split()
-IN_MEMORY_STAGE = "@identifier:"
 
 
 def _read(actor: unreal.Object, name: str) -> Any:

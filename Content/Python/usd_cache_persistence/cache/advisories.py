@@ -1,0 +1,92 @@
+"""What there is to say of a cache's surroundings, each with what to do about it."""
+
+import os
+from collections.abc import Iterator
+
+from usd_cache_persistence.base.wording import count, some
+from usd_cache_persistence.cache.kinds import Kind
+from usd_cache_persistence.cache.surroundings import caches_of
+from usd_cache_persistence.cache.survey import Survey
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.formats.names import short_name
+from usd_cache_persistence.project.content import Content
+from usd_cache_persistence.project.paths import Project
+
+
+def about_the_choice(workspace: Workspace) -> Iterator[str]:
+    """Where the cache that is shown may not be the one that was meant."""
+    project = workspace.project
+    if project.sandboxed:
+        real = Content(Project.at(project.file))
+        real.index_file = project.store / "index" / "real-content.index"
+        found = [saved.package for saved in caches_of(real)] or [workspace.path] * bool(real.get(workspace.path))
+        if found:
+            yield f"This is the headless sandbox. To see the project's real {some(found)}, leave --headless out."
+    if workspace.unasked:
+        yield (
+            f"The default cache, {workspace.policy_file.default_cache}, does not exist, so this is the project's "
+            f"only one. To change it, add --cache {workspace.path}."
+        )
+
+
+def unreadable(survey: Survey) -> Iterator[str]:
+    by_problem: dict[str, list[str]] = {}
+    for saved in survey.around.unreadable():
+        by_problem.setdefault(saved.problem, []).append(saved.package)
+    for problem, names in by_problem.items():
+        yield (
+            f"{count(len(names), 'package')} cannot be read ({some(names)}): {problem}. "
+            "What it refers to is not seen, so a plan from files may be too long."
+        )
+
+
+def absent_layers(survey: Survey) -> Iterator[str]:
+    """What a plan says first, if it was asked for entries that such a map may need."""
+    for map, layer in dict.fromkeys((actor.map, actor.root_layer) for actor in survey.around.absent_actors):
+        yield f"{map} opens {layer}, which is not on this machine, so nobody here can tell which assets it needs."
+
+
+def _actors(survey: Survey) -> Iterator[str]:
+    workspace, around = survey.workspace, survey.around
+    remedy = "Put the stage into the project, and set the actor's Root Layer to that."
+    yield from (f"{text} {remedy}" for text in absent_layers(survey))
+    here = {(actor.map, around.stage_of(actor)) for actor in around.actors if actor not in around.absent_actors}
+    yield from (
+        f"{map} opens {stage}, outside the project. {remedy}" for map, stage in sorted(here) if os.path.isabs(stage)
+    )
+    if survey.paths and not around.actors and not workspace.ledger.by_stage and not workspace.policy.names_something:
+        kinds = [Kind.UNKNOWN, *[Kind.UNTRACKED] * bool(around.untracked)]
+        limit = " --max-size 0" * (workspace.policy.max_size is not None or workspace.policy.max_age is not None)
+        yield (
+            f"No level has a stage actor that opens a stage with {workspace.path}. If nothing else needs it, "
+            f"`cache prune --also {','.join(kinds)}{limit} --cache {workspace.path} --apply` frees its space."
+        )
+
+
+def _folder(survey: Survey) -> Iterator[str]:
+    around = survey.around
+    if around.untracked:
+        copies = f", {len(around.duplicates):,} of them duplicates" if around.duplicates else ""
+        yield (
+            f"The cache's folder holds {count(len(around.untracked), 'untracked file')}{copies}, which the engine "
+            "loads before every stage. `cache list --kind untracked` shows them, and `cache prune --also untracked` "
+            "takes the generated ones. Move the rest elsewhere."
+        )
+    if others := around.sharing_caches():
+        yield (
+            f"{survey.source.directory} is also the folder of {some(others)}. Each cache adopts the other's files, "
+            "which then cannot be pruned. Give each its own folder."
+        )
+    if broken := around.broken_references():
+        users = sorted({user for users in broken.values() for user in users})
+        paths = {path.partition(".")[0].lower(): path for path in survey.paths.values()}
+        gone = [short_name(paths.get(name, name)) for name in broken]
+        yield (
+            f"Gone: {count(len(gone), 'generated asset')} ({some(gone)}), still referred to by {some(users)}. "
+            "Sync the project, run `cache undo`, or take the references out."
+        )
+
+
+def all_around(survey: Survey) -> list[str]:
+    live = () if survey.workspace.from_files else unreadable(survey)
+    return [*live, *_actors(survey), *_folder(survey)]

@@ -1,0 +1,105 @@
+"""The start of an uncooked package, which says where its tables are."""
+
+from __future__ import annotations
+
+import enum
+from typing import NamedTuple
+
+from usd_cache_persistence.errors import DamagedError
+from usd_cache_persistence.formats.archive import Cursor
+from usd_cache_persistence.formats.tags import NEWEST, Versions
+
+MAGIC = b"\xc1\x83\x2a\x9e"
+LFS_MARK = b"version https://git-lfs"
+COOKED = 0x80000000
+# The oldest that an editor still loads.
+OLDEST_UE4 = 214
+
+
+class Problem(str, enum.Enum):
+    """Each completes "<file> is ..."."""
+
+    LFS = "a Git LFS pointer: run `git lfs pull`"
+    COOKED = "cooked"
+    NEWER = "from a newer engine than this release knows"
+    DAMAGED = "damaged, or not a package"
+
+
+class PackageError(DamagedError):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.value)
+        self.problem = problem
+
+
+# A count, and an offset from the start of the file.
+Table = tuple[int, ...]
+_NONE = (0, 0)
+
+
+class Summary(NamedTuple):
+    versions: Versions
+    header_size: int
+    names: Table
+    soft_paths: Table
+    exports: Table
+    imports: Table
+    soft_packages: Table
+    thumbnails: int
+    registry: int
+    saved_by: tuple[int, ...]
+
+
+def read_start(cursor: Cursor) -> tuple[int, Versions, int]:
+    """The layout of the summary itself, the versions, and the size of the whole header."""
+    if not cursor.data.startswith(MAGIC):
+        raise PackageError(Problem.LFS if cursor.data.startswith(LFS_MARK) else Problem.DAMAGED)
+    (legacy,) = cursor.unpack("<4xi")
+    if not -9 <= legacy <= -3:
+        raise PackageError(Problem.NEWER if -100 < legacy < -9 else Problem.DAMAGED)
+    cursor.skip(0 if legacy == -4 else 4)
+    ue4, ue5, _ = cursor.unpack("<3i") if legacy <= -8 else (cursor.integer(), 0, cursor.integer())
+    if ue4 > NEWEST.ue4 or ue5 > NEWEST.ue5:
+        raise PackageError(Problem.NEWER)
+    if ue4 < OLDEST_UE4:
+        raise PackageError(Problem.DAMAGED if ue4 else Problem.COOKED)
+    size = cursor.unpack("<20xi")[0] if ue5 >= 1016 else 0
+    custom = cursor.items(20)
+    for _ in custom if legacy >= -5 else ():
+        cursor.skip(20)
+        cursor.text()
+    cursor.skip(0 if legacy >= -5 else 20 * len(custom))
+    return legacy, Versions(ue4, ue5), size if ue5 >= 1016 else cursor.integer()
+
+
+def read_summary(cursor: Cursor, legacy: int, versions: Versions, size: int) -> Summary:
+    """What follows the start."""
+    ue4, ue5 = versions
+    cursor.text()
+    flags, *names = cursor.unpack("<Iii")
+    if flags & COOKED:
+        raise PackageError(Problem.COOKED)
+    soft_paths = cursor.unpack("<ii") if ue5 >= 1008 else _NONE
+    if ue4 >= 516:
+        cursor.text()
+    cursor.skip(8 * (ue4 >= 459))
+    tables = cursor.unpack("<4i")
+    cursor.skip(16 * (ue5 >= 1015) + 4 * (ue5 >= 1014) + 4)
+    soft_packages = cursor.unpack("<ii") if ue4 >= 384 else _NONE
+    cursor.skip(4 * (ue4 >= 510))
+    thumbnails = cursor.integer()
+    cursor.skip(8 * (ue5 >= 1018) + 16 * ((ue5 < 1016) + (ue4 >= 518) + (ue4 in (518, 519))))
+    cursor.skip(8 * len(cursor.items(8)))
+    saved_by = cursor.unpack("<3H4x") if ue4 >= 336 else cursor.unpack("<4x")
+    if ue4 >= 336:
+        cursor.text()
+    if ue4 >= 444:
+        cursor.skip(10)
+        cursor.text()
+    cursor.skip(12)
+    for _ in cursor.items():
+        cursor.text()
+    cursor.skip(4 * (legacy > -7))
+    registry = cursor.integer()
+    return Summary(
+        versions, size, tuple(names), soft_paths, tables[:2], tables[2:], soft_packages, thumbnails, registry, saved_by
+    )

@@ -1,0 +1,142 @@
+"""What the USD plugin saves in packages: both caches, the data on a generated asset, and stage actors."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import NamedTuple, cast
+
+from usd_cache_persistence.formats.archive import UnreadableError
+from usd_cache_persistence.formats.package import Package, PackageCursor
+from usd_cache_persistence.formats.summary import PackageError, Problem
+from usd_cache_persistence.formats.tags import Tag, read_tags
+
+BUDGETED, DIRECTORY = "UsdAssetCache2", "UsdAssetCache3"
+STAGE_ACTOR = "UsdStageActor"
+DEFAULT_BUDGET_MB = 500.0
+WIDE_BULK = 0x2000
+# The tags of a stage actor that change what it generates. Only those that differ from the default are saved.
+OPTIONS = frozenset(
+    """InitialLoadSet InterpolationType GeometryCacheImport bUsePrimKindsForCollapsing KindsToCollapse
+    bMergeIdenticalMaterialSlots bShareAssetsForIdenticalPrims bReuseIdenticalAssets PurposesToLoad
+    NaniteTriangleThreshold RenderContext MaterialPurpose RootMotionHandling FallbackCollisionType SubdivisionLevel
+    MetadataOptions""".split()
+)
+
+
+class Stored(NamedTuple):
+    """An entry inside a budgeted cache's package."""
+
+    class_name: str
+    bytes: int
+    needs: list[str]
+
+
+class SavedCache(NamedTuple):
+    # Object paths by hash. A budgeted cache has the most recently used first.
+    paths: dict[str, str]
+    # Of a directory cache; empty if it is the default.
+    directory: str = ""
+    # Of a budgeted cache: the persistent and the unreferenced budget, and its entries.
+    budgets: tuple[float, float] | None = None
+    stored: dict[str, Stored] = {}
+
+
+class SavedActor(NamedTuple):
+    root_layer: str
+    # Empty if it names none.
+    cache: str
+    has_options: bool
+
+
+def _member(package: Package, tag: Tag | None, name: str) -> str:
+    """The text inside a struct such as a file path."""
+    members = read_tags(tag.data, package.versions) if tag else ()
+    return next((member.data.text() for member in members if member.name == name), "")
+
+
+def read_cache(package: Package) -> SavedCache | None:
+    """Found by class: a directory cache may well be named UsdAssetCache2."""
+    for export in package.exports:
+        if export.class_name == BUDGETED:
+            return _budgeted(*package.properties(export, before=4))
+        if export.class_name == DIRECTORY:
+            tags, _ = package.properties(export)
+            # The reverse map is not read: it keeps stale paths.
+            paths = _paths(cast(PackageCursor, tags["HashToAssetPaths"].data)) if "HashToAssetPaths" in tags else {}
+            return SavedCache(paths, _member(package, tags.get("AssetDirectory"), "Path").rstrip("/"))
+    return None
+
+
+def _paths(cursor: PackageCursor) -> dict[str, str]:
+    for _ in cursor.items():
+        cursor.text()
+    return {cursor.text(): cursor.soft_path() for _ in cursor.items(8)}
+
+
+def _budgeted(tags: dict[str, Tag], cursor: PackageCursor) -> SavedCache:
+    cursor.skip(16 * cursor.boolean())
+    paths, rows, path_of = {}, [], cursor.soft_path
+    for _ in cursor.items(60):
+        path, version, hash = path_of(), cursor.integer(), cursor.text()
+        if version > 2:
+            raise PackageError(Problem.NEWER)
+        class_name = path_of().rpartition(".")[2]
+        cursor.text()
+        size, needed = cursor.unpack("<4xq8xI")
+        needs = [path_of() for _ in range(needed)]
+        # Its consumers, which can be stale.
+        for _ in cursor.items():
+            path_of()
+        (flags,) = cursor.unpack("<xI" if version > 1 else "<I")
+        cursor.skip(24 if flags & WIDE_BULK else 16)
+        if size < 0:
+            raise PackageError(Problem.DAMAGED)
+        paths[hash] = path
+        rows.append((hash, class_name, size, needs))
+    hashes = {path: hash for hash, path in paths.items()}
+    stored = {hash: Stored(kind, size, [hashes[p] for p in needs if p in hashes]) for hash, kind, size, needs in rows}
+    persistent, unreferenced = (
+        _budget(tags.get(f"{name}AssetStorageSizeMB")) for name in ("Persistent", "Unreferenced")
+    )
+    return SavedCache(paths, "", (persistent, unreferenced), stored)
+
+
+def _budget(tag: Tag | None) -> float:
+    megabytes = tag.data.unpack("<f" if tag.types[0] == "FloatProperty" else "<d")[0] if tag else DEFAULT_BUDGET_MB
+    if not abs(megabytes) < 1e18:
+        raise PackageError(Problem.DAMAGED)
+    return megabytes
+
+
+def original_hash(package: Package) -> str:
+    """The hash that an asset was generated for. An imported asset has one too."""
+    for export in package.exports if "OriginalHash" in package.names else ():
+        if export.class_name.startswith("Usd") and export.class_name.endswith("AssetUserData"):
+            if tag := package.properties(export)[0].get("OriginalHash"):
+                return tag.data.text()
+            break
+    return ""
+
+
+def stage_actors(package: Package) -> list[SavedActor]:
+    """An actor of a Blueprint class counts if it has a root layer of its own."""
+    blueprints, actors = "RootLayer" in package.names, []
+    for export in package.exports if blueprints or STAGE_ACTOR in package.names else ():
+        if export.name.startswith("Default__"):
+            continue
+        if export.class_name == STAGE_ACTOR:
+            actors.append(_actor(package, package.properties(export)[0]))
+        elif blueprints and export.class_name.endswith("_C"):
+            # In older files, a class that we do not know may write anything before its tags.
+            with contextlib.suppress(UnreadableError, IndexError):
+                tags, _ = package.properties(export)
+                if "RootLayer" in tags and tags["RootLayer"].types[1:2] == ["FilePath"]:
+                    actors.append(_actor(package, tags))
+    return actors
+
+
+def _actor(package: Package, tags: dict[str, Tag]) -> SavedActor:
+    # Before 5.5, AssetCache is a deprecated property.
+    cache = tags.get("UsdAssetCache" if package.versions.ue5 < 1013 else "AssetCache")
+    owner = package.imported_from(cache.data.integer()) if cache else ""
+    return SavedActor(_member(package, tags.get("RootLayer"), "FilePath"), owner, not OPTIONS.isdisjoint(tags))

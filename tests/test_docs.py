@@ -21,11 +21,13 @@ PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 # What the examples of each page must bring about, in the console and in the terminal.
 SHOWN = {
     "README.md": ["USD/Barrel.usda  warmed", "Nothing was removed", 'Saved "before-boss"', 'Resumed "before-boss"'],
+    "files.md": ["/Game/Maps/Set  USD/Crate.usda", "from the project's files"],
     "cache.md": ["USD/Barrel.usda  warmed", "over budget", "Removed ", "Put back "],
     "world.md": ['Resumed "before-boss"', "Barrel_1  ejected", "Barrel_1  moved"],
 }
 PRINTED = {
     "README.md": ["Installed", " 0 differ", "USD/Barrel.usda  warmed", "Nothing to remove", "report.html"],
+    "files.md": ["/Game/Maps/Set  USD/Crate.usda", "0 untracked files", "Nothing to remove"],
     "automation.md": ["Engine 5.8", " 0 differ", "USD/Barrel.usda  warmed", "USDCachePersistence.zip", "1 task"],
     "cache.md": [
         "USD/Crate.usda   unchanged",
@@ -64,6 +66,7 @@ def test_terminal_examples(editor, page, tmp_path, monkeypatch):
     monkeypatch.chdir(editor.project)
     monkeypatch.setenv("UCP_ENGINE", str(create_engine(tmp_path / "Engine", "5.8")))
     assert page == "README.md" or cli.execute(["install"]).exit_code == 0
+    assert page != "files.md" or cli.execute(["cache", "warm"]).exit_code == 0
     commands = [shlex.split(text, comments=True) for text in re.split(r"\n|&&", "".join(examples("sh")[page]))]
     outcomes = {(n, *words): cli.execute(words[1:]) for n, words in enumerate(commands) if words[:1] == ["ucp"]}
     printed = "\n".join(outcome.text for outcome in outcomes.values())
@@ -83,6 +86,7 @@ def test_python_examples(editor, page, monkeypatch):
     results, stamped = [], Context.stamped
     monkeypatch.setattr(Context, "stamped", lambda self, result: results.append(result) or stamped(self, result))
     Studio(editor).policy()
+    monkeypatch.chdir(editor.project)
     editor.open_map(demo_project.MAP)
     names = {}
     for block in examples("python")[page]:

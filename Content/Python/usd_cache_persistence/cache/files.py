@@ -78,6 +78,9 @@ class FilesSource(Source):
                 found = self._content.get(package_of(tracked[hash]))
                 files[hash] = found.file.replace("\\", "/") if found else file
 
+    def marks(self) -> dict[str, tuple[int, int, int]]:
+        return self._content.marks_in(self.directory) if self.directory else {}
+
     def classes(self) -> dict[str, str]:
         found = self._content.under(self.directory) if self.directory else ()
         return {saved.path: saved.class_name for saved in found if saved.class_name}

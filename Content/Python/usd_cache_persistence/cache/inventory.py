@@ -101,10 +101,11 @@ class Inventory:
             sizes.update({hash: noted[0] for hash, noted in self.workspace.measured.table.items()})
             logged = {hash: max(sizes[hash], SMALLEST) for hash in self.paths if hash in sizes}
             return logged | {hash: self.stored[hash].bytes for hash in self.paths if hash in self.stored}
-        sizes, stat = {}, os.stat
+        sizes, stat, marks = {}, os.stat, self.source.marks()
+        self.workspace.packages.marks = marks
         for hash, file in self.files.items():
             try:
-                sizes[hash] = stat(file).st_size
+                sizes[hash] = marks[file][0] if file in marks else stat(file).st_size
             except (FileNotFoundError, NotADirectoryError):
                 continue
         vars(self).setdefault("fileless", self.files.keys() - sizes.keys())

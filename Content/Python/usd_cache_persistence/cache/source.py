@@ -69,6 +69,10 @@ class Source(abc.ABC):
         """Where each package of a directory cache is, or would be. Empty for a path outside any content folder."""
         return {}
 
+    def marks(self) -> dict[str, tuple[int, int, int]]:
+        """The size and times of those files that it has looked at anyway."""
+        return {}
+
     def in_memory(self, path: str) -> bool:
         """Whether the asset is new, and has no file yet."""
         return False

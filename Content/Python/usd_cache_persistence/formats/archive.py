@@ -71,13 +71,18 @@ class Cursor:
 
     def text(self, ended: bool = True) -> str:
         """Unless it is `ended`, the mark at its end may be missing."""
-        count = self.integer()
+        count = _INTEGER(self.data, self.skip(4))[0]
         start = self.skip(count if count >= 0 else -2 * count)
         data = self.data[start : self.offset]
         text = data.decode("latin-1") if count >= 0 else data.decode("utf-16-le", "replace")
         if count and ended and text[-1] != "\0":
             raise UnreadableError(start - 4, "a string does not end")
         return text.removesuffix("\0")
+
+    def skip_text(self, then: int = 0) -> None:
+        """Step over a string, and so many more bytes."""
+        count = _INTEGER(self.data, self.skip(4))[0]
+        self.skip((count if count >= 0 else -2 * count) + then)
 
     def name(self) -> str:
         """Outside a package, a name is its text."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import struct
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,10 +13,9 @@ from usd_cache_persistence.formats.summary import PackageError, Problem, Table, 
 from usd_cache_persistence.formats.tags import Tag, read_tags, skip_control
 
 T = TypeVar("T")
-FIRST_BLOCK = 8192
+# Holds the whole header of most packages.
+FIRST_BLOCK = 32768
 ATTEMPTS = 3
-# A name of one-byte letters: its length, the letters, their end, and two hashes.
-_NAME = re.compile(r"(?s).[\0-\4]\0\0([^\0]*)\0....")
 
 
 class Asset(NamedTuple):
@@ -97,55 +95,75 @@ class Package:
             raise PackageError(Problem.DAMAGED)
         if header_size > cursor.end:
             cursor.data += stream.read(header_size - cursor.end)
-        self._header, cursor.end = cursor.data, min(header_size, len(cursor.data))
+        self._header, cursor.end = cursor.data, len(cursor.data)
         self.summary = read_summary(cursor, legacy, self.versions, header_size)
-        self.names = self._names()
+        self._pieces = self._split_names()
+        # Each one's outer, name and, in later files, package.
+        ue4, ue5 = self.versions
+        self._imports = list(self._rows(self.summary.imports, "<16xiIi" + "Ii" * (ue4 >= 520) + "4x" * (ue5 >= 1003)))
 
     def _cursor(self, data: bytes, offset: int = 0) -> PackageCursor:
         cursor = PackageCursor(data, offset)
         cursor.package = self
         return cursor
 
-    def _table(self, table: Table, smallest: int) -> tuple[range, PackageCursor]:
-        count, offset = table
-        if count and not 0 < offset < offset + count * smallest <= len(self._header):
+    def _start(self, table: Table, size: int) -> int:
+        if size and not 0 < table[1] < table[1] + size <= len(self._header):
             raise PackageError(Problem.DAMAGED)
-        return range(count), self._cursor(self._header, offset)
+        return table[1]
+
+    def _table(self, table: Table, smallest: int) -> tuple[range, PackageCursor]:
+        return range(table[0]), self._cursor(self._header, self._start(table, table[0] * smallest))
 
     def _rows(self, table: Table, layout: str) -> Iterator[tuple[Any, ...]]:
-        size = struct.calcsize(layout)
-        rows, cursor = self._table(table, size)
-        return struct.iter_unpack(layout, self._header[cursor.offset : cursor.offset + len(rows) * size])
+        size = table[0] * struct.calcsize(layout)
+        return struct.iter_unpack(layout, self._header[self._start(table, size) : table[1] + size] if size else b"")
 
-    def _names(self) -> list[str]:
+    def _split_names(self) -> list[bytes]:
+        """Scanning a project is mostly this, so the table is cut at the three zeros of each length, and not walked.
+
+        Piece n + 1 then starts with name n. Empty unless the cuts are sure to be the right ones: none is missed
+        if every name is short and narrow, and then none is extra if their number is right.
+        """
         summary = self.summary
-        rows, cursor = self._table(summary.names, 4)
-        # Scanning a project is mostly this. The pattern is trusted only if it accounts for every byte.
-        end = summary.soft_paths[1] if summary.soft_paths[0] else summary.imports[1]
-        names = _NAME.findall(self._header[cursor.offset : end].decode("latin-1"))
-        if len(names) == len(rows) and len("".join(names)) + 9 * len(names) == end - cursor.offset:
-            return names
+        count, start = summary.names
+        self._name_bytes = self._header[start : summary.soft_paths[1] if summary.soft_paths[0] else summary.imports[1]]
+        pieces = self._name_bytes.split(b"\0\0\0")
+        sure = len(pieces) == count + 1 and max(map(len, pieces)) < 256 and b"\xff\xff\xff" not in self._name_bytes
+        return pieces if sure and len(pieces[0]) == 1 else []
+
+    @cached_property
+    def names(self) -> list[str]:
+        if self._pieces:
+            return [piece.partition(b"\0")[0].decode("latin-1") for piece in self._pieces[1:]]
+        rows, cursor = self._table(self.summary.names, 4)
         hashes = 4 * (self.versions.ue4 >= 504)
         return [(cursor.text(), cursor.skip(hashes))[0] for _ in rows]
 
+    def may_name(self, word: str) -> bool:
+        """False only if the word is not among its names."""
+        return word.encode() in self._name_bytes if self._pieces else word in self.names
+
     def name(self, index: int, number: int) -> str:
-        return f"{self.names[index]}_{number - 1}" if number else self.names[index]
+        name = self._pieces[index + 1].partition(b"\0")[0].decode("latin-1") if self._pieces else self.names[index]
+        return f"{name}_{number - 1}" if number else name
 
     @cached_property
     def soft_paths(self) -> list[str]:
         rows, cursor = self._table(self.summary.soft_paths, 12)
+        if self.versions.ue5 >= 1007 and 20 * len(rows) <= cursor.remaining:
+            # A directory cache has one for each entry, and all are of one size.
+            fixed = list(self._rows(self.summary.soft_paths, "<IiIii"))
+            if not any(row[4] for row in fixed):
+                paths = [f"{self.name(a, b)}.{self.name(c, d)}" for a, b, c, d, _ in fixed]
+                return ["" if path == "None.None" else path.removesuffix(".None") for path in paths]
         return [cursor.whole_soft_path() for _ in rows]
 
-    @cached_property
-    def _imports(self) -> list[tuple[Any, ...]]:
-        """Each one's outer, name and, in later files, package."""
-        ue4, ue5 = self.versions
-        return list(self._rows(self.summary.imports, "<16xiIi" + "Ii" * (ue4 >= 520) + "4x" * (ue5 >= 1003)))
-
     def hard_references(self) -> set[str]:
-        rows = self._imports
-        named = {row[3:] for row in rows} if self.versions.ue4 >= 520 else set()
-        return {self.name(*name) for name in named.union([row[1:3] for row in rows if not row[0]])} - {"None"}
+        name, rows = self.name, self._imports
+        found = {name(row[1], row[2]) for row in rows if not row[0]}
+        found.update([name(*package) for package in {row[3:] for row in rows} if package])
+        return found - {"None"}
 
     def soft_references(self) -> list[str]:
         if self.versions.ue4 >= 514:

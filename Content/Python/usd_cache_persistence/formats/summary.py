@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import enum
+import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from usd_cache_persistence.errors import DamagedError
@@ -32,7 +34,7 @@ class PackageError(DamagedError):
 
 
 # A count, and an offset from the start of the file.
-Table = tuple[int, ...]
+Table = Sequence[int]
 _NONE = (0, 0)
 
 
@@ -56,11 +58,10 @@ def read_start(cursor: Cursor) -> tuple[int, Versions, int]:
     (legacy,) = cursor.unpack("<4xi")
     if not -9 <= legacy <= -3:
         raise PackageError(Problem.NEWER if -100 < legacy < -9 else Problem.DAMAGED)
-    cursor.skip(0 if legacy == -4 else 4)
-    ue4, ue5, _ = cursor.unpack("<3i") if legacy <= -8 else (cursor.integer(), 0, cursor.integer())
+    ue4, ue5 = cursor.unpack("<4x2i4x") if legacy <= -8 else (*cursor.unpack("<i4x" if legacy == -4 else "<4xi4x"), 0)
     if ue4 > NEWEST.ue4 or ue5 > NEWEST.ue5:
         raise PackageError(Problem.NEWER)
-    if ue4 < OLDEST_UE4:
+    if ue4 < OLDEST_UE4 or ue5 < 0:
         raise PackageError(Problem.DAMAGED if ue4 else Problem.COOKED)
     size = cursor.unpack("<20xi")[0] if ue5 >= 1016 else 0
     custom = cursor.items(20)
@@ -74,32 +75,32 @@ def read_start(cursor: Cursor) -> tuple[int, Versions, int]:
 def read_summary(cursor: Cursor, legacy: int, versions: Versions, size: int) -> Summary:
     """What follows the start."""
     ue4, ue5 = versions
-    cursor.text()
-    flags, *names = cursor.unpack("<Iii")
+    cursor.skip_text()
+    flags, *first = cursor.unpack("<I4i" if ue5 >= 1008 else "<I2i")
     if flags & COOKED:
         raise PackageError(Problem.COOKED)
-    soft_paths = cursor.unpack("<ii") if ue5 >= 1008 else _NONE
     if ue4 >= 516:
-        cursor.text()
-    cursor.skip(8 * (ue4 >= 459))
-    tables = cursor.unpack("<4i")
-    cursor.skip(16 * (ue5 >= 1015) + 4 * (ue5 >= 1014) + 4)
-    soft_packages = cursor.unpack("<ii") if ue4 >= 384 else _NONE
-    cursor.skip(4 * (ue4 >= 510))
-    thumbnails = cursor.integer()
-    cursor.skip(8 * (ue5 >= 1018) + 16 * ((ue5 < 1016) + (ue4 >= 518) + (ue4 in (518, 519))))
-    cursor.skip(8 * len(cursor.items(8)))
-    saved_by = cursor.unpack("<3H4x") if ue4 >= 336 else cursor.unpack("<4x")
+        cursor.skip_text()
+    *tables, thumbnails, generations = cursor.unpack(_tables(versions))
+    cursor.skip(8 * generations)
+    saved_by = cursor.unpack("<3H4x" if ue4 >= 336 else "<4x")
     if ue4 >= 336:
-        cursor.text()
+        cursor.skip_text(10 * (ue4 >= 444))
     if ue4 >= 444:
-        cursor.skip(10)
-        cursor.text()
-    cursor.skip(12)
-    for _ in cursor.items():
-        cursor.text()
-    cursor.skip(4 * (legacy > -7))
-    registry = cursor.integer()
+        cursor.skip_text()
+    for _ in range(cursor.unpack("<12xI")[0]):
+        cursor.skip_text()
+    (registry,) = cursor.unpack("<4xi" if legacy > -7 else "<i")
+    names, soft_paths, soft_packages = first[:2], first[2:] or _NONE, tables[4:] or _NONE
     return Summary(
-        versions, size, tuple(names), soft_paths, tables[:2], tables[2:], soft_packages, thumbnails, registry, saved_by
+        versions, size, names, soft_paths, tables[:2], tables[2:4], soft_packages, thumbnails, registry, saved_by
     )
+
+
+@functools.cache
+def _tables(versions: Versions) -> str:
+    """The layout from the table of texts to the count of generations."""
+    ue4, ue5 = versions
+    after_imports = 16 * (ue5 >= 1015) + 4 * (ue5 >= 1014) + 4
+    guids = 8 * (ue5 >= 1018) + 16 * ((ue5 < 1016) + (ue4 >= 518) + (ue4 in (518, 519)))
+    return f"<{8 * (ue4 >= 459)}x4i{after_imports}x{'2i' * (ue4 >= 384)}{4 * (ue4 >= 510)}xi{guids}xi"

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import re
+import struct
 from typing import NamedTuple, cast
 
 from usd_cache_persistence.formats.archive import UnreadableError
@@ -14,6 +16,7 @@ BUDGETED, DIRECTORY = "UsdAssetCache2", "UsdAssetCache3"
 STAGE_ACTOR = "UsdStageActor"
 DEFAULT_BUDGET_MB = 500.0
 WIDE_BULK = 0x2000
+_PAIR = re.compile(r"(?s).\0\0\0([^\0]+)\0(....)")
 # The tags of a stage actor that change what it generates. Only those that differ from the default are saved.
 OPTIONS = frozenset(
     """InitialLoadSet InterpolationType GeometryCacheImport bUsePrimKindsForCollapsing KindsToCollapse
@@ -70,7 +73,13 @@ def read_cache(package: Package) -> SavedCache | None:
 def _paths(cursor: PackageCursor) -> dict[str, str]:
     for _ in cursor.items():
         cursor.text()
-    return {cursor.text(): cursor.soft_path() for _ in cursor.items(8)}
+    rows, table = cursor.items(8), cursor.package.soft_paths
+    # There may be a hundred thousand. Nearly always the hashes are plain letters, and the paths in the table.
+    pairs = _PAIR.findall(cursor.rest().decode("latin-1")) if table else []
+    if len(pairs) == len(rows) and sum([len(hash) for hash, _ in pairs]) + 9 * len(pairs) == cursor.remaining:
+        places = struct.unpack(f"<{len(pairs)}I", "".join([place for _, place in pairs]).encode("latin-1"))
+        return {hash: table[place] for (hash, _), place in zip(pairs, places)}
+    return {cursor.text(): cursor.soft_path() for _ in rows}
 
 
 def _budgeted(tags: dict[str, Tag], cursor: PackageCursor) -> SavedCache:
@@ -110,7 +119,7 @@ def _budget(tag: Tag | None) -> float:
 
 def original_hash(package: Package) -> str:
     """The hash that an asset was generated for. An imported asset has one too."""
-    for export in package.exports if "OriginalHash" in package.names else ():
+    for export in package.exports if package.may_name("OriginalHash") else ():
         if export.class_name.startswith("Usd") and export.class_name.endswith("AssetUserData"):
             if tag := package.properties(export)[0].get("OriginalHash"):
                 return tag.data.text()
@@ -120,8 +129,8 @@ def original_hash(package: Package) -> str:
 
 def stage_actors(package: Package) -> list[SavedActor]:
     """An actor of a Blueprint class counts if it has a root layer of its own."""
-    blueprints, actors = "RootLayer" in package.names, []
-    for export in package.exports if blueprints or STAGE_ACTOR in package.names else ():
+    blueprints, actors = package.may_name("RootLayer"), []
+    for export in package.exports if blueprints or package.may_name(STAGE_ACTOR) else ():
         if export.name.startswith("Default__"):
             continue
         if export.class_name == STAGE_ACTOR:

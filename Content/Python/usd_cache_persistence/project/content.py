@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import itertools
+import marshal
 import os
 import time
 from collections.abc import Iterator
@@ -62,6 +63,7 @@ class Content:
         self._project, self._watch, self._cores, self._worth_keeping = project, watch, cores, worth_keeping
         self.index_file = project.store / "index" / "content.index"
         self._places: dict[str, str] = {}
+        self._marks: dict[str, Marks] = {}
         self._parsed: dict[str, dict[str, Saved]] = {}
         self._referred: dict[str, dict[str, list[str]]] = {}
 
@@ -81,15 +83,18 @@ class Content:
         pending = [("/Game", str(self._project.content)), *self._plugin_mounts.items()]
         while pending:
             folder, place = pending.pop()
-            self._places[folder], marks = place, {}
+            self._places[folder] = place
+            marks = self._marks[folder] = {}
             try:
                 with os.scandir(place) as items:
                     for item in items:
                         name = item.name
                         if name.endswith(SUFFIXES) or name.lower().endswith(SUFFIXES):
-                            with contextlib.suppress(FileNotFoundError):
+                            try:
                                 status = item.stat()
-                                marks[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                            except FileNotFoundError:
+                                continue
+                            marks[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
                         elif item.is_dir() and not (item.is_symlink() and _leads_back(item.path)):
                             pending.append((f"{folder}/{name}", item.path))
             except FileNotFoundError:
@@ -121,7 +126,7 @@ class Content:
             changed[name] = signature * trusted, marks, rows
         folders.update({name: Folder.of(signature, rows) for name, (signature, _, rows) in changed.items()})
         if len(files) + len(before.keys() - folders.keys()) + len(changed) * (not files) >= self._worth_keeping:
-            index.save(self.index_file, folders)
+            return index.save(self.index_file, folders)
         return folders
 
     def _read(self, files: list[str]) -> list[scan.Row]:
@@ -159,6 +164,12 @@ class Content:
         folder = self._spellings.get(package.rpartition("/")[0])
         return self._in(folder).get(package) if folder else None
 
+    def marks_in(self, folder: str) -> dict[str, tuple[int, int, int]]:
+        """The size and times of each package directly in a folder, by its file, as the walk saw them."""
+        name = self._spellings.get(folder.lower(), "")
+        place = self.place_of(name)
+        return {f"{place}/{file}": mark for file, mark in self._marks.get(name, {}).items()}
+
     def under(self, folder: str) -> list[Saved]:
         inside = f"{folder.lower()}/"
         folders = sorted(name for name in self._folders if f"{name.lower()}/".startswith(inside))
@@ -190,7 +201,8 @@ class Content:
 
 
 def _signature(marks: Marks) -> str:
-    return hashlib.sha1(ascii(marks).encode()).hexdigest()
+    # Version 2 writes equal values as equal bytes, and is many times quicker than any text.
+    return hashlib.sha1(marshal.dumps(marks, 2)).hexdigest()
 
 
 def _settled(mark: tuple[int, int, int], now: int) -> bool:

@@ -23,7 +23,8 @@ class Folder(NamedTuple):
     # The rows of its caches, of packages with stage actors, and of those that cannot be read.
     notable: dict[str, Row]
     checksum: int
-    text: bytes | memoryview
+    # Its rows as JSON, or where they are: the index file, an offset and a size.
+    text: bytes | tuple[Path, int, int]
 
     @classmethod
     def of(cls, signature: str, rows: dict[str, Row]) -> Folder:
@@ -34,9 +35,18 @@ class Folder(NamedTuple):
         text = json.dumps(rows, separators=(",", ":")).encode()
         return cls(signature, uses, notable, zlib.crc32(text), text)
 
+    def read(self) -> bytes:
+        if isinstance(self.text, bytes):
+            return self.text
+        file, offset, size = self.text
+        with contextlib.suppress(OSError), open(file, "rb") as stream:
+            stream.seek(offset)
+            return stream.read(size)
+        return b""
+
     def rows(self) -> dict[str, Row] | None:
-        """None if the file was damaged here."""
-        return json.loads(bytes(self.text)) if zlib.crc32(self.text) == self.checksum else None
+        """None if the file was damaged here, or has been replaced."""
+        return json.loads(text) if (text := self.read()) and zlib.crc32(text) == self.checksum else None
 
 
 def _first_line(table: bytes) -> bytes:
@@ -47,20 +57,23 @@ def load(file: Path) -> dict[str, Folder]:
     """Missing, damaged or of another format, it is empty."""
     try:
         with open(file, "rb") as stream:
-            first, table, texts = stream.readline(100), stream.readline(), memoryview(stream.read())
+            first, table = stream.readline(100), stream.readline()
     except OSError:
         return {}
-    folders, start = {}, 0
+    folders, start = {}, len(first) + len(table)
     for name, (signature, uses, notable, checksum, size) in (
         json.loads(table).items() if first == _first_line(table) else ()
     ):
-        folders[name] = Folder(signature, uses, notable, checksum, texts[start : start + size])
+        folders[name] = Folder(signature, uses, notable, checksum, (file, start, size))
         start += size
     return folders
 
 
-def save(file: Path, folders: dict[str, Folder]) -> None:
-    """Failing to, as in a read-only project, costs only time."""
-    table = json.dumps({name: [*folder[:4], len(folder.text)] for name, folder in folders.items()}).encode() + b"\n"
+def save(file: Path, folders: dict[str, Folder]) -> dict[str, Folder]:
+    """Returns them cut loose from the earlier file. Failing to save, as in a read-only project, costs only time."""
+    texts = [folder.read() for folder in folders.values()]
+    rows = {name: [*folder[:4], len(text)] for (name, folder), text in zip(folders.items(), texts)}
+    table = json.dumps(rows).encode() + b"\n"
     with contextlib.suppress(OSError), storage.replacing(file, durable=False) as stream:
-        stream.writelines([_first_line(table), table, *(folder.text for folder in folders.values())])
+        stream.writelines([_first_line(table), table, *texts])
+    return {name: folder._replace(text=text) for (name, folder), text in zip(folders.items(), texts)}

@@ -26,6 +26,8 @@ class Digests:
         self._changed = False
         self._bytes_read = 0
         self.known: dict[str, str] = {}
+        # Sizes and times that the caller has just seen, which spare `of` a stat.
+        self.marks: dict[str, tuple[int, int, int]] = {}
 
     @cached_property
     def _index(self) -> dict[str, Any]:
@@ -33,6 +35,9 @@ class Digests:
 
     def of(self, name: str) -> str:
         if name not in self.known:
+            noted, mark = self._index.get(name), "{}:{}:{}:".format(*self.marks.get(name, "???"))
+            if type(noted) is str and noted.startswith(mark):
+                return noted[len(mark) :]
             self.look([name])
         return self.known[name]
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import itertools
-import marshal
+import operator
 import os
 import time
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,8 +24,19 @@ EXTERNAL_ACTORS = "/__ExternalActors__/"
 # Reading fewer than these is over before anyone could watch it.
 MANY = 1000
 
-# The size and the times of each package in a folder, by file name.
-Marks = dict[str, tuple[int, int, int]]
+_MARK = operator.attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
+
+
+class Listing(NamedTuple):
+    """The packages in one folder, and the size and times of each."""
+
+    names: list[str]
+    marks: tuple[tuple[int, int, int], ...]
+
+    @property
+    def signature(self) -> str:
+        # Unlike that of a text, the hash of numbers is the same in every process.
+        return f"{hash(self.marks):x} {zlib.crc32('/'.join(self.names).encode('utf-8', 'surrogatepass')):x}"
 
 
 class Saved(NamedTuple):
@@ -63,7 +74,7 @@ class Content:
         self._project, self._watch, self._cores, self._worth_keeping = project, watch, cores, worth_keeping
         self.index_file = project.store / "index" / "content.index"
         self._places: dict[str, str] = {}
-        self._marks: dict[str, Marks] = {}
+        self._listings: dict[str, Listing] = {}
         self._parsed: dict[str, dict[str, Saved]] = {}
         self._referred: dict[str, dict[str, list[str]]] = {}
 
@@ -79,41 +90,31 @@ class Content:
         root = next((place for name, place in mounts.items() if name[1:].lower() == mount.lower()), "")
         return root and f"{root}/{below}".replace("\\", "/").rstrip("/")  # type: ignore[return-value]
 
-    def _walk(self) -> Iterator[tuple[str, Marks | OSError]]:
+    def _walk(self) -> Iterator[tuple[str, Listing | OSError]]:
         pending = [("/Game", str(self._project.content)), *self._plugin_mounts.items()]
         while pending:
             folder, place = pending.pop()
             self._places[folder] = place
-            marks = self._marks[folder] = {}
             try:
-                with os.scandir(place) as items:
-                    for item in items:
-                        name = item.name
-                        if name.endswith(SUFFIXES) or name.lower().endswith(SUFFIXES):
-                            try:
-                                status = item.stat()
-                            except FileNotFoundError:
-                                continue
-                            marks[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-                        elif item.is_dir() and not (item.is_symlink() and _leads_back(item.path)):
-                            pending.append((f"{folder}/{name}", item.path))
-            except FileNotFoundError:
-                continue
+                listing, below = _list(place)
             except OSError as error:
-                yield folder, error
+                yield from [(folder, error)] if os.path.exists(place) else ()
             else:
-                yield from [(folder, marks)] if marks else ()
+                pending += [(f"{folder}/{item.name}", item.path) for item in below]
+                if listing.names:
+                    yield folder, self._listings.setdefault(folder, listing)
 
     @cached_property
     def _folders(self) -> dict[str, Folder]:
         before, started = index.load(self.index_file), time.time_ns()
         folders, changed = {}, {}
-        for name, marks in self._walk():
-            if isinstance(marks, OSError):
-                folders[name] = Folder.of("", {"*.uasset": [[0], *scan.unreadable(f"not listed ({marks.strerror})")]})
-            elif (signature := _signature(marks)) == (name in before and before[name].signature):
+        for name, listing in self._walk():
+            if isinstance(listing, OSError):
+                folders[name] = Folder.of("", {"*.uasset": [[0], *scan.unreadable(f"not listed ({listing.strerror})")]})
+            elif (signature := listing.signature) == (name in before and before[name].signature):
                 folders[name] = before[name]
             else:
+                marks = dict(zip(*listing))
                 kept = (before[name].rows() if name in before else None) or {}
                 rows = {file: kept[file] for file, mark in marks.items() if file in kept and kept[file][0] == [*mark]}
                 changed[name] = signature, marks, rows
@@ -168,7 +169,7 @@ class Content:
         """The size and times of each package directly in a folder, by its file, as the walk saw them."""
         name = self._spellings.get(folder.lower(), "")
         place = self.place_of(name)
-        return {f"{place}/{file}": mark for file, mark in self._marks.get(name, {}).items()}
+        return {f"{place}/{file}": mark for file, mark in zip(*self._listings.get(name, ()))}
 
     def under(self, folder: str) -> list[Saved]:
         inside = f"{folder.lower()}/"
@@ -200,9 +201,22 @@ class Content:
         return self.referred_in(package.rpartition("/")[0]).get(package.lower(), [])
 
 
-def _signature(marks: Marks) -> str:
-    # Version 2 writes equal values as equal bytes, and is many times quicker than any text.
-    return hashlib.sha1(marshal.dumps(marks, 2)).hexdigest()
+def _list(place: str) -> tuple[Listing, list[os.DirEntry[str]]]:
+    """Also returns the folders below. Every command does this for every package, so it is kept lean."""
+    with os.scandir(place) as found:
+        items = list(found)
+    packages, below = [item for item in items if item.name.endswith(SUFFIXES)], []
+    for item in [item for item in items if not item.name.endswith(SUFFIXES)] if len(packages) < len(items) else ():
+        if item.name.lower().endswith(SUFFIXES):
+            packages.append(item)
+        elif item.is_dir() and not (item.is_symlink() and _leads_back(item.path)):
+            below.append(item)
+    try:
+        marks = tuple(map(_MARK, map(os.DirEntry.stat, packages)))
+    except FileNotFoundError:
+        packages = [item for item in packages if os.path.exists(item.path)]
+        marks = tuple(map(_MARK, map(os.DirEntry.stat, packages)))
+    return Listing([item.name for item in packages], marks), below
 
 
 def _settled(mark: tuple[int, int, int], now: int) -> bool:

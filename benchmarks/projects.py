@@ -64,7 +64,7 @@ def large_cache(root: Path, version: str, entries: int, superseded: int) -> fake
         name, text = f"USD/set{stage}.usda", f"#usda 1.0\n# {stage}\n"
         write(root / name, text)
         digest = hashlib.sha256((root / name).read_bytes()).hexdigest()
-        record = Record(name, {}, version, {name: digest}, used=date.today().isoformat())
+        record = Record(name, {}, version, {name: digest}, used=date.today().isoformat(), thorough=True)
         for number in range(PER_STAGE):
             asset = f"SM_set{stage}_{number}"
             hash = hashlib.sha1(asset.encode()).hexdigest().upper()

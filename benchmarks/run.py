@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Callable, Optional
 
-from pxr import UsdUtils
+from pxr import Usd, UsdUtils
 
 import fake_unreal
 import projects
@@ -86,6 +86,32 @@ def warm(root: Path) -> Iterator[Row]:
     usd = _all_dependencies(root / "tiny")
     measured = f"{usd / ours:.1f} times faster; the baseline itself is {usd / baseline:.1f}"
     yield "  the same, on one-point meshes", measured, "none", None
+
+
+def cold_warm(root: Path) -> Iterator[Row]:
+    """Each round is a new project, whose files were written a moment ago."""
+
+    def bare(folder: Path) -> None:
+        for file in folder.glob("USD/*.usda"):
+            stage = Usd.Stage.Open(str(file))
+            assert [*stage.Traverse()]
+        for file in folder.glob("USD/**/*.*"):
+            hashlib.sha256(file.read_bytes())
+
+    ours, baseline = [], []
+    for folder in (root / str(number) for number in range(3)):
+        projects.stages_sharing_files(folder, 300, points=MESH_POINTS)
+        editor = fake_unreal.install("5.8", folder, sandbox=False)
+        ours.append(best(ucp.open_cache().warm, editor, rounds=1))
+        assert editor.stages_opened == 300
+        baseline.append(best(functools.partial(bare, folder), rounds=1))
+    yield ratio("warm 300 new stages", min(ours), min(baseline), 2)
+    names, times = [entry.path for entry in ucp.open_cache().list()], []
+    for pins in (1, len(names)):
+        lines = "".join(f"+PinnedAssets={name}\n" for name in names[:pins])
+        projects.write(folder / "Config/DefaultUSDCachePersistence.ini", f"[Cache]\n+Stages=USD/*.usda\n{lines}")
+        times.append(best(ucp.open_cache().warm, editor))
+    yield f"  again, with {len(names):,} asset pins", f"{times[1] / times[0]:.2f} times one pin", "none", None
 
 
 def _all_dependencies(root: Path) -> float:
@@ -267,7 +293,7 @@ def start_up(root: Path) -> Iterator[Row]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (warm, cache, apply, files, first_look, snapshots, start_up)}
+    parts = {part.__name__: part for part in (warm, cold_warm, cache, apply, files, first_look, snapshots, start_up)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
     names = parser.parse_args().parts or list(parts)

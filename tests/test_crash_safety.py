@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import subprocess
@@ -5,7 +6,8 @@ import sys
 
 import pytest
 
-from studio import REPOSITORY, run_json
+import usd_cache_persistence as ucp
+from studio import REPOSITORY, both_caches, run_json
 
 WORKER = """
 import json, sys
@@ -14,7 +16,7 @@ for words in json.loads(sys.argv[1]):
     outcome = cli.execute(words)
     assert not outcome.exit_code, outcome
 """
-CASES = [(command, version) for command in ("prune", "undo", "warm") for version in ("5.4", "5.8")]
+CASES = [(command, version) for command in ("prune", "undo", "warm", "rebuild") for version in ("5.4", "5.8")]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the harness forks")
@@ -51,3 +53,50 @@ def test_eight_processes_at_once_lose_no_ledger_record_no_pin_and_no_snapshot(pr
     assert len(ucp("cache", "list")["entries"]) == 10
     assert len(ucp("world", "list")["snapshots"]) == 8
     assert ucp("world", "verify")["ok"]
+
+
+# It opens the cache, as an editor that has been running would have, and then waits for the word.
+PAIRED = """
+import sys, fake_unreal, usd_cache_persistence as ucp
+editor = fake_unreal.install(sys.argv[1], ".", sandbox=False, commandlet=True)
+cache, other = ucp.open_cache("/Game/UsdAssetCache"), ucp.open_cache("/Game/Other")
+cache.status(), other.status()
+print(flush=True)
+input()
+assert eval(sys.argv[2]).ok
+"""
+COMMANDS = {
+    "warm": "cache.warm('USD/new*.usda')",
+    "warm more": "cache.warm('USD/more*.usda')",
+    "warm the other": "other.warm('USD/more*.usda')",
+    "prune": "cache.plan_prune().apply()",
+    "rebuild": "cache.warm('USD/a.usda', rebuild=True, apply=True)",
+    "pin": "cache.pin('USD/a.usda')",
+}
+PAIRS = [("warm", second) for second in COMMANDS if second != "warm"] + [("prune", "rebuild"), ("prune", "prune")]
+
+
+@both_caches
+@pytest.mark.parametrize("pair", PAIRS, ids=" and ".join)
+def test_two_commands_at_once_lose_nothing(studio, pair):
+    studio.policy("[Cache /Game/Other]", "AssetDirectory=/Game/UsdAssets" * ("warm the other" in pair))
+    studio.superseded()
+    ucp.open_cache("/Game/Other").warm(studio.stage("other"))
+    for number, name in itertools.product(range(8), ("new", "more")):
+        studio.stage("Geom", revision=f"{len(name)}{number}", file=f"{name}{number}")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": {**os.environ, "UCP_LOCK_WAIT": "120"}}
+    words = [sys.executable, "-c", PAIRED, studio.editor.version]
+    running = [subprocess.Popen([*words, COMMANDS[name]], cwd=studio.root, **pipes) for name in pair]
+    assert all(process.stdout.readline() for process in running)
+    for process in running:
+        process.stdin.write(b"\n")
+        process.stdin.close()
+    assert [process.wait() for process in running] == [0, 0]
+    [process.stdout.close() for process in running]
+    studio.editor.restart()
+    for cache in (studio.cache, ucp.open_cache("/Game/Other")):
+        assert cache.check().ok, cache.check()
+        assert not len(cache.list(kind="edited"))
+        stages = {stage for entry in cache.list() for stage in entry.stages}
+        assert {stage.outcome for stage in cache.warm(stages).stages} == {"unchanged"}
+    assert sum("USD/new" in str(entry.stages) for entry in studio.cache.list()) == 10 * ("warm" in pair)

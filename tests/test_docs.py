@@ -59,7 +59,6 @@ def editor(tmp_path):
     editor.close()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in editor is a shell script")
 @pytest.mark.parametrize("page", examples("sh"))
 def test_terminal_examples(editor, page, tmp_path, monkeypatch):
     editor.close()

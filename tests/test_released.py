@@ -4,8 +4,6 @@ import json
 import subprocess
 import sys
 
-import pytest
-
 import fake_unreal
 from fake_unreal.standin import create_engine
 from harbour import Harbour
@@ -13,7 +11,6 @@ from studio import REPOSITORY, run_json
 from surface import REQUESTS
 
 RELEASED = [line for file in REPOSITORY.glob("tests/samples/surface-*.txt") for line in file.read_text().splitlines()]
-needs_a_shell = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in editor is a shell script")
 
 
 def test_all_that_was_released_is_still_there(tmp_path):
@@ -48,7 +45,6 @@ def test_the_plugin_answers_an_earlier_terminals_requests_as_that_terminal_reads
     harbour.editor.close()
 
 
-@needs_a_shell
 def test_a_job_template_of_the_first_release_still_finds_its_task(project, tmp_path):
     project.policy(f"+Stages={project.stage('a')}")
     run_json("install", cwd=project.root)

@@ -206,6 +206,7 @@ def test_an_untracked_file_that_a_stage_needs_or_another_cache_tracks_stays(stud
         "untracked, but a stage uses it",
         "within the limits",
     }
+    studio.policy("[Cache /Game/Second]", "AssetDirectory=/Game/UsdAssets")
     ucp.open_cache("/Game/Second").warm(studio.stage("b"))
     assert "is also the folder of /Game/Second" in str(studio.files.status())
     assert not len(studio.files.list(kind="untracked"))

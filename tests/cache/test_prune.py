@@ -31,7 +31,7 @@ def test_the_old_mesh_is_superseded_removed_and_put_back(studio):
 
 @both_caches
 def test_consumers_go_before_their_dependencies(studio):
-    studio.superseded(look="other")
+    studio.superseded(look="other", revision=1)
     plan = studio.cache.plan_prune()
     classes = {entry.hash: entry.class_name for entry in studio.cache.list()}
     assert [classes[row.hash] for row in plan.apply().remove] == ["StaticMesh", "MaterialInstanceConstant", "Texture2D"]
@@ -160,7 +160,7 @@ def test_a_material_tuned_before_the_first_warm_and_then_superseded_is_kept(stud
     studio.use_by_hand(studio.stage("a"))
     studio.editor.edit_asset("/Game/UsdAssets/MI_aLook")
     assert studio.warm("a").stages[0].created == 0
-    studio.warm("a", tint=1)
+    studio.warm("a", tint=1, revision=1)
     studio.policy("+Stages=USD/a.usda", "MaxSize=1kB")
     assert not studio.cache.plan_prune().remove
     assert studio.cache.why("MI_aLook").reason.startswith("adopted")
@@ -224,7 +224,7 @@ def test_a_texture_share_that_drops_out_supersedes_nothing(studio):
         studio.cache.warm("USD/a.usda", force=True)
     (studio.root / "offline").rename(studio.root / "USD/tex")
     assert studio.cache.warm("USD/a.usda").stages[0].created == 0
-    assert reasons(studio.cache.plan_prune()) == ["superseded"] * 2
+    assert reasons(studio.cache.plan_prune()) == ["superseded"]
 
 
 @both_caches

@@ -88,7 +88,10 @@ class History(RuleBasedStateMachine):
             self.edited[file] = file.read_bytes()
         else:
             studio.editor.create_asset(f"/Game/Mine{self.count}", uses=[asset.get_path_name()])
-        self.referenced.update(self.latest[name])
+        # A mesh keeps its first material, which need not be the stage's latest.
+        material = asset.get_editor_property("static_materials")[0].material_interface
+        texture = material.get_editor_property("texture_parameter_values")[0].parameter_value
+        self.referenced.update(map(studio.cache.assets.hash_of, (asset, material, texture)))
 
     @rule(max_size=st.sampled_from([None, None, 20_000, 0]))
     def prune(self, max_size):

@@ -110,24 +110,29 @@ def test_status_splits_an_old_folder_and_says_the_next_step(studio):
     assert sum(share.bytes for share in status.shares.values()) == on_disk
     assert "cache prune" in status.next_step
     assert "1 untracked file" in str(status)
+    studio.policy("[Cache /Game/Second]", "AssetDirectory=/Game/UsdAssets")
     ucp.open_cache("/Game/Second").warm("USD/a.usda")
     assert "is also the folder of /Game/Second" in str(studio.cache.status())
     assert not studio.cache.plan_prune().remove
 
 
 @both_caches
-def test_a_copy_at_another_path_is_unchanged_and_answers_why(studio, tmp_path):
+def test_a_copy_at_another_path_answers_why_and_makes_only_textured_materials_again(studio, tmp_path):
     studio.policy("LedgerDirectory=Pipeline/Ledger")
     first, second = ({f for f in studio.warm(name, look="wood").changed_files if f.suffix == ".json"} for name in "ab")
     assert len(first) == len(second) == 1
     assert first != second
     studio.warm("a", look="wood", revision=1)
+    studio.cache.warm(studio.write("USD/plain.usda", '#usda 1.0\ndef Mesh "plain" {}\n'))
     elsewhere = shutil.copytree(
         studio.root, tmp_path / "other", ignore=shutil.ignore_patterns("Saved"), copy_function=shutil.copy
     )
     editor = fake_unreal.install(studio.editor.version, elsewhere, sandbox=False)
     other = Studio(editor)
-    assert outcomes(other.cache.warm("USD/*.usda")) == {"a": "unchanged", "b": "unchanged"}
+    assert "another folder" in str(other.cache.check())
+    warmed = other.cache.warm("USD/*.usda")
+    assert [(s.outcome, s.created) for s in warmed.stages] == [("warmed", 1), ("warmed", 0), ("unchanged", 0)]
+    assert set(outcomes(other.cache.warm("USD/*.usda")).values()) == {"unchanged"}
     assert other.cache.why(other.entry("b").path).makers[0].stage == "USD/b.usda"
     assert reasons(other.cache.plan_prune()) == ["superseded"]
     assert str(studio.root) not in "".join(file.read_text() for file in elsewhere.glob("Pipeline/Ledger/*/*"))

@@ -31,7 +31,8 @@ def test_only_the_stage_whose_texture_changed_is_warmed_even_if_size_and_time_ar
     texture.write_bytes(texture.read_bytes()[::-1])
     os.utime(texture, ns=(status.st_atime_ns, status.st_mtime_ns))
     os.utime(studio.root / "USD/b.usda")
-    assert outcomes(studio.cache.warm("USD/*.usda")) == {"a": "warmed", "b": "unchanged"}
+    seen = "outdated" if studio.is_budgeted else "warmed"
+    assert outcomes(studio.cache.warm("USD/*.usda")) == {"a": seen, "b": "unchanged"}
 
 
 @both_caches
@@ -136,7 +137,7 @@ def test_a_stage_with_a_resolver_identifier_is_never_taken_for_unchanged(studio)
 def test_a_layer_that_is_open_is_read_from_disk_unless_it_has_unsaved_edits(studio):
     studio.warm("a")
     layer = Sdf.Layer.FindOrOpen(str(studio.root / "USD/a.usda"))
-    assert studio.warm("a", look="other").stages[0].created == 3
+    assert studio.warm("a", look="other", revision=1).stages[0].created == 3
     studio.write("USD/tex/other.png", "changed")
     Sdf.CreatePrimInLayer(layer, "/Unsaved")
     assert "unsaved edits" in studio.cache.warm("USD/a.usda").stages[0].error

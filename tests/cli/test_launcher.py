@@ -19,10 +19,11 @@ import usd_cache_persistence as ucp
 from fake_unreal.standin import create_engine
 from harbour import MAP, Harbour
 from studio import Files, run_json, run_ucp
+from usd_cache_persistence.cli import launcher
 from usd_cache_persistence.cli import main as cli
 from usd_cache_persistence.cli.engines import find_engine
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in editor is a shell script")
+WINDOWS = sys.platform == "win32"
 
 
 def install(project):
@@ -43,7 +44,7 @@ def game(project, engine):
 
 
 def editor_line(engine, game, *words):
-    binary = next(engine.glob("Engine/Binaries/*/UnrealEditor-Cmd"))
+    binary = next(engine.glob("Engine/Binaries/*/UnrealEditor-Cmd*"))
     return subprocess.run([binary, game.root / "Game.uproject", *words], capture_output=True, text=True)
 
 
@@ -52,9 +53,10 @@ def test_the_nightly_job_in_a_project_with_an_awkward_path(tmp_path, version, fl
     project = Files(tmp_path / "it's a.py & $more ü")
     project.write("My Game.uproject", json.dumps({"EngineAssociation": version}).encode("utf-8-sig"))
     options = ["--engine", create_engine(tmp_path / "UE", version), *flags]
-    stage = install(project).stage("a", file='say "hi" -script=x.py')
+    name = "say 'hi' -script=x.py" if WINDOWS else 'say "hi" -script=x.py'
+    stage = install(project).stage("a", file=name)
     for revision in (0, 1):
-        project.stage("a", revision, file='say "hi" -script=x.py')
+        project.stage("a", revision, file=name)
         warm = run_ucp(*options, "cache", "warm", stage, cwd=project.root / "USD")
         assert warm.returncode == 0, warm.stderr
         assert f"Warming {stage}" in warm.stderr
@@ -88,7 +90,8 @@ def test_the_printed_line_holds_no_user_text_and_runs(game):
     printed = run_json("cache", "warm", game.stage("secret"), "--print-command", cwd=game.root)
     line = run_ucp("cache", "warm", "USD/secret.usda", "--print-command", cwd=game.root).stdout
     assert "secret" not in line
-    assert (shlex.split(line), (game.root / "Content").exists()) == (printed["command"], False)
+    expected = (subprocess.list2cmdline if WINDOWS else shlex.join)(printed["command"])
+    assert (line.strip(), (game.root / "Content").exists()) == (expected, False)
     Path(printed["result_file"]).write_text("stale")
     assert subprocess.run(printed["command"], capture_output=True).returncode == 0
     assert json.loads(Path(printed["result_file"]).read_text())["outcome"]["data"]["stages"][0]["created"] == 3
@@ -113,6 +116,7 @@ def test_an_editor_that_gives_no_result_is_never_a_success(game, start_up, messa
     assert re.search(message, process.stderr, re.DOTALL)
 
 
+@pytest.mark.skipif(WINDOWS, reason="it sends POSIX signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_ends_the_editor(game, stop):
     game.write("Content/Python/init_unreal.py", HANG)
@@ -129,6 +133,28 @@ def test_an_interrupt_ends_the_editor(game, stop):
         os.kill(int((game.root / "pid").read_text()), 0)
 
 
+def test_every_signal_that_stops_a_job_interrupts_it():
+    code = (
+        "import signal; from usd_cache_persistence.cli.main import prepare_process; prepare_process()\n"
+        "try: signal.raise_signal(getattr(signal, 'SIGBREAK', signal.SIGTERM)); [*range(10**6)]\n"
+        "except KeyboardInterrupt: print('interrupted')"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "interrupted\n"
+
+
+def test_ending_an_editor_ends_its_workers_but_not_a_zen_server(mocker):
+    zen, worker = (mocker.Mock(**{"name.return_value": name}) for name in ("zenserver.exe", "ShaderCompileWorker.exe"))
+    mocker.patch("psutil.Process").return_value.children.return_value = [zen, worker]
+    with subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]) as editor:
+        launcher._end(editor)
+    assert (editor.returncode != 0, zen.kill.called, worker.kill.called) == (True, False, True)
+
+
+def test_extra_arguments_reach_the_editor_quoted_once(game):
+    printed = run_json("cache", "warm", "--print-command", cwd=game.root, env={"UCP_EDITOR_ARGS": '-a="b c" "-d=e f"'})
+    assert printed["command"][-2:] == ["-a=b c", "-d=e f"]
+
+
 def test_each_wrong_set_up_is_named_and_never_falls_back(project, engine, tmp_path, monkeypatch):
     def failure(files=project):
         outcome = cli.execute(["cache", "status", "--live", "--project", str(files.root)])
@@ -136,9 +162,10 @@ def test_each_wrong_set_up_is_named_and_never_falls_back(project, engine, tmp_pa
         return outcome.error
 
     assert "not installed" in failure()
-    quoted = Files(tmp_path / 'say "hi"')
-    quoted.write("Game.uproject", "{}")
-    assert "double quote" in failure(install(quoted))
+    if not WINDOWS:
+        quoted = Files(tmp_path / 'say "hi"')
+        quoted.write("Game.uproject", "{}")
+        assert "double quote" in failure(install(quoted))
     project.write("Game.uproject", '{"EngineAssociation": "5.6"}')
     assert "is for Unreal 5.6" in failure()
     create_engine(engine, "5.1")

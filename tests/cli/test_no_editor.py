@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 
 import pytest
 
@@ -11,7 +10,6 @@ from fake_unreal.standin import create_engine
 from studio import REPOSITORY, Studio, run_json
 from usd_cache_persistence.cli import main as cli
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in editor is a shell script")
 LEVEL = "/Game/Maps/Set"
 
 

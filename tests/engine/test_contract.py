@@ -3,10 +3,11 @@
 import sys
 
 import pytest
+from pxr import Usd
 
 import fake_unreal
 from fake_unreal import api
-from fake_unreal.core import budgeted, directory, packages, persistence, wire, worlds
+from fake_unreal.core import budgeted, directory, packages, persistence, stage, translate, wire, worlds
 from fake_unreal.core.stage import StageActor
 from harbour import BARREL, Harbour
 
@@ -105,6 +106,15 @@ BREAKS = {
     "level_stays_clean": ("5.8", api.EditorActorSubsystem, "spawn_actor_from_class", after(dirtying)),
     "level_references": ("5.8", worlds.World, "soft_references", also_assets),
     "map_readable": ("5.8", worlds.World, "place", always(None)),
+    "instances_have_components": ("5.8", api.UsdStageActor, "get_generated_component", always(None)),
+    "hits_are_loaded": ("5.8", packages.Packages, "unload", always(False)),
+    "references_can_be_asked": ("5.4", api.UsdAssetCache2, "remove_asset_reference", always(True)),
+    "materials_hash_paths": ("5.8", translate, "_contents", always(b"")),
+    "stages_are_shared": ("5.8", stage, "_shared_stage", lambda original: Usd.Stage.Open),
+    "state_layer_counts": ("5.8", stage, "_shared_stage", lambda original: Usd.Stage.Open),
+    "time_counts": ("5.8", api.UsdStageActor, "set_time", always(None)),
+    "last_save_lasts": ("5.8", packages.Packages, "save", after(lambda saved, self, asset: asset.modify() or saved)),
+    "editor_is_known": ("5.8", "unreal", "is_editor", always(False)),
     "listing_is_aligned": (
         "5.4",
         api.UsdAssetCache2,
@@ -148,6 +158,7 @@ def test_every_check_has_its_break(unreal_editor):
 @pytest.mark.parametrize(("name", "unreal_version"), [(name, row[0]) for name, row in BREAKS.items()])
 def test_a_broken_behaviour_is_reported_by_its_check(unreal_editor, monkeypatch, name):
     _, owner, attribute, replacement = BREAKS[name]
+    owner = unreal_editor.unreal if owner == "unreal" else owner
     prepare(unreal_editor, commandlet=name == "commandlet_saves")
     assert run(unreal_editor, monkeypatch, name)[name] == ("held", "")
     with monkeypatch.context() as broken:

@@ -33,7 +33,8 @@ UNSTUBBED = {
     "eject_placed_actor(actor) "
     "recreate_actor_in_level(actor, new_owning_level) recreate_actor_in_persistent_level(actor)",
     "UsdStageActor": "set_root_layer(root_file_path) set_asset_cache(new_cache) set_usd_asset_cache(new_cache) "
-    "get_generated_assets(prim_path) get_source_prim_path(object)",
+    "get_generated_assets(prim_path) get_generated_component(prim_path) get_source_prim_path(object) "
+    "get_time() set_time(time)",
     "UsdAssetCacheFactory": "",
 }
 UNSTUBBED_VALUES = {"UsdStageState", "UsdInitialLoadSet", "UsdInterpolationType", "UsdMetadataImportOptions"}

@@ -61,6 +61,7 @@ def test_closing_a_stage_deletes_its_unsaved_assets_unless_python_holds_them(stu
         package.get_name() for package in studio.unreal.EditorLoadingAndSavingUtils.get_dirty_content_packages()
     ] == [CACHE]
     texture = actor.get_generated_assets("/aLook")[1]
+    cache.set_editor_property("clean_up_unreferenced_assets", True)
     actor.set_root_layer("")
     assert cache.get_num_assets() == 3
     studio.editor.tick()

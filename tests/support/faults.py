@@ -55,7 +55,7 @@ class Prune(Scenario):
             studio.editor.edit_asset(tuned.path)
             studio.warm("tuned", revision=1)
             self.precious = {studio.file_of(tuned): studio.file_of(tuned).read_bytes()}
-        studio.superseded(look="other")
+        studio.superseded(look="other", revision=1)
         self.everything = studio.hashes()
         self.kept = self.everything - {row.hash for row in studio.cache.plan_prune().remove}
         assert len(self.everything - self.kept) == 3
@@ -111,6 +111,28 @@ class Warm(Prune):
         studio = self.whole(self.start().hashes("pinned"))
         assert self.act(studio).stages[0].outcome == "unchanged"
         assert studio.cache.check().ok
+
+
+class Rebuild(Scenario):
+    def prepare(self, studio):
+        studio.warm("a")
+        self.precious = None
+        if not studio.is_budgeted:
+            studio.editor.edit_asset(studio.entry("a").path)
+            self.precious = studio.file_of(studio.entry("a")).read_bytes()
+        self.old = studio.paint_of("a")
+        studio.repaint("a")
+        studio.cache.warm("USD/a.usda")
+
+    def act(self, studio):
+        return studio.cache.warm("USD/a.usda", rebuild=True, apply=True)
+
+    def verify(self):
+        assert self.precious in (None, *(file.read_bytes() for file in self.root.rglob("*SM_a.uasset")))
+        self.start().cache.warm("USD/a.usda")
+        assert self.act(self.start()).ok
+        assert self.start().paint_of("a") != self.old
+        assert (found := self.start().cache.check()).ok, found
 
 
 class Pin(Scenario):
@@ -198,7 +220,9 @@ def main(command, version, folder):
     os.fsync = lambda descriptor: None
     root = Path(folder, "Project")
     root.mkdir()
-    scenario = {kind.__name__.lower(): kind for kind in (Prune, Undo, Warm, Pin, Save, Forget)}[command](version, root)
+    scenario = {kind.__name__.lower(): kind for kind in (Prune, Undo, Warm, Rebuild, Pin, Save, Forget)}[command](
+        version, root
+    )
     points = {}
     for fault in FAULTS:
         for point in itertools.count():

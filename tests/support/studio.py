@@ -35,6 +35,20 @@ def Material "{look}Look" {{
 }}
 {extra}
 """
+ROCK = """#usda 1.0
+(defaultPrim = "Rock")
+def Xform "Rock" {{
+    def Mesh "Geom" {{
+        point3f[] points = [({points}, 0, 0)]
+        color3f[] primvars:displayColor = [(1, 0, 0)]
+    }}
+}}
+"""
+INSTANCE = """#usda 1.0
+def Xform "Rock" (instanceable = true; references = @./parts/rock.usda@) {{
+    double3 xformOp:translate = ({x}, 0, 0)
+}}
+"""
 
 
 def run_ucp(*words, cwd, env=None):
@@ -100,6 +114,14 @@ class Files:
         text = STAGE.format(name=name, shape=shape, texture=texture or f"./tex/{look}.png", **values)
         return self.write(f"USD/{file or name}.usda", text).relative_to(self.root).as_posix()
 
+    def repaint(self, look, paint="fresh paint"):
+        self.write(f"USD/tex/{look}.png", paint)
+
+    def instanced(self, name, x=0, points=1):
+        """A stage whose only mesh is an instance's, and has a displayColor."""
+        self.write("USD/parts/rock.usda", ROCK.format(points=points))
+        return self.write(f"USD/{name}.usda", INSTANCE.format(x=x)).relative_to(self.root).as_posix()
+
 
 class Studio(Files):
     def __init__(self, editor):
@@ -144,6 +166,24 @@ class Studio(Files):
         actor.set_editor_property("usd_asset_cache" if self.is_budgeted else "asset_cache", unreal.load_asset(cache))
         actor.set_root_layer(stage)
         return actor
+
+    def is_served(self, stage):
+        """Whether a new editor opens the stage without making anything, asked of the engine and not of the ledger."""
+        self.editor.restart()
+        self.unreal.AssetRegistryHelpers.get_asset_registry().search_all_assets(True)
+        before = self.cache.assets.paths()
+        self.open_stage(stage)
+        served = self.cache.assets.paths() == before and not self.cache.list(kind="dangling").entries
+        self.editor.restart()
+        return served
+
+    def paint_of(self, stage, look=None):
+        """The hash of the texture that the stage's material shows."""
+        self.editor.restart()
+        actor = self.open_stage(f"USD/{stage}.usda")
+        texture = self.cache.assets.hash_of(actor.get_generated_assets(f"/{look or stage}Look")[1])
+        self.editor.restart()
+        return texture
 
     def save_all(self):
         self.editor.tick()

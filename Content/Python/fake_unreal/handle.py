@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import random
 import sys
 import types
 from collections import Counter
@@ -120,6 +121,11 @@ class Editor:
         perforce = Perforce()
         self._session.perforce = perforce if on else None
         return perforce
+
+    def hide_links(self, share: float, seed: int = 0) -> None:
+        """Have stage actors leave a random share of their links out, anew at each load, as unread translators may."""
+        dice = random.Random(seed)
+        self._session.hides_link = lambda prim, obj: dice.random() < share
 
     def restart_registry_scan(self) -> None:
         """Put the asset registry back to the start of its first scan."""

@@ -18,21 +18,30 @@ ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
 
 
 def create_engine(folder: str | os.PathLike[str], version: str) -> Path:
-    """Lay out an engine installation whose editor is this module. Needs a POSIX shell."""
+    """Lay out an engine installation whose editor is this module. Needs a POSIX shell, or on Windows distlib."""
     root = Path(folder)
     major, minor = map(int, version.split("."))
     (root / "Engine/Build").mkdir(parents=True, exist_ok=True)
     (root / "Engine/Build/Build.version").write_text(json.dumps({"MajorVersion": major, "MinorVersion": minor}))
-    binary = root / "Engine/Binaries" / ("Mac" if sys.platform == "darwin" else "Linux") / "UnrealEditor-Cmd"
+    system = {"darwin": "Mac", "win32": "Win64"}.get(sys.platform, "Linux")
+    binary = root / "Engine/Binaries" / system / "UnrealEditor-Cmd"
     binary.parent.mkdir(parents=True, exist_ok=True)
-    code = f"import sys; sys.path.append({str(Path(__file__).parents[1])!r}); import fake_unreal.standin as s; s.main()"
-    binary.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-uIc", code, version])} "$@"\n')
-    binary.chmod(0o755)
+    home = str(Path(__file__).parents[1])
+    code = f"import sys; sys.path.append({home!r}); import fake_unreal.standin as s; s.main({version!r})"
+    if sys.platform == "win32":
+        from distlib.scripts import ScriptMaker
+
+        maker = ScriptMaker(None, str(binary.parent))
+        maker.script_template, maker.variants, maker.clobber = code.replace("%", "%%"), {""}, True
+        maker.make(f"{binary.name} = unused:unused", {"interpreter_args": ["-uI"]})
+    else:
+        binary.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-uIc", code])} "$@"\n')
+        binary.chmod(0o755)
     return root
 
 
 def command_line(arguments: list[str]) -> str:
-    """The one string that the engine makes of its arguments on Linux and macOS."""
+    """The one string that the engine makes of its arguments."""
 
     def quoted(argument: str) -> str:
         name, equals, value = argument.partition("=")
@@ -112,9 +121,10 @@ def run_editor(version: str, line: str) -> int:
     return code
 
 
-def main() -> None:
+def main(version: str = "") -> None:
+    version = version or sys.argv.pop(1)
     try:
-        code = run_editor(sys.argv[1], command_line(sys.argv[2:]))
+        code = run_editor(version, command_line(sys.argv[1:]))
     except (EngineCrash, EnsureFailed) as crash:
         print(f"LogCore: Error: Fatal error: {crash}")
         os._exit(3)

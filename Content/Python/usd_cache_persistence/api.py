@@ -166,10 +166,18 @@ class Cache:
         return self._run(check.Request)
 
     def warm(
-        self, *stages: str | Iterable[str], maps: str | Iterable[str] = (), force: bool = False
+        self,
+        *stages: str | Iterable[str],
+        maps: str | Iterable[str] = (),
+        force: bool = False,
+        rebuild: bool = False,
+        apply: bool = False,
     ) -> warm.WarmResult:
-        """Warm what changed: these stages and maps, or with none, what the policy names."""
-        return self._run(warm.Request, stages=stages, maps=maps, force=force)
+        """Warm what changed: these stages and maps, or with none, what the policy names.
+
+        `rebuild` plans to make the stages' entries again, and `apply` carries that out.
+        """
+        return self._run(warm.Request, stages=stages, maps=maps, force=force, rebuild=rebuild, apply=apply)
 
     def pin(self, target: object) -> Message:
         """Add a stage or an asset, or a pattern of either, to the policy file's pins."""

@@ -32,6 +32,19 @@ class SceneComponent(ActorComponent):
     _properties = {"relative_location": Vector(), "relative_rotation": Rotator()}
 
 
+class PrimitiveComponent(SceneComponent):
+    pass
+
+
+class MeshComponent(PrimitiveComponent):
+    def get_materials(self) -> Array[Object | None]:
+        return array(map(wrap, self._obj.refs))
+
+
+class StaticMeshComponent(MeshComponent):
+    _properties = {"static_mesh": None}
+
+
 class Actor(Object):
     _module = "Engine"
 

@@ -17,7 +17,7 @@ class Texture(Object):
 
 
 class Texture2D(Texture):
-    _properties = {"lod_bias": 0}
+    _properties = {"lod_bias": 0, "virtual_texture_streaming": False}
 
 
 @dataclass
@@ -132,7 +132,12 @@ class EditorAssetSubsystem(EditorSubsystem):
         if current().refuses_in_play():
             return False
         assets = [asset._obj for asset in assets_to_save if asset._obj.package.dirty or not only_if_is_dirty]
-        results = [current().packages.save(asset) for asset in assets]
+        unregistered = [asset for asset in assets if not asset.package.name.startswith("/Game/") or asset.transient]
+        for asset in unregistered:
+            current().log.write(
+                "LogEditorAssetSubsystem", "Warning", f"{asset.path} is not registered, and is skipped."
+            )
+        results = [current().packages.save(asset) for asset in assets if asset not in unregistered]
         return all(results)
 
     def delete_asset(self, asset_path_to_delete: str) -> bool:

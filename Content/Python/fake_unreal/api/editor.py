@@ -25,6 +25,8 @@ def require_slate(what: str) -> None:
 @engine_call
 def get_editor_subsystem(subsystem: type[S]) -> S:
     session, klass = current(), class_of(subsystem)
+    if not session.launch.is_editor:
+        return wrap(None)
     if klass not in session.subsystems:
         session.subsystems[klass] = session.new(klass, session.transient)
         session.subsystems[klass].rooted = True
@@ -238,6 +240,11 @@ class SystemLibrary(Object):
             session.cvars[name] = words[0]
         elif name.startswith("s.levelstreamingpersistence.debug.") and session.worlds.manager:
             session.worlds.manager.state.debug_command(name.rsplit(".", 1)[1], session.worlds.editor.name)
+
+
+@engine_call
+def is_editor() -> bool:
+    return current().launch.is_editor
 
 
 @engine_call

@@ -84,6 +84,12 @@ class AssetRegistry(Object):
         for file in file_paths:
             current().registry.scan(Path(file))
 
+    def scan_paths_synchronous(
+        self, paths: Iterable[str], force_rescan: bool = False, ignore_deny_list_scan_filters: bool = False
+    ) -> None:
+        for path in paths:
+            current().registry.scan_folder(path, force_rescan)
+
     def get_assets_by_package_name(
         self, package_name: Name | str, include_only_on_disk_assets: bool = False, skip_ar_filtered_assets: bool = True
     ) -> Array[AssetData] | None:

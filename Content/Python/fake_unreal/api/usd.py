@@ -6,11 +6,12 @@ import weakref
 from typing import Any
 
 from fake_unreal import values
-from fake_unreal.api.actors import Actor
+from fake_unreal.api.actors import Actor, SceneComponent
 from fake_unreal.api.assets import Factory
 from fake_unreal.api.objects import Class, Object, class_of, unwrap, wrap
 from fake_unreal.core.budgeted import BudgetedCache
 from fake_unreal.core.directory import DirectoryCache
+from fake_unreal.core.guard import EnsureFailed
 from fake_unreal.core.stage import StageActor
 from fake_unreal.values import Array, DirectoryPath, Map, Name, SoftObjectPath, array, mapping
 
@@ -101,7 +102,7 @@ class UsdAssetCache3(Object):
     _state = DirectoryCache
     _properties = {
         "asset_directory": DirectoryPath(),
-        "clean_up_unreferenced_assets": True,
+        "clean_up_unreferenced_assets": False,
         "only_handle_assets_within_asset_directory": False,
     }
 
@@ -172,8 +173,12 @@ class UsdAssetCache3(Object):
         return bool(self._cache.referencers.pop(self._cache.hash_of(unwrap(asset)), None))
 
     def remove_asset_referencer(self, asset: Object, referencer: Object) -> bool:
+        """True if either has any reference at all, whether or not to the other."""
         self._obj.modify()
-        return self._cache.release(referencer._obj, [self._cache.hash_of(unwrap(asset))])
+        hash, table = self._cache.hash_of(unwrap(asset)), self._cache.referencers
+        known = hash in table or any(weakref.ref(referencer._obj) in held for held in table.values())
+        self._cache.release(referencer._obj, [hash])
+        return bool(hash) and known
 
     def rescan_asset_directory(self) -> None:
         self._cache.rescan()
@@ -192,6 +197,7 @@ class UsdAssetCacheFactory(Factory):
 
 STAGE_PROPERTIES: dict[str, Any] = {
     "root_layer": values.FilePath(),
+    "time": 0.0,
     "stage_state": values.UsdStageState.OPENED_AND_LOADED,
     "initial_load_set": values.UsdInitialLoadSet.LOAD_ALL,
     "interpolation_type": values.UsdInterpolationType.LINEAR,
@@ -221,7 +227,18 @@ class UsdStageActor(Actor):
     def set_usd_asset_cache(self, new_cache: UsdAssetCache3) -> None:
         self.set_editor_property("asset_cache", new_cache)
 
+    def get_time(self) -> float:
+        return self._obj.props["time"]
+
+    def set_time(self, time: float) -> None:
+        self._obj.props["time"] = float(time)
+
+    def get_generated_component(self, prim_path: str) -> SceneComponent | None:
+        return wrap(self._obj.state.components.get(prim_path))
+
     def get_generated_assets(self, prim_path: str) -> Array[Object | None]:
+        if prim_path.startswith("/__Prototype_"):
+            raise EnsureFailed(f"get_generated_assets was asked about the prototype prim {prim_path}.")
         return array(wrap(asset if asset.valid else None) for asset in self._obj.state.generated.get(prim_path, ()))
 
     def get_source_prim_path(self, object: Object) -> str:

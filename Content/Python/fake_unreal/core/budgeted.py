@@ -230,6 +230,9 @@ class BudgetedCache(State):
     def before_stage(self) -> None:
         pass
 
+    def has(self, hash: str) -> bool:
+        return hash in self.infos
+
     def provide(self, recipe: Recipe, needs: list[Obj], actor: Obj) -> Obj | None:
         if recipe.hash not in self.infos:
             asset = self.session.new(recipe.class_path, self.session.transient)

@@ -159,6 +159,9 @@ class DirectoryCache(State):
     def before_stage(self) -> None:
         self.rescan()
 
+    def has(self, hash: str) -> bool:
+        return self.get(hash) is not None
+
     def provide(self, recipe: Recipe, needs: list[Obj], actor: Obj) -> Obj:
         asset, created = self.get_or_create(recipe.hash, recipe.class_path, recipe.name, actor)
         if created:
@@ -169,6 +172,7 @@ class DirectoryCache(State):
         pass
 
     def stage_closed(self, actor: Obj) -> None:
+        self.obj.modify()
         self.release(actor, list(self.referencers))
         if self.obj.props["cleanupunreferencedassets"]:
             self.session.next_tick.append(lambda: self.delete_unreferenced() if self.obj.valid else None)

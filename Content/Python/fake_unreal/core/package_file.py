@@ -142,6 +142,8 @@ def _stage_actor(layout: Layout, engine: str, actor: SavedActor) -> bytes:
     for name, value in ((_camel(name), value) for name, value in actor.options.items()):
         if isinstance(value, bool):
             tags += layout.tag(f"b{name}", "BoolProperty", b"", flags=16 * value)
+        elif isinstance(value, float):
+            tags += layout.tag(name, "FloatProperty", struct.pack("<f", value))
         elif isinstance(value, int):
             tags += layout.tag(name, "IntProperty", int32(value))
         elif "member" in value:

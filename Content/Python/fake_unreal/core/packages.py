@@ -29,7 +29,8 @@ class Packages:
         self._session = session
 
     def file(self, package: str, extension: str = "") -> Path:
-        stem = f"{self._session.content}/{package[len('/Game/') :]}"
+        known = self._session.registry.headers.get(package.lower())
+        stem = f"{self._session.content}/{(known.package if known else package)[len('/Game/') :]}"
         return Path(stem + (extension or (".umap" if os.path.exists(stem + ".umap") else ".uasset")))
 
     def on_disk(self, package: str) -> bool:

@@ -37,6 +37,15 @@ class Registry:
             for dependency in (*header.hard, *header.soft):
                 self._referencers.setdefault(dependency.lower(), set()).add(package.lower())
 
+    def scan_folder(self, folder: str, again: bool) -> None:
+        """Unless it is forced, a folder that the first search has seen is not looked at again."""
+        if again or not self.searched:
+            for name in [name for name in self.headers if name.startswith(f"{folder.lower()}/")]:
+                self.forget(name)
+            for file in sorted((self._content / folder[len("/Game/") :]).rglob("*.u*")):
+                if file.suffix in (".uasset", ".umap"):
+                    self.scan(file)
+
     def forget(self, package: str) -> None:
         if header := self.headers.pop(package.lower(), None):
             for dependency in (*header.hard, *header.soft):

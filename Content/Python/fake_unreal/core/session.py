@@ -31,6 +31,10 @@ class Launch:
     plugins: frozenset[str]
     command_line: str
 
+    @property
+    def is_editor(self) -> bool:
+        return "-game" not in self.command_line.lower().split()
+
 
 class Session:
     def __init__(self, launch: Launch, faces: dict[str, type]) -> None:
@@ -52,6 +56,9 @@ class Session:
         self.tick_callbacks: dict[object, Callable[[float], object]] = {}
         self.shutdown_callbacks: dict[object, Callable[[], object]] = {}
         self.subsystems: dict[Klass, Obj] = {}
+        self.open_stages: set[Any] = set()
+        # Stands for the ways of linking that nobody has read.
+        self.hides_link: Callable[[str, Obj], bool] = lambda prim, obj: False
         self.perforce: Perforce | None = None
         self.log = Log(self.saved / "Logs", launch.project_file.stem)
         self.objects = ObjectTable()
@@ -118,5 +125,7 @@ class Session:
         for callback in list(self.shutdown_callbacks.values()):
             callback()
         # Open stages keep their layers in USD's memory, which outlives this editor.
+        for actor in list(self.open_stages):
+            actor.release_stage()
         for obj in self.objects.all:
             obj.state = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pxr import Ar, Sdf, Usd, UsdGeom, UsdShade
@@ -21,27 +21,51 @@ class Recipe:
     name: str
     size: int
     needs: tuple[Recipe, ...] = ()
+    # A material with a UDIM set switches all of its textures to virtual streaming.
+    virtual: bool = False
 
     def fill(self, asset: Obj, needs: list[Obj]) -> None:
         asset.props.update({"#size": self.size, "#content": self.hash})
         asset.refs = needs
+        for texture in needs if self.virtual else ():
+            if not texture.props["virtualtexturestreaming"]:
+                texture.props["virtualtexturestreaming"] = True
+                texture.modify()
+
+
+@dataclass
+class Translation:
+    """By prim path: what the actor links to a prim, and what is on its component. The rest hangs off nothing."""
+
+    linked: dict[str, list[Recipe]] = field(default_factory=dict)
+    components: dict[str, tuple[Recipe, tuple[Recipe, ...]]] = field(default_factory=dict)
 
 
 def _contents(value: Any) -> bytes:
+    # What a material's hash covers of a texture is its absolute path.
     if isinstance(value, Sdf.AssetPath):
-        return _read(value)
+        return value.resolvedPath.encode()
     try:
         return bytes(memoryview(value))
     except (TypeError, BufferError):
         return str(value).encode()
 
 
+def _anchored(attribute: Any, time: Any = None) -> Any:
+    """USD leaves a UDIM template unresolved."""
+    value = attribute.Get() if time is None else attribute.Get(time)
+    if isinstance(value, Sdf.AssetPath) and "<UDIM>" in value.path and not value.resolvedPath:
+        layer = attribute.GetPropertyStack(0)[0].layer
+        return Sdf.AssetPath(value.path, os.path.normpath(os.path.join(os.path.dirname(layer.realPath), value.path)))
+    return value
+
+
 def _read(path: Any) -> bytes:
-    """A texture's bytes, all UDIM tiles together; nothing if it is missing."""
+    """A texture's bytes, or those of the first tile of a UDIM set; nothing if it is missing."""
     name = path.resolvedPath
     if "<UDIM>" in name:
         tiles = (name.replace("<UDIM>", str(tile)) for tile in range(1001, 1101))
-        return b"".join(_read(Sdf.AssetPath(tile, tile)) for tile in tiles if os.path.isfile(tile))
+        return next((_read(Sdf.AssetPath(tile, tile)) for tile in tiles if os.path.isfile(tile)), b"")
     if os.path.isfile(name):
         with open(name, "rb") as stream:
             return stream.read()
@@ -58,17 +82,21 @@ class Translator:
         self._salt = salt
         self._materials: dict[str, Recipe] = {}
 
-    def recipes(self) -> dict[str, list[Recipe]]:
-        """By prim path. As in the engine, textures hang off the Material prim."""
-        found: dict[str, list[Recipe]] = {}
+    def translate(self) -> Translation:
+        """As in the engine, textures hang off the Material prim, and from 5.5 an instanced mesh off its prototype."""
+        found = Translation()
         for prim in self._stage.Traverse(Usd.TraverseInstanceProxies()):
             path = str(prim.GetPath())
             if prim.IsA(UsdShade.Material):
-                found[path] = [self._material(prim), *self._material(prim).needs]
+                material = self._material(prim)
+                found.linked[path] = [material, *material.needs]
             elif prim.IsA(UsdGeom.Mesh) and self._is_loaded(prim):
-                found[path] = [self._mesh(prim)]
+                mesh = self._mesh(prim)
+                owner = prim.GetPrimInPrototype() if prim.IsInstanceProxy() and self._salt != "5.4" else prim
+                found.linked[str(owner.GetPath())] = [mesh]
+                found.components[path] = mesh, mesh.needs
             elif prim.GetTypeName() == "SkelAnimation":
-                found[path] = [self._recipe("AnimSequence", prim.GetName(), self._values(prim), 2000)]
+                found.linked[path] = [self._recipe("AnimSequence", prim.GetName(), self._values(prim), 2000)]
         return found
 
     def _is_loaded(self, prim: Any) -> bool:
@@ -76,13 +104,13 @@ class Translator:
         return bit is None or bool(bit & self._options["purposestoload"])
 
     def _recipe(self, kind: str, name: str, parts: list[bytes], base: int, needs: tuple[Recipe, ...] = ()) -> Recipe:
-        data = b"\0".join([self._salt.encode(), kind.encode(), *parts, *(need.hash.encode() for need in needs)])
+        data = b"\0".join([self._salt.encode(), kind.encode(), *parts])
         size = base + sum(map(len, parts))
         return Recipe(hashlib.sha1(data).hexdigest().upper(), f"/Script/Engine.{kind}", name, size, needs)
 
     def _values(self, prim: Any, *options: str) -> list[bytes]:
         attributes = [a for a in prim.GetAuthoredAttributes() if not a.GetName().startswith("xformOp")]
-        values = [a.GetName().encode() + _contents(a.Get(Usd.TimeCode.EarliestTime())) for a in attributes]
+        values = [a.GetName().encode() + _contents(_anchored(a, self._options["time"])) for a in attributes]
         shared = self._options.get("shareassetsforidenticalprims", self._options.get("reuseidenticalassets"))
         settings = [str(self._options[name]) for name in options] + ([] if shared else [str(prim.GetPath())])
         return values + [text.encode() for text in settings]
@@ -93,19 +121,22 @@ class Translator:
         parts += [value for subset in subsets for value in self._values(subset)]
         bound = (UsdShade.MaterialBindingAPI(part).ComputeBoundMaterial()[0] for part in (prim, *subsets))
         materials = tuple(dict.fromkeys(self._material(material.GetPrim()) for material in bound if material))
+        if not materials and UsdGeom.Mesh(prim).GetDisplayColorAttr().HasAuthoredValue():
+            materials = (Recipe("!DisplayColor_0_0", "/Script/Engine.MaterialInstanceConstant", "DisplayColor", 6000),)
+        # The hash does not cover the materials: a mesh that is reused keeps its first ones.
         return self._recipe("StaticMesh", prim.GetName(), parts, 3000, materials)
 
     def _material(self, prim: Any) -> Recipe:
         path = str(prim.GetPath())
         if path not in self._materials:
-            parts, textures = [], []
+            parts, textures, virtual = [], [], False
             for shader in Usd.PrimRange(prim, Usd.TraverseInstanceProxies()):
                 parts += [hashlib.sha1(value).digest() for value in self._values(shader, "rendercontext")]
-                for value in (attribute.Get() for attribute in shader.GetAuthoredAttributes()):
+                for value in map(_anchored, shader.GetAuthoredAttributes()):
                     if isinstance(value, Sdf.AssetPath) and (data := _read(value)):
                         name = os.path.basename(value.path).split(".")[0]
                         textures.append(self._recipe("Texture2D", name, [data], 2000))
-            self._materials[path] = self._recipe(
-                "MaterialInstanceConstant", prim.GetName(), parts, 6000, tuple(dict.fromkeys(textures))
-            )
+                        virtual |= "<UDIM>" in value.path
+            made = self._recipe("MaterialInstanceConstant", prim.GetName(), parts, 6000, tuple(dict.fromkeys(textures)))
+            self._materials[path] = replace(made, virtual=virtual)
         return self._materials[path]

@@ -116,6 +116,8 @@ class Worlds:
     def destroy(self, actor: Obj) -> None:
         if isinstance(actor.state, StageActor):
             actor.state.close()
+            if cache := actor.props.get("assetcache"):
+                cache.modify()
         if self.manager:
             self.manager.state.destroyed(actor)
         actor.modify()

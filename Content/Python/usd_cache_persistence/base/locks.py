@@ -15,7 +15,11 @@ if sys.platform == "win32":
     import msvcrt
 
     def _lock(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError as error:
+            # Windows says EACCES for a held lock, and Wine gives no number at all.
+            raise BlockingIOError from error
 
 else:
     import fcntl
@@ -36,6 +40,7 @@ class Lock:
         self.file = os.fspath(file)
         self._subject = subject
         self._descriptor: int | None = None
+        self.waited = False
 
     def try_acquire(self) -> bool:
         os.makedirs(os.path.dirname(self.file), exist_ok=True)
@@ -61,6 +66,7 @@ class Lock:
                     f"Another process is working on {self._subject}. Try again when it has finished, "
                     "or set UCP_LOCK_WAIT to the seconds to wait."
                 )
+            self.waited = True
             time.sleep(0.05)
         return self
 

@@ -54,6 +54,8 @@ def replacing(file: Path, durable: bool = True) -> Iterator[BinaryIO]:
             stream.flush()
             if durable:
                 os.fsync(stream.fileno())
+        with contextlib.suppress(OSError):
+            shutil.copymode(file, temporary)
         (rename if durable else os.replace)(temporary, file)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(file)) from error

@@ -13,7 +13,7 @@ from usd_cache_persistence.cache.kinds import UNSEEN, Kind
 from usd_cache_persistence.cache.plan import Facts, Limits, Plan, Rule, Users, Verdict
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.errors import RefusedError
-from usd_cache_persistence.formats.names import is_transient, matcher, package_of
+from usd_cache_persistence.formats.names import is_transient, package_of
 from usd_cache_persistence.project.content import Saved
 
 
@@ -63,7 +63,7 @@ class Gatherer:
             always_kept=self._always_kept(),
             dangling=survey.dangling,
             untracked=self._strays,
-            stages=[survey.stage_facts(standing) for standing in survey.standings],
+            stages=[survey.stage_facts(standing) for standing in survey.standings] + survey.half_seen(),
             doubt="a ledger record is damaged" if survey.workspace.ledger.damaged else "",
             users=self._package_users if survey.source.directory else self._cache_users,
             origin=survey.origin,
@@ -95,12 +95,12 @@ class Gatherer:
         """The packages that a warm found in use, or that a stage names."""
         records = self._survey.workspace.ledger.records
         made = (details.get("path", "") for record in records for details in record.entries.values())
-        named = (name for record in records for name in (*record.missing, *record.opaque))
+        named = (name for record in records for name in (*record.missing, *record.files))
         return {package_of(path).lower() for path in (*made, *named)}
 
     def _keeps_stray(self, saved: Saved) -> str:
         survey, hash = self._survey, saved.original_hash
-        if matcher(survey.workspace.protected.pinned_assets).match(saved.path):
+        if survey.asset_pins.match(saved.path):
             return "pinned"
         if saved.package.rpartition("/")[0].lower() != survey.source.directory.lower():
             return "untracked, and in a subfolder"

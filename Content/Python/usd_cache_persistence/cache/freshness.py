@@ -7,6 +7,7 @@ from usd_cache_persistence.cache.ledger import Record
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.stages import sequences
 from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
+from usd_cache_persistence.stages.patterns import state_layer
 
 
 class State(enum.Enum):
@@ -37,7 +38,8 @@ def freshness(workspace: Workspace, record: Record) -> Freshness:
                 problems = {MISSING: f"now misses {name}", UNREADABLE: f"is unreadable ({name})"}
                 changed = "has changed since its last warm" + ("" if name == record.stage else f" ({name})")
                 return Freshness(State.STALE, problems.get(known[name], changed))
-    for name in record.missing:
+    # A record of the first release does not list the state layer.
+    for name in (*record.missing, state_layer(record.stage)):
         if name not in record.files and name not in record.sequences and sources.of(name) != MISSING:
             return Freshness(State.STALE, f"has changed since its last warm ({name} has arrived)")
     for template, members in record.sequences.items():
@@ -45,4 +47,6 @@ def freshness(workspace: Workspace, record: Record) -> Freshness:
             return Freshness(State.STALE, f"has changed since its last warm ({template})")
     if workspace.source.engine not in (record.engine, None):
         return Freshness(State.STALE, f"was last warmed with engine {record.engine}")
+    if record.places and workspace.place not in record.places:
+        return Freshness(State.STALE, "was warmed in another folder, and its textured materials depend on the folder")
     return FRESH

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, some
-from usd_cache_persistence.cache import advisories
+from usd_cache_persistence.cache import advisories, rebuild_plan
 from usd_cache_persistence.cache.budget import pin_shortfall
 from usd_cache_persistence.cache.facts import standing_plan
 from usd_cache_persistence.cache.freshness import State
@@ -14,7 +14,7 @@ from usd_cache_persistence.cache.kinds import Kind
 from usd_cache_persistence.cache.plan import Limits, Plan
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.formats.names import matcher
+from usd_cache_persistence.formats.names import AssetPatterns
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ def next_step(survey: Survey, plan: Plan) -> str:
         return "Run `cache warm`: not all that the policy names is warm."
     if stale := [s.record.stage for s in survey.standings if s.freshness.state is State.STALE and not s.replaced]:
         return f"Warm what has changed: {some(stale)}."
+    for record in (s.record for s in survey.standings if s.record.outdated and not s.replaced):
+        return f"{record.stage} {rebuild_plan.outdated(survey, record)}"
     if plan.removals:
         return "Run `cache prune`" + (": the cache is over MaxSize." if plan.kept_from else " to see what can go.")
     if Plan(plan.facts, Limits(also=[Kind.UNKNOWN]), workspace.now).removals:
@@ -57,7 +59,7 @@ def ledger_cautions(workspace: Workspace) -> Iterator[str]:
     if workspace.ledger_is_shared and not workspace.ledger.by_stage and any(workspace.local_ledger.glob("*.json")):
         yield f"LedgerDirectory is empty. Before warming, move {workspace.local_ledger} into it to keep what is known."
     for problem in workspace.ledger.damaged.values():
-        yield f"{problem} Nothing is pruned until its stage is warmed again or the file is deleted."
+        yield f"{problem} Until then, nothing is pruned."
 
 
 def cautions(survey: Survey) -> Iterator[str]:
@@ -68,12 +70,10 @@ def cautions(survey: Survey) -> Iterator[str]:
         yield from advisories.unreadable(survey)
     if maps := survey.maps_never_warmed():
         yield f"These maps use the cache but were never warmed: {some(maps, 20)}. Add them to the policy as +Maps."
-    for pattern in workspace.policy.pinned_stages:
-        if not workspace.finder.matching([pattern], workspace.ledger.by_stage):
-            yield f"The pin {pattern} protects nothing until that stage is warmed."
-    for pattern in workspace.policy.pinned_assets:
-        if not any(map(matcher([pattern]).match, survey.paths.values())):
-            yield f"The pin {pattern} matches no entry."
+    for pattern in workspace.finder.unmatched(workspace.policy.pinned_stages, workspace.ledger.by_stage):
+        yield f"The pin {pattern} protects nothing until that stage is warmed."
+    for pattern in AssetPatterns(workspace.policy.pinned_assets).unmatched(survey.paths.values()):
+        yield f"The pin {pattern} matches no entry."
 
 
 def check(survey: Survey) -> list[Finding]:
@@ -89,6 +89,8 @@ def check(survey: Survey) -> list[Finding]:
             errors.append(f"{record.stage} {now.detail}. Run `{remedy}`.")
         elif not standing.due and now.state is State.GONE:
             warnings.append(f"{record.stage} is gone. `cache prune --also orphaned` removes its entries.")
+        elif record.outdated and now.state is State.FRESH:
+            errors.append(f"{record.stage} {rebuild_plan.outdated(survey, record)}")
         elif record.missing and now.state is State.FRESH:
             errors.append(f"{record.stage} misses {some(record.missing, 10)}. Restore them, and warm again.")
     if survey.dangling:
@@ -98,7 +100,7 @@ def check(survey: Survey) -> list[Finding]:
             "Sync, warm or prune" if prunable else "Sync or warm: a prune keeps those that are pinned or still used"
         )
         errors.append(f"Dangling: {entries(len(paths))} without a file ({some(paths)}). {remedy}.")
-    if evicted := [h for h in survey.pinned - survey.paths.keys() if not survey.details(h).get("volatile")]:
+    if evicted := [h for h in survey.pinned - survey.paths.keys() if survey.is_due(survey.details(h))]:
         paths = sorted(survey.details(hash).get("path", hash) for hash in evicted)
         errors.append(f"Evicted pins: {some(paths)}. Run `cache warm`.")
     if mismatched := sorted(path for hash, path in survey.paths.items() if survey.origin(hash) is Kind.MISMATCHED):

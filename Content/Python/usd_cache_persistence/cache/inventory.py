@@ -9,7 +9,7 @@ from typing import Any
 
 from usd_cache_persistence.cache.ledger import Produced, Record
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.formats.names import matcher
+from usd_cache_persistence.formats.names import AssetPatterns
 from usd_cache_persistence.formats.usd_exports import Stored
 
 # The refresh log rounds to a kilobyte, so a smaller entry shows as nothing.
@@ -55,7 +55,11 @@ class Inventory:
 
     def holds(self, record: Record) -> bool:
         usable, entries = self.usable, record.entries
-        return usable.issuperset(entries) or all(entries[hash].get("volatile") for hash in entries.keys() - usable)
+        return usable.issuperset(entries) or not any(self.is_due(entries[hash]) for hash in entries.keys() - usable)
+
+    def is_due(self, details: dict[str, Any]) -> bool:
+        """Whether a warm here would leave such an entry in the cache."""
+        return not details.get("volatile") and details.get("place") in (None, self.workspace.place)
 
     @cached_property
     def recorded(self) -> Produced:
@@ -160,12 +164,13 @@ class Inventory:
             pinned.update(record for record in ledger.by_stage[stage] if record.maps or default in (record, None))
         return pinned
 
+    @cached_property
+    def asset_pins(self) -> AssetPatterns:
+        return AssetPatterns(self.workspace.protected.pinned_assets)
+
     def pinned_assets(self, record: Record) -> list[str]:
-        patterns = self.workspace.protected.pinned_assets
-        if not patterns:
-            return []
-        fits = matcher(patterns).match
-        return [hash for hash, details in record.entries.items() if fits(details.get("path", ""))]
+        entries = record.entries.items() if self.workspace.protected.pinned_assets else ()
+        return [hash for hash, details in entries if self.asset_pins.match(details.get("path", ""))]
 
     @cached_property
     def pinned(self) -> set[str]:
@@ -175,7 +180,7 @@ class Inventory:
         for record in workspace.ledger.records:
             pinned.update(record.entries if record in self.pinned_records else self.pinned_assets(record))
         if workspace.protected.pinned_assets:
-            fits = matcher(workspace.protected.pinned_assets).match
+            fits = self.asset_pins.match
             pinned.update(hash for hash, path in self.paths.items() if fits(path))
         return pinned
 

@@ -29,7 +29,7 @@ def set_budgets(survey: Survey, persistent_mb: float | None, unreferenced_mb: fl
         need = pins_need(survey) // MB
         raise RefusedError(f"The pins need {need} MB, so the budget was not lowered. Ask for that, or unpin something.")
     workspace.working_copy.claim([survey.source.file])
-    bin = fill_bin(survey, None, silent) if lowers else None
+    bin = fill_bin(survey, (), {}, silent) if lowers else None
     if not survey.pins_come_first:
         writer.touch(survey.front)
     writer.set_budgets(new)

@@ -32,13 +32,30 @@ class Notes:
         self.replace({**self.table, **changes})
 
 
-def usage(project: Project) -> Notes:
+class Usage(Notes):
     """The day on which each stage was last used here. The ledger's own day can be a week behind."""
-    return Notes(project.store / "index" / "used.json")
 
+    def __init__(self, project: Project) -> None:
+        super().__init__(project.store / "index" / "used.json")
 
-def record_use(project: Project, stages: Iterable[str], today: date) -> None:
-    usage(project).update(dict.fromkeys(stages, today.isoformat()))
+    def note(self, stages: Iterable[str], today: date) -> None:
+        stages = list(stages)
+        for stage in stages:
+            self.set_aside(stage, str(self.table.get(stage, "")), today)
+        self.update(dict.fromkeys(stages, today.isoformat()))
+
+    def set_aside(self, stage: str, day: str, today: date) -> None:
+        """Keep a day in the future that is about to be replaced. It counts again if today's clock was the wrong one."""
+        if day > today.isoformat():
+            self.update({f"{stage}|later": day})
+
+    def last(self, stage: str, recorded: str, today: date) -> date | None:
+        days = []
+        for day in filter(None, (recorded, self.table.get(stage), self.table.get(f"{stage}|later"))):
+            with contextlib.suppress(TypeError, ValueError):
+                days.append(date.fromisoformat(day))
+        # Another time zone is a day ahead.
+        return max((day for day in days if (day - today).days <= 1), default=None)
 
 
 def _maps(project: Project) -> Notes:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.ini import Setting, effective
-from usd_cache_persistence.formats.names import bare, matcher, package_of
+from usd_cache_persistence.formats.names import AssetPatterns, bare, package_of
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.project.policy import Policy
+from usd_cache_persistence.project.policy import CachePolicy, Policy, items_of
 from usd_cache_persistence.stages.patterns import EXTENSIONS, StageFinder, fold, has_wildcard
 
 STAGES, ASSETS = "PinnedStages", "PinnedAssets"
@@ -45,19 +45,19 @@ def same(project: Project, key: str, first: str, second: str) -> bool:
 def checked(project: Project, target: str) -> tuple[str, str]:
     if is_asset(target):
         return ASSETS, bare(target)
-    found = StageFinder(project).expand(target)
+    found = StageFinder(project).expand_pin(target)
     if not found or not (project.root / found[0]).is_file():
         raise UsageError(
             f"{target} matches no stage in {project.root}. Name a stage relative to the project, "
             "or an asset by its path, like /Game/UsdAssets/MI_Hero."
         )
-    return STAGES, project.name_of(target) if has_wildcard(target) else found[0]
+    return STAGES, project.name_of(target) if has_wildcard(target) or (project.root / target).is_dir() else found[0]
 
 
 def covering(project: Project, key: str, value: str, patterns: Sequence[str]) -> list[str]:
     if key == ASSETS:
-        return [pattern for pattern in patterns if matcher([pattern]).match(value)]
-    return [pattern for pattern in patterns if StageFinder(project).matching([pattern], [value])]
+        return [pattern for pattern in patterns if AssetPatterns(items_of(key, pattern)).match(value)]
+    return [pattern for pattern in patterns if StageFinder(project).matching(items_of(key, pattern), [value])]
 
 
 def pin_lines(policy: Policy, cache: str, key: str) -> list[Setting]:
@@ -73,7 +73,7 @@ def with_pin(policy: Policy, cache: str, key: str, value: str) -> bytes:
         raise UsageError(f"{value!r} cannot be written to the policy file: it holds a quote or a control character.")
     ini, newline = policy.ini, policy.ini.source.newline
     lines = list(ini.lines)
-    added = [f'+{key}="{value}"' if re.search(r"[;#]|^\s|\s$", value) else f"+{key}={value}"]
+    added = [f'+{key}="{value}"' if re.search(r"[;#,(]|//|^\s|\s$", value) else f"+{key}={value}"]
     sections = policy.sections_of(cache)
     neighbours = pin_lines(policy, cache, key) or policy.settings_of(cache)
     if neighbours:
@@ -87,7 +87,16 @@ def with_pin(policy: Policy, cache: str, key: str, value: str) -> bytes:
     # A last line without an ending stays the last line without an ending.
     unfinished = place > 0 and not lines[place - 1].endswith(("\n", "\r"))
     lines[place:place] = [newline + line if unfinished else line + newline for line in added]
-    return ini.source.encode("".join(lines))
+    content = ini.source.encode("".join(lines))
+    try:
+        written = Policy(policy.project, content).for_cache(cache)
+    except UsageError:
+        written = CachePolicy()
+    if value not in (*written.pinned_stages, *written.pinned_assets):
+        raise UsageError(
+            f"The policy file cannot hold a pin of {value} for {cache}, and was left as it is. Rename one."
+        )
+    return content
 
 
 def without_lines(policy: Policy, numbers: set[int]) -> bytes:

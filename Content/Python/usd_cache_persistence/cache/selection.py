@@ -18,14 +18,15 @@ class Selection:
 def select(finder: StageFinder, policy: CachePolicy) -> Selection:
     selection = Selection()
 
-    def expand(pattern: str) -> list[str]:
-        found = finder.expand(pattern)
+    def expand(pattern: str, pin: bool = False) -> list[str]:
+        found = finder.expand_pin(pattern) if pin else finder.expand(pattern)
         if not found:
             selection.unmatched.append(pattern)
         return found
 
+    pins = set(policy.pinned_stages)
     for pattern in (*policy.stages, *policy.pinned_stages):
-        selection.stages.update(dict.fromkeys(expand(pattern)))
+        selection.stages.update(dict.fromkeys(expand(pattern, pattern in pins)))
     for pattern in policy.latest_stages:
         for stage, latest in latest_versions(expand(pattern)).items():
             if stage == latest:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from usd_cache_persistence.formats.usd_exports import Stored
+from usd_cache_persistence.formats.package import read_package
+from usd_cache_persistence.formats.summary import PackageError
+from usd_cache_persistence.formats.usd_exports import SavedCache, Stored, read_cache
 
 # A stage actor's settings by property name, as JSON values.
 Options = dict[str, Any]
@@ -45,6 +47,14 @@ class MapContents:
     unsaved: bool
 
 
+def saved_cache(file: Path | str) -> SavedCache | None:
+    """None if it cannot be read."""
+    try:
+        return read_package(file, read_cache)
+    except (PackageError, OSError):
+        return None
+
+
 class Source(abc.ABC):
     """One cache and the project around it. The defaults are those of a cache that does not exist yet.
 
@@ -64,6 +74,11 @@ class Source(abc.ABC):
     def tracked(self) -> dict[str, str]:
         """Object paths by hash. A budgeted cache lists the most recently used first."""
         return {}
+
+    def saved_paths(self) -> dict[str, str] | None:
+        """As `tracked`, by the cache's file."""
+        saved = saved_cache(self.file)
+        return saved.paths if saved else None
 
     def files(self, tracked: dict[str, str]) -> dict[str, str]:
         """Where each package of a directory cache is, or would be. Empty for a path outside any content folder."""

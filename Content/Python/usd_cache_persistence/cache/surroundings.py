@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 from usd_cache_persistence.cache.files import directory_of
 from usd_cache_persistence.cache.inventory import Inventory
-from usd_cache_persistence.cache.source import CacheClass
+from usd_cache_persistence.cache.source import CacheClass, saved_cache
 from usd_cache_persistence.formats.names import package_of
-from usd_cache_persistence.formats.package import read_package
-from usd_cache_persistence.formats.summary import PackageError
-from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY, SavedCache, read_cache
+from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY, SavedCache
 from usd_cache_persistence.project.content import Content, Saved
 from usd_cache_persistence.project.paths import Project
 
@@ -63,18 +61,14 @@ class Surroundings:
         self._content, self._directory = inventory.workspace.content, inventory.source.directory
 
     @cached_property
-    def _others(self) -> dict[str, SavedCache | None]:
-        found: dict[str, SavedCache | None] = {}
-        for saved in caches_of(self._content):
-            if saved.package.lower() != self._workspace.path.lower():
-                try:
-                    found[saved.package] = read_package(saved.file, read_cache)
-                except (PackageError, OSError):
-                    found[saved.package] = None
-        return found
+    def others(self) -> dict[str, SavedCache | None]:
+        own = self._workspace.path.lower()
+        return {
+            saved.package: saved_cache(saved.file) for saved in caches_of(self._content) if saved.package.lower() != own
+        }
 
     def caches(self) -> list[CacheRow]:
-        sizes = {path: saved and len(saved.paths) for path, saved in self._others.items()}
+        sizes = {path: saved and len(saved.paths) for path, saved in self.others.items()}
         default, rows = self._workspace.policy_file.default_cache.lower(), []
         for saved in caches_of(self._content):
             kind = CacheClass.BUDGETED if saved.class_name == BUDGETED else CacheClass.DIRECTORY
@@ -85,14 +79,14 @@ class Surroundings:
     def sharing_caches(self) -> list[str]:
         """A rescan goes through subfolders, so a folder inside another is shared too."""
         own = f"{self._directory.lower()}/"
-        folders = {path: f"{directory_of(path, saved).lower()}/" for path, saved in self._others.items() if saved}
+        folders = {path: f"{directory_of(path, saved).lower()}/" for path, saved in self.others.items() if saved}
         shared = (path for path, its in folders.items() if its.startswith(own) or own.startswith(its))
         return [path for path in shared if "/" not in (own, folders[path])]
 
     @cached_property
     def tracked_elsewhere(self) -> dict[str, str]:
         """The other cache that tracks a package, by the package's name in lower case."""
-        others = ((cache, saved.paths.values()) for cache, saved in self._others.items() if saved)
+        others = ((cache, saved.paths.values()) for cache, saved in self.others.items() if saved)
         return {package_of(path).lower(): cache for cache, paths in others for path in paths}
 
     @cached_property

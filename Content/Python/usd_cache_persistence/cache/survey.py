@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from usd_cache_persistence.base.wording import some
+from usd_cache_persistence.base.wording import quoted, some
 from usd_cache_persistence.cache.freshness import Freshness, State, freshness
 from usd_cache_persistence.cache.inventory import Inventory
 from usd_cache_persistence.cache.kinds import Kind, Role, StageFacts
 from usd_cache_persistence.cache.ledger import Record
+from usd_cache_persistence.cache.revision import not_plainly_replaced
 from usd_cache_persistence.cache.selection import Selection, select
 from usd_cache_persistence.cache.surroundings import Actor, Surroundings, actors_of
 from usd_cache_persistence.cache.workspace import Workspace
@@ -28,6 +29,10 @@ class Standing:
     due: bool
     # A later version, or a later revision under other options, is warm.
     replaced: bool
+
+    @property
+    def is_gone(self) -> bool:
+        return self.freshness.state is State.GONE
 
     @property
     def doubt(self) -> str:
@@ -66,8 +71,7 @@ class Survey(Inventory):
         return standings
 
     def last_used(self, record: Record) -> date | None:
-        day = max(record.used, str(self.workspace.usage.table.get(record.stage, "")))
-        return date.fromisoformat(day) if day else None
+        return self.workspace.usage.last(record.stage, record.used, self.workspace.now.date())
 
     def stage_facts(self, standing: Standing) -> StageFacts:
         record, doubt = standing.record, ""
@@ -79,6 +83,23 @@ class Survey(Inventory):
             role, doubt = Role.LIVE, standing.doubt
         used = self.last_used(record)
         return StageFacts(record.stage, record.entries, record.earlier, role, standing.wanted, doubt, used)
+
+    def half_seen(self) -> list[StageFacts]:
+        """A record that is not thorough may use any entry that was not plainly a prim's, and not list it."""
+        old = next((s.record for s in self.standings if not (s.record.thorough or s.replaced or s.is_gone)), None)
+        if old is None:
+            return []
+        unsure: set[str] = set()
+        for standing in self.standings:
+            record = standing.record
+            unsure |= not_plainly_replaced(record.earlier, record.entries)
+            unsure |= not_plainly_replaced(record.entries, None) if standing.replaced else set()
+        unsure = unsure.intersection(self.paths).difference(
+            *(standing.record.entries for standing in self.standings if not standing.replaced and unsure)
+        )
+        remedy = f"cache warm --force {f'--map {old.maps[0]}' if old.maps else quoted(old.stage)}"
+        doubt = f"{old.stage} was warmed by release 0.1, which missed some of what a stage uses (`{remedy}`)"
+        return [StageFacts(old.stage, unsure, doubt=doubt)] if unsure else []
 
     @cached_property
     def in_use(self) -> dict[str, str]:

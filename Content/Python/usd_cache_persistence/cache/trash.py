@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.errors import DamagedError
 
 FORMAT = storage.Format(1)
 JOURNAL, PACKAGE = "journal.json", "cache.uasset"
+# What the ledger said of entries that were rebuilt, and the reason that their journal gives.
+DETAILS, REBUILT = "ledger.json", "rebuilt"
 
 
 @dataclass
@@ -51,9 +55,14 @@ class Bin:
     def write(self) -> None:
         FORMAT.write(self.folder / JOURNAL, asdict(self.journal))
 
+    def write_details(self, details: dict[str, Any]) -> None:
+        FORMAT.write(self.folder / DETAILS, {"entries": details})
+
+    def details(self) -> dict[str, Any]:
+        return FORMAT.read_table(self.folder / DETAILS, "entries")
+
     def discard(self) -> None:
-        (self.folder / JOURNAL).unlink(missing_ok=True)
-        storage.remove_tree(self.folder)
+        _discard(self.folder)
 
     def verified(self, name: str, digest: str) -> Path:
         file = self.folder / name
@@ -74,27 +83,47 @@ class Trash:
         folders = self._folders()
         return Bin(self.folder / f"{int(folders[-1].name) + 1 if folders else 1:06}", Journal(now.isoformat(), []))
 
-    def latest(self) -> Bin | None:
-        folders = [folder for folder in self._folders() if (folder / JOURNAL).exists()]
-        return _open(folders[-1]) if folders else None
+    def bins(self) -> Iterator[Bin]:
+        """The latest first."""
+        return (_open(folder) for folder in reversed(self._folders()) if (folder / JOURNAL).exists())
 
-    def expire(self, now: datetime, max_age: timedelta, spare: Bin | None = None) -> None:
-        """Empty old bins, and those of a prune that stopped before it deleted anything."""
-        for folder in self._folders():
-            if not (folder / JOURNAL).exists():
-                storage.remove_tree(folder)
-            elif spare is None or folder != spare.folder:
-                try:
-                    old = _open(folder)
-                except DamagedError:
-                    continue
-                # The last prune's bin is the only way back from an interruption, however long ago.
-                settled = old.journal.finished or folder != self._folders()[-1]
-                if settled and now - datetime.fromisoformat(old.journal.created) > max_age:
-                    old.discard()
+    def latest(self) -> Bin | None:
+        return next(self.bins(), None)
+
+    def expired(self, now: datetime, max_age: timedelta) -> dict[Path, int]:
+        """The size of each bin that is past its time. One without a journal may still hold the only copies."""
+        folders, old = self._folders(), {}
+        for folder in folders:
+            try:
+                journal = _open(folder).journal if (folder / JOURNAL).exists() else None
+            except DamagedError:
+                continue
+            made = datetime.fromisoformat(journal.created).timestamp() if journal else folder.stat().st_mtime
+            # The last prune's bin is the only way back from an interruption, however long ago.
+            settled = journal is None or journal.finished or folder != folders[-1]
+            if settled and now.timestamp() - made > max_age.total_seconds():
+                old[folder] = _size(folder)
+        return old
+
+    def expire(self, now: datetime, max_age: timedelta, spare: Bin | None = None) -> dict[Path, int]:
+        old = {
+            folder: size for folder, size in self.expired(now, max_age).items() if not spare or folder != spare.folder
+        }
+        for folder in old:
+            _discard(folder)
+        return old
 
     def size(self) -> int:
-        return sum(os.stat(Path(root, name)).st_size for root, _, names in os.walk(self.folder) for name in names)
+        return _size(self.folder)
+
+
+def _size(folder: Path) -> int:
+    return sum(os.stat(Path(root, name)).st_size for root, _, names in os.walk(folder) for name in names)
+
+
+def _discard(folder: Path) -> None:
+    (folder / JOURNAL).unlink(missing_ok=True)
+    storage.remove_tree(folder)
 
 
 def _open(folder: Path) -> Bin:

@@ -1,23 +1,21 @@
 """Warming: open each stage that changed, so that its entries are in the cache and saved."""
 
 import functools
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.base.wording import count, some
-from usd_cache_persistence.cache import revision
 from usd_cache_persistence.cache.budget import pin_shortfall
 from usd_cache_persistence.cache.freshness import FRESH, freshness
 from usd_cache_persistence.cache.inventory import SMALLEST, Inventory
-from usd_cache_persistence.cache.ledger import Produced, Record
+from usd_cache_persistence.cache.ledger import Record
+from usd_cache_persistence.cache.recording import Recorder
 from usd_cache_persistence.cache.source import Options
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.cache.writer import DirectoryWriter, Generator, Made, Measured
+from usd_cache_persistence.cache.writer import DirectoryWriter, Generator, Measured
 from usd_cache_persistence.errors import CancelledError, EditorNeededError, UcpError
 from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
 
@@ -46,6 +44,8 @@ class StageOutcome:
     warnings: Sequence[str] = ()
     error: str = ""
     cache: str = ""
+    # Entries that were made again, since an image of theirs had changed or that was asked for.
+    rebuilt: int = 0
 
 
 class Warmer:
@@ -60,6 +60,7 @@ class Warmer:
         self._progress = progress
         self._inventory = Inventory(workspace)
         self._today = workspace.now.date().isoformat()
+        self._created = 0
         self._unmeasured: list[Record] = []
         self._measured: dict[str, Measured] = {}
 
@@ -85,19 +86,19 @@ class Warmer:
         workspace.working_copy.claim([workspace.source.file] * opens + ledger_files * workspace.ledger_is_shared)
         for record in amended:
             record.maps = amended[record]
-            self._write(record)
+            workspace.write_record(record)
         if work or opens:
             self._warm_all(work, outcomes, opens)
         self._note_use(current, [r.stage for r in requests if not r.named and outcomes[r].outcome != "failed"])
         failed = {name for request in work if outcomes[request].outcome == "failed" for name in request.maps}
         workspace.warmed_maps.update({m.lower(): workspace.map_digests(m) for m in whole_maps if m not in failed})
         workspace.save_indexes()
-        for problem in workspace.ledger.damaged.values():
-            self.notes.append(f"{problem} Warm its stage again, or delete the file.")
+        self.notes += workspace.ledger.damaged.values()
         return [outcomes[request] for request in requests]
 
     def _is_warm(self, record: Record) -> bool:
-        return freshness(self._workspace, record) is FRESH and not record.opaque and self._inventory.holds(record)
+        fresh = freshness(self._workspace, record) is FRESH and not (record.opaque or record.outdated)
+        return fresh and self._inventory.holds(record)
 
     def _pins_need_care(self) -> bool:
         inventory = self._inventory
@@ -115,35 +116,29 @@ class Warmer:
                 amended[record] = maps
         return amended
 
-    def _write(self, record: Record) -> None:
-        workspace = self._workspace
-        new = not workspace.ledger.file_of(record.stage, record.options).exists()
-        file = workspace.ledger.write(record)
-        if workspace.ledger_is_shared:
-            workspace.changed[file] = None
-            if new:
-                workspace.working_copy.add([file])
-
     def _note_use(self, current: dict[Request, Record], unnamed: list[str]) -> None:
         """Bring the ledger's days up to date, with this warm and with stages that were opened by hand."""
         workspace = self._workspace
-        workspace.usage.update(dict.fromkeys(unnamed, self._today))
-        by_stage = workspace.ledger.by_stage
-        days = {record: day for stage, day in workspace.usage.table.items() for record in by_stage.get(stage, ())}
-        days.update(dict.fromkeys(current.values(), self._today))
+        usage, today = workspace.usage, workspace.now.date()
+        usage.note(unnamed, today)
+        noted = (record for stage in usage.table for record in workspace.ledger.by_stage.get(stage, ()))
+        days = {record: last for record in noted if (last := usage.last(record.stage, "", today))}
+        days.update(dict.fromkeys(current.values(), today))
         for record, day in days.items():
-            if day <= record.used or (record.used and _days_between(record.used, day) < USE_DAYS):
+            recorded = date.fromisoformat(record.used) if record.used else date.min
+            if (recorded - today).days > 1:
+                usage.set_aside(record.stage, record.used, today)
+            elif (day - recorded).days < USE_DAYS:
                 continue
             try:
-                if workspace.ledger_is_shared:
-                    workspace.working_copy.claim([workspace.ledger.file_of(record.stage, record.options)])
+                workspace.claim_records([(record.stage, record.options)])
             except EditorNeededError:
                 raise
             except UcpError:
-                workspace.usage.update({record.stage: day})
+                usage.note([record.stage], day)
             else:
-                record.used = day
-                self._write(record)
+                record.used = day.isoformat()
+                workspace.write_record(record)
 
     @collector.running()
     def _warm_all(self, work: Sequence[Request], outcomes: dict[Request, StageOutcome], opens: bool) -> None:
@@ -152,9 +147,7 @@ class Warmer:
             # The engine would adopt stray files during the first load, and they would pass for ours.
             workspace.writer.rescan()
             self._inventory = Inventory(workspace)
-        self._present = self._inventory.paths.keys() - self._inventory.dangling
-        self._fileless = set(self._inventory.fileless)
-        self._recorded = self._inventory.recorded
+        self._recorder = Recorder(self._inventory)
         with workspace.writer.generator(self._inventory.front) as generator:
             try:
                 for done, request in enumerate(work):
@@ -162,10 +155,14 @@ class Warmer:
                     outcomes[request] = self._try(generator, request)
                     if (done + 1) % CHECKPOINT_STAGES == 0 and done + 1 < len(work):
                         self._checkpoint(generator)
+                        self._save()
             except (CancelledError, KeyboardInterrupt):
                 self.cancelled = True
             if opens:
                 self._checkpoint(generator)
+        # Only now, since destroying the actor marks the cache as changed.
+        if opens:
+            self._save()
         for request in work:
             stopped = self._outcome(request.stage, "failed", error="cancelled before it was warmed.")
             outcomes.setdefault(request, stopped)
@@ -184,17 +181,16 @@ class Warmer:
 
     def _warm(self, generator: Generator, request: Request) -> StageOutcome:
         # Here and not at the top: a warm with nothing to do never pays for importing pxr.
-        from usd_cache_persistence.stages.dependencies import StageReader
+        from usd_cache_persistence.stages.dependencies import read_stage
 
         workspace, stage = self._workspace, request.stage
-        with StageReader(workspace.project, stage, request.options.get("initial_load_set") != "LOAD_NONE") as found:
+        with read_stage(workspace.project, stage, request.options.get("initial_load_set") != "LOAD_NONE") as found:
             # Before the load, so that an edit made during it shows as a change next time.
             files = workspace.sources.afresh(sorted({stage, *found.files}))
             if unreadable := [name for name, digest in files.items() if digest in (MISSING, UNREADABLE)]:
                 raise UcpError(f"{some(unreadable)} cannot be read. Check its permissions, and warm again.")
-            made = generator.generate(workspace.project.root / stage, request.options, found.prims)
-        created = made.keys() - self._present
-        old = workspace.ledger.find(stage, request.options) or Record(stage, request.options)
+            files.update(dict.fromkeys(found.vacant - files.keys(), MISSING))
+            generated = generator.generate(workspace.project.root / stage, request.options, found.prims)
         record = Record(
             stage,
             request.options,
@@ -203,51 +199,41 @@ class Warmer:
             missing=sorted(found.missing),
             sequences=found.sequences,
             opaque=sorted(found.opaque),
-            entries=self._describe(made, created, {**old.earlier, **old.entries}),
-            maps=sorted({*old.maps, *request.maps}),
+            maps=list(request.maps),
             used=self._today,
+            thorough=True,
         )
-        self._present.update(made)
-        self._recorded.update(record.entries)
-        record.earlier = revision.earlier_entries(old, record.entries, self._inventory.paths)
-        record.lost = revision.lost_files(old, record)
-        self._write(record)
+        created = len(self._recorder.record(record, found, generated, generator))
+        self._created += created
         self._unmeasured.append(record)
-        return self._outcome(stage, "warmed", len(created), len(made) - len(created), record.missing, found.warnings)
+        return self._outcome(stage, "warmed", created, len(generated.made) - created, record.missing, found.warnings)
 
-    def _describe(self, made: dict[str, Made], created: set[str], own: Produced) -> Produced:
+    def _save(self) -> None:
+        """Unless the file already has it all: writing it again would be one more change to submit."""
         workspace = self._workspace
-        paths = {hash: each.path for hash, each in made.items() if not each.volatile}
-        files = workspace.source.files(paths)
-        saved = [Path(file) for hash, file in files.items() if hash in created or hash in self._fileless]
-        self._fileless.difference_update(files)
-        workspace.changed.update(dict.fromkeys(saved))
-        workspace.working_copy.add(saved)
-        digests = workspace.packages.afresh(file for hash, file in files.items() if hash in created)
-        return {
-            hash: revision.describe(
-                each,
-                own[hash] if "digest" in own.get(hash, ()) else self._recorded.get(hash, {}),
-                digests.get(files.get(hash, ""), ""),
-                os.path.getsize(files[hash]) if hash in files else None,
-            )
-            for hash, each in made.items()
-        }
+        saved = None if self._created else workspace.source.saved_paths()
+        if workspace.source.budgeted:
+            kept, front = {hash for hash, line in self._measured.items() if line.persistent}, Inventory(workspace).front
+            same = saved is not None and kept == saved.keys() and set(list(saved)[: len(front)]) == set(front)
+        else:
+            same = saved == workspace.source.tracked()
+        if not same:
+            workspace.save_cache()
+        self._created = 0
 
     def _checkpoint(self, generator: Generator) -> None:
         workspace = self._workspace
         self._measured = generator.checkpoint(Inventory(workspace).front if workspace.source.budgeted else [])
-        workspace.save_cache()
         if self._measured:
             sizes = {hash: max(line.size, SMALLEST) for hash, line in self._measured.items()}
             workspace.measured.replace({hash: [sizes[hash], line.class_name] for hash, line in self._measured.items()})
             for record in self._unmeasured:
                 for hash in record.entries.keys() & sizes.keys():
                     record.entries[hash]["bytes"] = sizes[hash]
-                self._write(record)
+                workspace.write_record(record)
         self._unmeasured = []
         if workspace.source.budgeted:
-            self._present = set(workspace.source.tracked())
+            self._recorder.present = set(workspace.source.tracked())
 
     def _report_overflow(self, requests: list[Request]) -> None:
         workspace, inventory = self._workspace, Inventory(self._workspace)
@@ -264,7 +250,3 @@ class Warmer:
                 f"The persistent budget has no room for {count(len(cold), 'stage')} ({some(cold)}), "
                 "which will be cold after a restart. `cache budget` shows the size that would keep them."
             )
-
-
-def _days_between(earlier: str, later: str) -> int:
-    return (date.fromisoformat(later) - date.fromisoformat(earlier)).days

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Callable
@@ -9,7 +12,7 @@ from typing import Callable
 from usd_cache_persistence.base import clock, storage
 from usd_cache_persistence.cache.files import FilesSource
 from usd_cache_persistence.cache.ledger import Ledger, Record
-from usd_cache_persistence.cache.local import Notes, usage
+from usd_cache_persistence.cache.local import Notes, Usage
 from usd_cache_persistence.cache.source import Options, Source
 from usd_cache_persistence.cache.trash import Trash
 from usd_cache_persistence.cache.writer import AnyWriter
@@ -94,12 +97,29 @@ class Workspace:
     def ledger(self) -> Ledger:
         return Ledger(ledger_folder(self.policy_file, self.path))
 
+    def claim_records(self, records: Iterable[tuple[str, Options]]) -> None:
+        if self.ledger_is_shared:
+            self.working_copy.claim([self.ledger.file_of(*record) for record in records])
+
+    def write_record(self, record: Record) -> None:
+        new = not self.ledger.file_of(record.stage, record.options).exists()
+        file = self.ledger.write(record)
+        if self.ledger_is_shared:
+            self.changed[file] = None
+            if new:
+                self.working_copy.add([file])
+
+    @cached_property
+    def place(self) -> str:
+        """Stands for the project's absolute path, which a textured material's hash covers."""
+        return hashlib.sha256(os.fsencode(os.path.normcase(self.project.root))).hexdigest()[:12]
+
     def _local(self, name: str) -> Path:
         return self.project.store / "index" / folder_name(self.path) / f"{name}.json"
 
     @cached_property
-    def usage(self) -> Notes:
-        return usage(self.project)
+    def usage(self) -> Usage:
+        return Usage(self.project)
 
     @cached_property
     def measured(self) -> Notes:

@@ -1,12 +1,26 @@
 """Changing a cache. Only the engine writes packages, so only a live editor provides these."""
 
-from collections.abc import Sequence
+import enum
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, NamedTuple, Protocol, Union, runtime_checkable
 
 from usd_cache_persistence.cache.source import Budgets, Options
+
+
+class Way(str, enum.Enum):
+    """How an entry was seen to belong to a stage, the surest first."""
+
+    PRIM = "prim"
+    NEED = "need"
+    COMPONENT = "component"
+    SOURCE = "source"
+    # Nothing links it to the stage, but the load asked the cache for it.
+    LOAD = "load"
+    # The load created it, and no more is known. No later load can show that it is unused.
+    NEW = "new"
 
 
 @dataclass
@@ -19,6 +33,15 @@ class Made:
     volatile: bool
     prims: list[str] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)
+    way: Way = Way.PRIM
+    # It had a file, and the load changed it in memory.
+    altered: bool = False
+
+
+class Generated(NamedTuple):
+    made: dict[str, Made]
+    # Entries with no link to the stage, of which it cannot be said whether the load asked for them.
+    unsure: Collection[str] = ()
 
 
 class Measured(NamedTuple):
@@ -33,8 +56,11 @@ class Measured(NamedTuple):
 class Generator(Protocol):
     """A stage actor of our own, for the length of a warm."""
 
-    def generate(self, file: Path, options: Options, prims: Sequence[str]) -> dict[str, Made]:
+    def generate(self, file: Path, options: Options, prims: Sequence[str]) -> Generated:
         """Open the stage, keep what it uses from being lost, and close it."""
+
+    def save(self, hashes: Sequence[str]) -> None:
+        """Save entries of the last stage that its load altered."""
 
     def checkpoint(self, pins: Sequence[str]) -> dict[str, Measured]:
         """Let go of what was generated, and put the pins first. Returns the sizes that a refresh logged."""

@@ -14,6 +14,7 @@ from usd_cache_persistence.commands.runner import Context, Needs, Verb, output
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.policy import Policy
+from usd_cache_persistence.project.working_copy import require_replaceable
 
 
 def template(project: Project, caches: list[str]) -> dict[str, Any]:
@@ -61,6 +62,10 @@ class Request(Verb[Message]):
         if any("{{" in cache for cache in caches):
             raise UsageError("A cache path with {{ in it would be read as a template expression. Rename that cache.")
         file = Path(self.output or project.store / "farm.json")
+        if self.output:
+            require_replaceable(
+                file, "a job template of ours", lambda start: b'"Warm, prune and check USD' in start[:200]
+            )
         storage.write_bytes(file, json.dumps(template(project, caches), indent=2).encode() + b"\n")
         text = f"Wrote {file}, with {count(len(caches), 'task')}. Submit it with the parameters Project and Engine."
         return Message(text, {"file": str(file), "caches": caches})

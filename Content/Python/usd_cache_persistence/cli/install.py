@@ -15,10 +15,11 @@ from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Context, Needs, Verb, flag
-from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.errors import RefusedError, UcpError
+from usd_cache_persistence.formats.text import read_text
 from usd_cache_persistence.formats.uproject import PLUGIN, UProject
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.project.working_copy import WorkingCopy
+from usd_cache_persistence.project.working_copy import WorkingCopy, require_replaceable
 
 FORMAT = storage.Format(1)
 MANIFEST = "Installed.json"
@@ -42,6 +43,9 @@ def plugin_files() -> dict[str, Path]:
 
 
 def write_zip(file: Path) -> Message:
+    require_replaceable(
+        file, "a zip of this plugin", lambda start: start[:2] == b"PK" and PLUGIN.encode() in start[:100]
+    )
     with storage.replacing(file) as stream, zipfile.ZipFile(stream, "w") as archive:
         for name, source in plugin_files().items():
             entry = zipfile.ZipInfo(f"{PLUGIN}/{name}")
@@ -60,13 +64,29 @@ def _needed_plugins(descriptor: UProject) -> list[str]:
     # An editor does not start if a plugin that its project enables is missing.
     if not re.fullmatch(r"4\.\d+|5\.[012]", descriptor.association):
         needed.append("LevelStreamingPersistence")
-    return [name for name in needed if not descriptor.enables(name)]
+    return [
+        name
+        for name in needed
+        if not descriptor.enables(name) or (name == PLUGIN and not descriptor.is_editor_only(name))
+    ]
+
+
+def _newer_release(descriptor: Path) -> str:
+    named = re.search(r'"VersionName"\s*:\s*"([^"]*)"', read_text(descriptor).text)
+    theirs, ours = (
+        [int(part) for part in re.findall(r"\d+", text)[:3]] for text in (named[1] if named else "", __version__)
+    )
+    return named[1] if named and theirs > ours else ""
 
 
 def install(project: Project) -> Message:
     descriptor = UProject(project.file)
     found = sorted((project.root / "Plugins").rglob(f"{PLUGIN}.uplugin"))
     target = found[0].parent if found else project.root / "Plugins" / PLUGIN
+    if found and (newer := _newer_release(found[0])):
+        raise RefusedError(
+            f"The project has {PLUGIN} {newer}, and this is {__version__}. Upgrade `ucp`, or delete {target}."
+        )
     checkout = (target / ".git").exists()
     new = {} if checkout else {name: source.read_bytes() for name, source in plugin_files().items()}
     digests = {name: _digest(data) for name, data in new.items()}
@@ -93,8 +113,11 @@ def install(project: Project) -> Message:
         storage.write_bytes(project.file, descriptor.with_plugins(enable))
 
     state = "Installed" if changed else "Already up to date:"
+    shipped = [name for name in enable if name in ("USDImporter", "LevelStreamingPersistence")]
     notes = (
         enable and f"Enabled {', '.join(enable)} in {project.file.name}. Restart the editor.",
+        PLUGIN in enable and f"{PLUGIN} is for the editor only, and brings in EditorScriptingUtilities.",
+        shipped and f"{' and '.join(shipped)} will be in packaged games too, unless you limit that in the same file.",
         edited and f"{count(len(edited), 'file')} had been changed by hand ({some(edited)}). Copies are in {backup}.",
         checkout and "That folder is a Git checkout, so its files were left alone. Update it with Git.",
     )

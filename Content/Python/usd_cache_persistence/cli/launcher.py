@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import shlex
-import signal
 import subprocess
 import sys
 import time
@@ -17,13 +16,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.cli.engines import Engine, require_plugin
 from usd_cache_persistence.commands.mailbox import SWITCH, Mailbox
 from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Outcome
-from usd_cache_persistence.errors import CancelledError, EngineError
+from usd_cache_persistence.errors import CancelledError, EngineError, UsageError
 from usd_cache_persistence.project import last_run
 from usd_cache_persistence.project.paths import Project
 
@@ -46,7 +47,7 @@ class Launcher:
         commandlet = ["-run=pythonscript", f"-script={SCRIPT}"]
         door = [f"-ExecutePythonScript={SCRIPT}", "-RenderOffscreen"] if full_editor else commandlet
         quiet = ["-unattended", "-nopause", "-nosplash", "-stdout", "-FullStdOutLogOutput", "-UTF8Output"]
-        extra = shlex.split(os.environ.get("UCP_EDITOR_ARGS", ""), posix=sys.platform != "win32")
+        extra = _extra_arguments()
         return [str(self.engine.binary), str(self.project.file), *door, f"-{SWITCH}={mailbox.name}", *quiet, *extra]
 
     def print_command(self, words: str, arguments: dict[str, Any], full_editor: bool) -> Outcome:
@@ -106,14 +107,29 @@ class Launcher:
             time.sleep(0.05)
 
 
+def _extra_arguments() -> list[str]:
+    """Without their quotes, which starting the editor puts back. On Windows a backslash is a letter."""
+    words = shlex.shlex(os.environ.get("UCP_EDITOR_ARGS", ""), posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape, words.quotes = "", '"'
+    try:
+        return list(words)
+    except ValueError as error:
+        raise UsageError(f"UCP_EDITOR_ARGS cannot be read: {error}.") from None
+
+
 def _end(editor: subprocess.Popen[bytes]) -> None:
-    """End the editor that we started, and the workers that it started."""
+    """End the editor that we started, and its workers, but not a Zen server, which other editors may be using."""
     if editor.poll() is None:
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(editor.pid)], capture_output=True, check=False)
-        else:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(editor.pid, signal.SIGKILL)
+        family = []
+        with contextlib.suppress(psutil.Error):
+            family = psutil.Process(editor.pid).children(recursive=True)
+        editor.kill()
+        for process in family:
+            with contextlib.suppress(psutil.Error):
+                if not process.name().lower().startswith("zenserver"):
+                    process.kill()
         editor.wait()
 
 

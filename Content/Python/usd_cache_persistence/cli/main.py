@@ -114,8 +114,9 @@ def execute(words: Sequence[str]) -> Outcome:
 
 
 def prepare_process() -> None:
-    # A build system stops a job with SIGTERM, and the editor must not outlive it.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A build system stops a job with SIGTERM, or on Windows with SIGBREAK, and the editor must not outlive it.
+    for stop in {signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)}:
+        signal.signal(stop, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

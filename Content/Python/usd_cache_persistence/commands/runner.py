@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import argparse
 import contextlib
 import dataclasses
 import enum
@@ -44,14 +45,18 @@ class Needs(enum.Enum):
 
 
 def flag(name: str, help: str, convert: Callable[[Any], object] | None = None, default: Any = None, **more: Any) -> Any:
-    """A field of a request, and its place on a command line. `more` is for argparse, and runs at the sender."""
+    """A field of a request, and its place on a command line. `more` is for argparse, and runs at the sender.
+
+    With `new=True` it travels only when it is given, since an earlier release's plugin would refuse its name.
+    """
+    more |= {"default": argparse.SUPPRESS} if more.pop("new", False) else {}
     return dataclasses.field(
         default=default, metadata={"name": name, "convert": convert, "more": more | {"help": help}}
     )
 
 
-def switch(name: str, help: str) -> Any:
-    return flag(name, help, default=False, action="store_true")
+def switch(name: str, help: str, **more: Any) -> Any:
+    return flag(name, help, default=False, action="store_true", **more)
 
 
 def output() -> Any:

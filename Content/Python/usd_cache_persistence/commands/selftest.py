@@ -13,6 +13,7 @@ from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.wording import table
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, Needs, Outcome, Remote, Steps, Verb, output
+from usd_cache_persistence.project.working_copy import require_replaceable
 
 FORMAT = storage.Format(1)
 ORDER = ("skipped", "held", "differs")
@@ -49,6 +50,9 @@ class Request(Verb[Result]):
     earlier: Sequence[dict[str, Any]] = ()
 
     def run(self, context: Context) -> Result:
+        if self.output:
+            require_replaceable(Path(self.output), "a self-test's result", lambda start: b'"checks": [' in start[:100])
+
         def steps() -> Steps:
             checks = yield from context.live.contract(self.earlier)
             file = Path(self.output or context.project.store / "selftest.json")

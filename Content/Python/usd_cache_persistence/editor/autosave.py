@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import unreal
 
+from usd_cache_persistence.base import clock
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.game import play_session, resuming, running, saving
 from usd_cache_persistence.errors import UcpError
@@ -58,15 +59,16 @@ class Autosave:
     def _save(self, policy: WorldPolicy) -> None:
         self._elapsed = 0.0
         header, payload = saving.capture(running.Game(), None, "auto-", "autosave")
-        self._writing = self._writer.submit(_write, Store(self._project), header, payload, policy, resuming.in_use())
+        self._writing = self._writer.submit(_write, self._project, header, payload, policy, resuming.in_use())
 
 
-def _write(store: Store, header: Header, payload: bytes, policy: WorldPolicy, spare: set[str]) -> None:
+def _write(project: Project, header: Header, payload: bytes, policy: WorldPolicy, spare: set[str]) -> None:
     """On the writer's thread, so it must not call the engine."""
-    last = next((s.header for s in reversed(store.scan()[0]) if s.header.map == header.map), None)
+    store = Store(project)
+    last = next((s.header for s in reversed(retention.as_written(store.scan()[0])) if s.header.map == header.map), None)
     if last and (last.sha256, last.player) == (hashlib.sha256(payload).hexdigest(), header.player):
         return
     store.save(header, payload, numbered=True)
     with store.lock():
-        for snapshot in retention.expired(store.scan()[0], policy, spare):
-            snapshot.file.unlink()
+        store.forget(snapshot.file for snapshot in retention.expired(store.scan()[0], policy, clock.now(), spare))
+        store.empty_trash(Policy(project).trash_max_age)

@@ -8,7 +8,7 @@ from datetime import date
 from typing import Callable
 
 from usd_cache_persistence.base import clock
-from usd_cache_persistence.cache.local import record_use
+from usd_cache_persistence.cache.local import Usage
 from usd_cache_persistence.editor import menus
 from usd_cache_persistence.editor.autosave import Autosave
 from usd_cache_persistence.engine import runtime
@@ -55,7 +55,7 @@ class Hooks:
         if new := [layer for layer in layers if self._noted.get(layer) != today]:
             self._noted.update(dict.fromkeys(new, today))
             finder = StageFinder(self._project)
-            record_use(self._project, [stage for layer in new for stage in finder.expand(layer)], today)
+            Usage(self._project).note([stage for layer in new for stage in finder.expand(layer)], today)
 
     def _follow_snapshots(self) -> None:
         changed = 0

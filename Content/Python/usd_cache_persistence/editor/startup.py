@@ -44,7 +44,8 @@ def start() -> None:
     """Safe to call again."""
     line = unreal.SystemLibrary.get_command_line().lower()
     # Our own jobs hold a lock on their cache instead, so that two caches can be worked on at once.
-    if "ucp_commandlet" in line:
+    # Standalone Game runs start-up scripts too, and has none of the editor's subsystems.
+    if "ucp_commandlet" in line or not unreal.is_editor():
         return
     if not any(word.strip('"').startswith("-run=") for word in line.split()):
         stop()

@@ -32,6 +32,7 @@ class LiveEditor:
     find_cache = staticmethod(caches.find)
     wrap_cache = staticmethod(caches.wrap)
     create_cache = staticmethod(caches.create)
+    catch_up = staticmethod(caches.catch_up)
     source = staticmethod(caches.source)
     writer = staticmethod(caches.writer)
 

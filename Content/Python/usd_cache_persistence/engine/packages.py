@@ -32,9 +32,27 @@ def unsaved() -> list[str]:
 
 def save(assets: Sequence[unreal.Object]) -> None:
     # A new asset is marked dirty by a deferred task, which a script may never reach.
-    if assets and not unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).save_loaded_assets(assets, False):
-        names = some([asset.get_outermost().get_name() for asset in assets])
-        raise UcpError(f"The editor could not save {names}. Check free space and write access; its log has the cause.")
+    saved = not assets or unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).save_loaded_assets(assets, False)
+    names = [asset.get_outermost().get_name() for asset in assets]
+    # The engine passes over an asset that the registry does not know, and still reports success.
+    if failed := [name for name in names if not saved or not file_of(name).exists()]:
+        raise UcpError(
+            f"The editor could not save {some(failed)}. Check free space and write access; its log has the cause."
+        )
+
+
+def reload(package: str) -> str:
+    """Discard what is in memory. Returns the engine's error, if there is one."""
+    if loaded := unreal.find_package(package):
+        discard = unreal.ReloadPackagesInteractionMode.ASSUME_POSITIVE
+        reloaded, error = unreal.EditorLoadingAndSavingUtils.reload_packages([loaded], discard)
+        return "" if reloaded else str(error) or "no cause given"
+    return ""
+
+
+def loaded_under(folder: str) -> list[str]:
+    names, inside = (package.get_name() for package in unreal.ObjectIterator(unreal.Package)), f"{folder.lower()}/"
+    return [name for name in names if name.lower().startswith(inside)]
 
 
 def is_loaded(package: str) -> bool:

@@ -1,5 +1,7 @@
 """Unreal's INI syntax, which is not what configparser reads."""
 
+from __future__ import annotations
+
 import io
 import re
 from collections.abc import Iterable
@@ -52,8 +54,8 @@ class IniFile:
         return found[-1].text if found else ""
 
 
-def read_ini(path: Path) -> IniFile:
-    source = read_text(path)
+def read_ini(path: Path, content: bytes | None = None) -> IniFile:
+    source = read_text(path, content)
     ini = IniFile(source, io.StringIO(source.text, newline="").readlines())
     section = ""
     for number, whole in enumerate(ini.lines, start=1):

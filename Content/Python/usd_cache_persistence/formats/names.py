@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from usd_cache_persistence.errors import UsageError
 
@@ -35,7 +35,33 @@ def parse_package(path: str) -> str:
     return package
 
 
-def matcher(patterns: Iterable[str]) -> re.Pattern[str]:
-    """Matches an object path whose package, or whole path, fits one of the patterns."""
-    choices = (re.escape(bare(pattern)).replace(r"\*", ".*").replace(r"\?", ".") for pattern in patterns)
-    return re.compile(rf"(?:{'|'.join(choices) or '(?!)'})(?:\..*)?$", re.IGNORECASE)
+def _ways_to_name(path: str) -> Iterator[str]:
+    """The object path, its package, and each folder above."""
+    yield path
+    path = path.partition(".")[0]
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
+class AssetPatterns:
+    """A pattern names an object, a package or a folder. Those without wildcards cost nothing for being many."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._patterns = {pattern: bare(pattern).rstrip("/").lower() for pattern in patterns}
+        self._plain = {text for text in self._patterns.values() if "*" not in text and "?" not in text}
+        wild = (re.escape(text) for text in self._patterns.values() if text not in self._plain)
+        choices = "|".join(wild).replace(r"\*", ".*").replace(r"\?", ".")
+        self._wild = re.compile(rf"(?:{choices or '(?!)'})(?:\..*)?$").match
+
+    def match(self, path: str) -> bool:
+        path = path.lower()
+        return bool(self._wild(path)) or (bool(self._plain) and not self._plain.isdisjoint(_ways_to_name(path)))
+
+    def unmatched(self, paths: Collection[str]) -> list[str]:
+        named = {name for path in paths for name in _ways_to_name(path.lower())} if self._plain else set()
+        return [
+            pattern
+            for pattern, text in self._patterns.items()
+            if not (text in named if text in self._plain else any(map(AssetPatterns([pattern]).match, paths)))
+        ]

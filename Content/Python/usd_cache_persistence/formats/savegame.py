@@ -17,6 +17,12 @@ def as_engine_file(payload: bytes) -> bytes:
     return len(payload).to_bytes(4, "little") + payload
 
 
+def is_payload(start: bytes, size: int) -> bool:
+    """Whether a file of that size starts as the engine's own file does, or as a raw payload."""
+    versions = _integer(start, 0)
+    return versions == size - 4 or (0 <= versions <= MOST_VERSIONS and _integer(start, 4 + 20 * versions) == 1)
+
+
 def _embedded(data: bytes) -> Iterator[bytes]:
     """A save game's own header lists the same GUID, so each place is tried as the start of a payload."""
     place = -1

@@ -1,7 +1,10 @@
 """Text files as people save them, and written back the same way."""
 
+from __future__ import annotations
+
 import codecs
 import contextlib
+import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,10 +35,10 @@ class TextFile:
             raise UsageError(f"{self.path} is in {self.encoding}, which has no {letter!r}. Save it as UTF-8.") from None
 
 
-def read_text(path: Path) -> TextFile:
-    """A missing file reads as an empty one."""
+def read_text(path: Path, content: bytes | None = None) -> TextFile:
+    """A missing file reads as an empty one. `content` stands in for the file's."""
     try:
-        with open(path, "rb") as stream:
+        with open(path, "rb") if content is None else io.BytesIO(content) as stream:
             data = stream.read(MAX_BYTES + 1)
     except FileNotFoundError:
         return TextFile(path)

@@ -53,10 +53,21 @@ class UProject:
                 return str(_member(entry, "Enabled")).lower() == "true"
         return None
 
+    def is_editor_only(self, plugin: str) -> bool:
+        entries = (
+            each
+            for each in _member(self._data, "Plugins") or ()
+            if str(_member(each, "Name")).lower() == plugin.lower()
+        )
+        return _member(next(entries, None), "TargetAllowList") is not None
+
     def with_plugins(self, plugins: list[str]) -> bytes:
+        """Our own is enabled for the editor alone, which keeps it out of a packaged game."""
         text = self.source.text
         for plugin in plugins:
-            text = _enable(text, plugin, self.source.newline)
+            text = _set(text, plugin, "Enabled", "true", self.source.newline)
+        if PLUGIN in plugins and not self.is_editor_only(PLUGIN):
+            text = _set(text, PLUGIN, "TargetAllowList", '["Editor"]', self.source.newline)
         return self.source.encode(text)
 
 
@@ -73,7 +84,7 @@ def _span(text: str, opening: int, name: str) -> tuple[int, int] | None:
     return next((value[1:] for key, value in zip(parts[::2], parts[1::2]) if key[0].lower() == name.lower()), None)
 
 
-def _enable(text: str, plugin: str, newline: str) -> str:
+def _set(text: str, plugin: str, key: str, value: str, newline: str) -> str:
     strict = _strict(text)
     indented = re.search(r'[\r\n]([ \t]+)"', text)
     unit = indented[1] if indented else "\t"
@@ -88,11 +99,11 @@ def _enable(text: str, plugin: str, newline: str) -> str:
     root = strict.index("{")
     plugins = _span(strict, root, "Plugins")
     if plugins is None:
-        return _enable(append(root, '"Plugins": []', 1), plugin, newline)
+        return _set(append(root, '"Plugins": []', 1), plugin, key, value, newline)
     if strict[plugins[0]] != "[":
-        return _enable(text[: plugins[0]] + "[]" + text[plugins[1] :], plugin, newline)
+        return _set(text[: plugins[0]] + "[]" + text[plugins[1] :], plugin, key, value, newline)
     for entry, start, _ in _children(strict, plugins[0]):
         if str(_member(entry, "Name")).lower() == plugin.lower():
-            flag = _span(strict, start, "Enabled")
-            return text[: flag[0]] + "true" + text[flag[1] :] if flag else append(start, '"Enabled": true', 3)
+            flag = _span(strict, start, key)
+            return text[: flag[0]] + value + text[flag[1] :] if flag else append(start, f'"{key}": {value}', 3)
     return append(plugins[0], json.dumps({"Name": plugin, "Enabled": True}, indent=unit), 2)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import re
 import struct
+from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from usd_cache_persistence.formats.archive import UnreadableError
@@ -17,12 +19,13 @@ STAGE_ACTOR = "UsdStageActor"
 DEFAULT_BUDGET_MB = 500.0
 WIDE_BULK = 0x2000
 _PAIR = re.compile(r"(?s).\0\0\0([^\0]+)\0(....)")
+_ROW_START, _ROW_CLASS, _ROW_SIZE, _FLAGS = map(struct.Struct, ("<Iii", "<Ii", "<4xq8xII", "<I"))
 # The tags of a stage actor that change what it generates. Only those that differ from the default are saved.
 OPTIONS = frozenset(
     """InitialLoadSet InterpolationType GeometryCacheImport bUsePrimKindsForCollapsing KindsToCollapse
     bMergeIdenticalMaterialSlots bShareAssetsForIdenticalPrims bReuseIdenticalAssets PurposesToLoad
     NaniteTriangleThreshold RenderContext MaterialPurpose RootMotionHandling FallbackCollisionType SubdivisionLevel
-    MetadataOptions""".split()
+    MetadataOptions Time""".split()
 )
 
 
@@ -84,30 +87,48 @@ def _paths(cursor: PackageCursor) -> dict[str, str]:
 
 def _budgeted(tags: dict[str, Tag], cursor: PackageCursor) -> SavedCache:
     cursor.skip(16 * cursor.boolean())
-    paths, rows, path_of = {}, [], cursor.soft_path
-    for _ in cursor.items(60):
-        path, version, hash = path_of(), cursor.integer(), cursor.text()
-        if version > 2:
-            raise PackageError(Problem.NEWER)
-        class_name = path_of().rpartition(".")[2]
-        cursor.text()
-        size, needed = cursor.unpack("<4xq8xI")
-        needs = [path_of() for _ in range(needed)]
-        # Its consumers, which can be stale.
-        for _ in cursor.items():
-            path_of()
-        (flags,) = cursor.unpack("<xI" if version > 1 else "<I")
-        cursor.skip(24 if flags & WIDE_BULK else 16)
-        if size < 0:
-            raise PackageError(Problem.DAMAGED)
-        paths[hash] = path
-        rows.append((hash, class_name, size, needs))
-    hashes = {path: hash for hash, path in paths.items()}
-    stored = {hash: Stored(kind, size, [hashes[p] for p in needs if p in hashes]) for hash, kind, size, needs in rows}
+    rows = list(_rows(cursor))
+    hashes = {path: hash for hash, path, _, _, _ in rows}
+    stored = {
+        hash: Stored(kind, size, [hashes[path] for path in needs if path in hashes] if needs else needs)
+        for hash, _, kind, size, needs in rows
+    }
+    paths = {hash: path for hash, path, _, _, _ in rows}
     persistent, unreferenced = (
         _budget(tags.get(f"{name}AssetStorageSizeMB")) for name in ("Persistent", "Unreferenced")
     )
     return SavedCache(paths, "", (persistent, unreferenced), stored)
+
+
+def _rows(cursor: PackageCursor) -> Iterator[tuple[str, str, str, int, list[str]]]:
+    """Each entry's hash, path, class, size and needs."""
+    path_of, table, data, start = cursor.soft_path, cursor.package.soft_paths, cursor.data, _ROW_START.unpack_from
+    class_of = functools.cache(lambda path: path.rpartition(".")[2])
+    for _ in cursor.items(60):
+        # There may be a hundred thousand. Nearly always the paths are in the table, and the texts plain letters.
+        place, version, length = start(data, at := cursor.offset)
+        kind, other = _ROW_CLASS.unpack_from(data, at + 12 + length) if table and length > 0 else (0, -1)
+        if other >= 0:
+            path, hash, class_path = table[place], data[at + 12 : at + 11 + length].decode("latin-1"), table[kind]
+            at += 20 + length + other
+        else:
+            path, version, hash, class_path = path_of(), cursor.integer(), cursor.text(), path_of()
+            cursor.text()
+            at = cursor.offset
+        size, needed, consumers = _ROW_SIZE.unpack_from(data, at)
+        needs, at = [], at + _ROW_SIZE.size
+        if needed or consumers:
+            cursor.offset = at - 4
+            needs = [path_of() for _ in range(needed)]
+            # Its consumers, which can be stale.
+            for _ in cursor.items():
+                path_of()
+            at = cursor.offset
+        at += version > 1
+        cursor.offset = at + (28 if _FLAGS.unpack_from(data, at)[0] & WIDE_BULK else 20)
+        if version > 2 or size < 0 or cursor.offset > cursor.end:
+            raise PackageError(Problem.NEWER if version > 2 else Problem.DAMAGED)
+        yield hash, path, class_of(class_path), size, needs
 
 
 def _budget(tag: Tag | None) -> float:

@@ -78,6 +78,10 @@ class Content:
         self._parsed: dict[str, dict[str, Saved]] = {}
         self._referred: dict[str, dict[str, list[str]]] = {}
 
+    def afresh(self) -> Content:
+        """For after a change."""
+        return Content(self._project, self._watch, self._cores, self._worth_keeping)
+
     @cached_property
     def _plugin_mounts(self) -> dict[str, str]:
         plugins = {} if self._project.sandboxed else self._project.plugins

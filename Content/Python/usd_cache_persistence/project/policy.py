@@ -35,6 +35,7 @@ class CachePolicy:
     maps: tuple[str, ...] = ()
     pinned_stages: tuple[str, ...] = ()
     pinned_assets: tuple[str, ...] = ()
+    asset_directory: str = ""
 
     @property
     def names_something(self) -> bool:
@@ -89,6 +90,7 @@ CACHE_KEYS: dict[str, Callable[[str], Any]] = {
     "MaxAge": parse_duration,
     "PruneAlso": _standing_kinds,
     "LedgerDirectory": _path,
+    "AssetDirectory": parse_package,
     "TrashMaxAge": parse_duration,
     "Stages": _path,
     "LatestStages": _path,
@@ -129,9 +131,10 @@ def default_cache(project: Project) -> str:
 class Policy:
     """The whole file, checked as it is read."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, content: bytes | None = None) -> None:
+        """`content` stands in for the file's."""
         self.project = project
-        self.ini: IniFile = read_ini(project.policy_file)
+        self.ini: IniFile = read_ini(project.policy_file, content)
         self.default_cache = default_cache(project)
         for line, _ in self.ini.strays:
             raise self._error(line, f"{self.ini.lines[line - 1].strip()[:80]!r} is neither [Section] nor Key=Value.")
@@ -148,6 +151,11 @@ class Policy:
         default = self._sections[self.default_cache.lower()]
         inherited = {name: value for name, value in default.items() if name in INHERITED}
         return CachePolicy(**{**inherited, **self._sections.get(cache.lower(), {})})
+
+    @property
+    def trash_max_age(self) -> timedelta:
+        """For snapshots, as for the default cache."""
+        return self.for_cache(self.default_cache).trash_max_age
 
     def protecting(self, cache: str) -> CachePolicy:
         """As `for_cache`, with every section's maps and pins: a level may use any cache."""
@@ -196,7 +204,9 @@ class Policy:
             lines.setdefault(key, []).append(setting)
         fields: dict[str, Any] = {}
         for key, settings in lines.items():
-            values = [self._parse(key, setting, keys[key]) for setting in effective(settings)]
+            paths = key in LIST_KEYS and key != "PruneAlso"
+            texts = [(s, text) for s in effective(settings) for text in (items_of(key, s.raw) if paths else [s.text])]
+            values = [self._parse(key, setting, text, keys[key]) for setting, text in texts]
             name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()
             if key in LIST_KEYS:
                 fields[name] = sum(values, ()) if key == "PruneAlso" else tuple(values)
@@ -204,13 +214,28 @@ class Policy:
                 fields[name] = values[-1]
         return fields
 
-    def _parse(self, key: str, setting: Setting, parse: Callable[[str], Any]) -> Any:
+    def _parse(self, key: str, setting: Setting, text: str, parse: Callable[[str], Any]) -> Any:
         try:
-            return parse(setting.text)
+            return parse(text)
         except UsageError as error:
             raise self._error(setting.line, f"{key}: {error}") from None
 
 
 def _uncommented(raw: str) -> str:
-    quoted = re.match(r'"[^"]*"(?=\s*(?:[;#]|$))', raw)
-    return quoted[0] if quoted else re.split(r"\s(?:;|#\s)", raw, maxsplit=1)[0].rstrip()
+    """A mark without a space before it starts a comment only where no file name can go on."""
+    if quoted := re.match(r'"[^"]*"(?=\s*(?:[;#]|//|$))', raw):
+        return quoted[0]
+    after_a_path = r"(?<=\.usd)|(?<=\.usd[acz])|(?<=[*\"')])" if not raw.lower().startswith("/game/") else ""
+    return re.split(rf"(?i)\s(?:;|#\s|//)|(?:{after_a_path})(?:;|\s*//|\s+#)(?!.*\.usd[acz]?$)", raw, maxsplit=1)[
+        0
+    ].rstrip()
+
+
+def items_of(key: str, raw: str) -> list[str]:
+    """The paths on one line, which people sometimes list with commas. A stage's name may hold a comma too."""
+    if raw[:1] + raw[-1:] == "()":
+        raw = raw[1:-1]
+    elif re.fullmatch(r'"[^"]*"', raw):
+        return [raw[1:-1]]
+    comma = r"(?i)(?:(?<=\.usd)|(?<=\.usd[acz])|(?<=[*/\"]))\s*," if key.endswith("Stages") else ","
+    return [item.strip().strip('"') for item in re.split(comma, raw) if item.strip()] or [""]

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Callable
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.wording import some
@@ -12,6 +13,16 @@ from usd_cache_persistence.errors import EditorNeededError, RefusedError
 
 def is_read_only(file: Path) -> bool:
     return file.exists() and not (file.stat().st_mode & stat.S_IWUSR and os.access(file, os.W_OK))
+
+
+def require_replaceable(file: Path, kind: str, is_one: Callable[[bytes], object]) -> None:
+    """For a file that the user named as an output. `is_one` judges by its first bytes."""
+    if file.is_file() and file.stat().st_size:
+        with open(file, "rb") as stream:
+            if not is_one(stream.read(65536)):
+                raise RefusedError(f"{file} exists and is not {kind}, so it was left alone. Choose another file.")
+    if file.exists() and (is_read_only(file) or not file.is_file()):
+        raise RefusedError(f"{file} is read-only or not a file, so it was left alone. Choose another file.")
 
 
 class WorkingCopy:

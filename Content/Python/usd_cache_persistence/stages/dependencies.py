@@ -1,23 +1,30 @@
-"""What a stage depends on, read with USD itself and corrected where its own answer misleads."""
+"""What a stage depends on: the paths in its layers, as the resolver finds them and the composed stage uses them."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-from xml.etree import ElementTree
+from typing import Any, Callable
 
-from pxr import Ar, Sdf, Tf, Usd, UsdUtils
+from pxr import Ar, Sdf, Tf, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.summary import LFS_MARK
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.stages import sequences
+from usd_cache_persistence.stages import materialx, sequences
+from usd_cache_persistence.stages.authored import Authored, Use, authored
+from usd_cache_persistence.stages.composed import Composed, require_not_altered
+from usd_cache_persistence.stages.locating import Location, among, is_opaque, is_unreal_content, locate, outer
+from usd_cache_persistence.stages.patterns import state_layer
 
-_URI = re.compile(r"[A-Za-z][\w+.-]+:")
+LFS = "a Git LFS pointer. Run `git lfs pull`"
+# Whether the composed stage needs a path: yes, no because it is not selected, or None because it is overridden.
+Needed = Callable[[], "bool | None"]
 
 
 @dataclass
@@ -26,116 +33,231 @@ class Dependencies:
 
     files: set[str] = field(default_factory=set)
     missing: set[str] = field(default_factory=set)
+    # Places where a file that arrived would change the stage.
+    vacant: set[str] = field(default_factory=set)
     sequences: dict[str, list[str]] = field(default_factory=dict)
     # Identifiers of a custom resolver. Nothing can be said of whether they changed.
     opaque: set[str] = field(default_factory=set)
     prims: list[str] = field(default_factory=list)
+    # The files, and the templates of tiles, that each Material prim reads.
+    images: dict[str, set[str]] = field(default_factory=dict)
+    # Material prims of a MaterialX document, whose hash covers that document and no path.
+    portable: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
 
 
-class StageReader:
-    """Holds the stage's layers open inside `with`, so that the engine need not parse them again."""
-
-    def __init__(self, project: Project, stage: str, load_payloads: bool) -> None:
-        self._project = project
-        self._file = project.root / stage
-        self._load = Usd.Stage.LoadAll if load_payloads else Usd.Stage.LoadNone
-        self._layers: list[Any] = []
-        self._found = Dependencies()
-
-    def __enter__(self) -> Dependencies:
-        _require_stage(self._file)
-        self._diagnostics = UsdUtils.CoalescingDiagnosticDelegate()
+@contextlib.contextmanager
+def read_stage(project: Project, stage: str, load_payloads: bool) -> Iterator[Dependencies]:
+    """Holds the stage's layers open, so that the engine need not parse them again."""
+    diagnostics, walk = UsdUtils.CoalescingDiagnosticDelegate(), _Walk(project, project.root / stage)
+    try:
         try:
-            self._read()
+            walk.run(load_payloads, diagnostics)
         except Tf.ErrorException as error:
-            self.__exit__()
             raise UcpError(f"USD cannot read it: {_explain(error)}") from None
-        except BaseException:
-            self.__exit__()
-            raise
-        return self._found
+        except UnicodeError:
+            raise UcpError("a file name in it, or its own, is not UTF-8, which USD needs. Rename that file.") from None
+        yield walk.found
+    finally:
+        # An error's traceback would keep the layers open, and the next warm would get them from memory.
+        vars(walk).clear()
+        del diagnostics
 
-    def __exit__(self, *error: object) -> None:
-        self._layers.clear()
-        del self._diagnostics
 
-    def _read(self) -> None:
-        assets, unresolved = self._compute()
-        if not self._layers:
-            raise UcpError("USD does not take it for a stage. Check its extension and its first line.")
-        for identifier in (*(layer.realPath or layer.identifier for layer in self._layers), *assets):
-            self._add(identifier)
-        wanted = set(unresolved)
-        for folder, authored in {pair for layer in self._layers for pair in _authored(layer)}:
-            # USD leaves a path unanchored if it finds nothing there.
-            if sequences.TOKEN.search(authored) or os.path.normpath(authored).replace("\\", "/") in unresolved:
-                wanted.discard(os.path.normpath(authored).replace("\\", "/"))
-                self._add(authored if _URI.match(authored) else os.path.join(folder, authored))
-        for identifier in wanted:
-            self._add(identifier if _URI.match(identifier) else os.path.join(self._file.parent, identifier))
-        self._diagnostics.TakeUncoalescedDiagnostics()
-        self._found.prims = _prims(self._file, self._load)
-        said = (" ".join(item.commentary.split()) for item in self._diagnostics.TakeUncoalescedDiagnostics())
-        self._found.warnings = list(dict.fromkeys(re.sub(r" \(\w[\w ]* on stage @.*", "", text) for text in said))
+class _Walk:
+    def __init__(self, project: Project, file: Path) -> None:
+        self.found = Dependencies()
+        self._project, self._file = project, file
+        self._stale = {layer.identifier for layer in Sdf.Layer.GetLoadedLayers() if not layer.anonymous}
+        self._layers: dict[str, Any] = {}
+        self._visited: set[tuple[str, str]] = set()
+        # What can be judged only once the stage is composed: each lacking file, what to say of it, and who asks.
+        self._lacking: list[tuple[str, str, Needed, bool]] = []
+        self._has_values = False
 
-    def _compute(self) -> tuple[list[str], set[str]]:
-        """USD answers from layers that are already open, so those are brought up to date first."""
-        stale = {layer.identifier for layer in Sdf.Layer.GetLoadedLayers() if not layer.anonymous}
-        root = Sdf.Layer.Find(str(self._file))
-        self._layers = [root] if root else []
-        del root
-        while True:
-            stale -= _reload(self._layers, stale)
-            self._layers, assets, unresolved = UsdUtils.ComputeAllDependencies(str(self._file))
-            if not any(layer.identifier in stale for layer in self._layers):
-                return assets, {path.replace("\\", "/") for path in unresolved}
+    def run(self, load_payloads: bool, diagnostics: Any) -> None:
+        file, found = str(self._file), self.found
+        file.encode()
+        _require_stage(self._file)
+        require_not_altered(self._file, load_payloads)
+        context = Ar.GetResolver().CreateDefaultContextForAsset(file)
+        fallback = os.environ.get("PXR_AR_DEFAULT_SEARCH_PATH", "").split(os.pathsep)
+        self._search_path = [str(self._file.parent), *map(os.path.abspath, filter(None, fallback))]
+        with Ar.ResolverContextBinder(context):
+            root = self._open(file)
+            if not root:
+                raise UcpError("USD does not take it for a stage. Check its extension and its first line.")
+            self._track(Location(file))
+            self._track(beside := among([state_layer(file)]))
+            state = self._layer(beside.found, lambda: True) if beside.found else None
+            for layer in filter(None, (root, state)):
+                self._visit(layer, _variables(root))
+            diagnostics.TakeUncoalescedDiagnostics()
+            self._composed = composed = Composed(root, state, load_payloads)
+            said = (" ".join(item.commentary.split()) for item in diagnostics.TakeUncoalescedDiagnostics())
+            warnings = [re.sub(r" \(\w[\w ]* on stage @.*", "", text) for text in said]
+            walked = {identifier for identifier, _ in self._visited}
+            # A file format plugin can bring in layers that no path names.
+            for layer in composed.stage.GetUsedLayers():
+                if not layer.anonymous and layer.identifier not in walked:
+                    self._track(Location(str(layer.realPath) or layer.identifier))
+            self._judge()
+            found.warnings = list(dict.fromkeys([*found.warnings, *warnings]))
+            found.prims = [str(prim.GetPath()) for prim in composed.prims]
+            self._find_images()
+            del self._composed, composed
 
-    def _add(self, identifier: str) -> None:
-        found, path = self._found, identifier
-        if not os.path.isfile(path) and Ar.IsPackageRelativePath(path):
-            path = Ar.SplitPackageRelativePathOuter(path)[0]
-        if _URI.match(path) or not os.path.isabs(path):
-            found.opaque.add(identifier)
+    def _open(self, identifier: str) -> Any:
+        """USD answers from a layer that is already open, so that is brought up to date first."""
+        if identifier not in self._layers:
+            layer = self._layers[identifier] = Sdf.Layer.FindOrOpen(identifier)
+            if layer and layer.identifier in self._stale:
+                self._stale.remove(layer.identifier)
+                if layer.dirty:
+                    raise UcpError(
+                        f"{identifier} is open with unsaved edits. Save or reload that layer, and warm again."
+                    )
+                # Unforced, it goes by the file's time, and misses an edit that keeps it.
+                layer.Reload(force=True)
+        return self._layers[identifier]
+
+    def _name(self, place: str) -> str:
+        package = outer(place)
+        return self._project.name_of(package) + place[len(package) :]
+
+    def _track(self, location: Location, template: bool = False) -> None:
+        found = self.found
+        for place in filter(None, (*location.vacant, location.found)):
+            if is_opaque(place):
+                found.opaque.add(place)
+            elif template and outer(place) == place:
+                members = found.sequences[self._name(place)] = sequences.members(self._project.root, self._name(place))
+                found.files.update(members)
+            else:
+                (found.files if os.path.isfile(outer(place)) else found.vacant).add(self._name(outer(place)))
+
+    def _visit(self, layer: Any, variables: dict[str, Any]) -> None:
+        """`variables` are the expression variables in force, which a referencing layer sets for all below it."""
+        if (layer.identifier, repr(variables)) in self._visited:
             return
-        name = self._project.name_of(path)
-        if os.path.isfile(path):
-            if name not in found.files:
-                found.files.add(name)
-                if _is_lfs_pointer(path):
-                    found.missing.add(name)
-                elif path.lower().endswith(".mtlx"):
-                    for named in _materialx_files(path):
-                        self._add(named)
-        elif sequences.TOKEN.search(os.path.basename(name)):
-            found.sequences[name] = sequences.members(self._project.root, name)
-            found.files.update(found.sequences[name])
-            if not found.sequences[name]:
+        self._visited.add((layer.identifier, repr(variables)))
+        for item in authored(layer):
+            path, arguments = Sdf.Layer.SplitIdentifier(_evaluated(item.path, variables).strip() or "?")
+            if path == "?":
+                continue
+            if is_unreal_content(path):
+                self.found.vacant.add(path)
+                continue
+            needed = self._needed(layer, item)
+            template = item.use is Use.CLIP_TEMPLATE or (item.use is Use.VALUE and bool(sequences.TILE.search(path)))
+            if is_opaque(path) or not layer.realPath:
+                self.found.opaque.add(path)
+            elif (
+                place := self._take(locate(layer, path, self._search_path, template), needed, template)
+            ) and not template:
+                if place.lower().endswith(".mtlx") and outer(place) == place:
+                    self._visit_materialx(place, needed)
+                elif item.use is Use.VALUE:
+                    self._has_values = True
+                elif below := self._layer(Sdf.Layer.CreateIdentifier(place, arguments), needed):
+                    self._visit(below, variables if item.use is Use.SUBLAYER else {**_variables(below), **variables})
+            self._has_values |= template
+
+    def _needed(self, layer: Any, item: Authored) -> Needed:
+        return lambda: None if self._composed.overrides(layer, item) else self._composed.selects(layer, item)
+
+    def _take(self, location: Location, needed: Needed, template: bool = False) -> str:
+        """Track what was found and the places before it. Returns the file, if it is worth reading."""
+        self._track(location, template)
+        if not location.found:
+            self._lacking.append((self._name(location.vacant[0]), "", needed, False))
+        elif not template and not is_opaque(location.found) and (fault := _fault(outer(location.found))):
+            self._lacking.append((self._name(outer(location.found)), fault, needed, False))
+            return ""
+        return location.found
+
+    def _layer(self, identifier: str, needed: Needed) -> Any:
+        place = Sdf.Layer.SplitIdentifier(identifier)[0]
+        # What only the editor's USD has a plugin for is a plain file here.
+        if not Sdf.FileFormat.FindByExtension(identifier):
+            return None
+        try:
+            layer, cause = self._open(identifier), "not a layer"
+        except Tf.ErrorException as error:
+            layer, cause = None, _explain(error)
+        if not layer:
+            is_text = place.lower().endswith((".usda", ".usd")) and outer(place) == place and not _fault(place)
+            self._lacking.append((self._name(place), f"not readable by USD ({cause})", needed, is_text))
+        return layer
+
+    def _visit_materialx(self, file: str, needed: Needed) -> None:
+        if (file, "") in self._visited:
+            return
+        self._visited.add((file, ""))
+        self._has_values, document = True, materialx.Document(file)
+        folders = [os.path.dirname(file), *materialx.search_path()]
+        for name in (*document.images, *document.includes):
+            places = [os.path.normpath(os.path.join(folder, name.replace("\\", "/"))) for folder in folders]
+            if is_opaque(name):
+                self.found.opaque.add(name)
+            elif name in document.images:
+                template = bool(sequences.TILE.search(name))
+                self._take(among(places, template), needed, template)
+            # An include that is not found may be in the engine's own library.
+            elif included := self._take(among(places), lambda: None):
+                self._visit_materialx(included, needed)
+
+    def _judge(self) -> None:
+        found = self.found
+        for name, fault, needed, fatal in self._lacking:
+            if need := needed():
+                if fatal:
+                    raise UcpError(f"{name} is {fault}.")
                 found.missing.add(name)
-        else:
-            found.missing.add(name)
+                found.warnings += [f"{name} is {fault}."] * bool(fault)
+            elif need is not None:
+                found.warnings.append(
+                    f"{name} is {fault or 'missing'}, but only what is not selected or loaded needs it."
+                )
+        found.vacant -= found.missing
+
+    def _find_images(self) -> None:
+        for material, attribute in self._composed.material_images() if self._has_values else ():
+            value, specs = attribute.Get(), [spec for spec in attribute.GetPropertyStack(0) if spec.HasDefaultValue()]
+            if value and specs and not is_opaque(value.path) and specs[0].layer.realPath:
+                template = bool(sequences.TILE.search(value.path))
+                place = (
+                    locate(specs[0].layer, value.path, self._search_path, True).found
+                    if template
+                    else value.resolvedPath
+                )
+                if specs[0].layer.realPath.lower().endswith(".mtlx"):
+                    self.found.portable.add(material)
+                if place:
+                    self.found.images.setdefault(material, set()).add(self._name(outer(place)))
 
 
-def _reload(layers: list[Any], stale: set[str]) -> set[str]:
-    done = set()
-    for index in range(len(layers)):
-        identifier = layers[index].identifier
-        if identifier in stale:
-            if layers[index].dirty:
-                raise UcpError(f"{identifier} is open with unsaved edits. Save or reload that layer, and warm again.")
-            layers[index].Reload()
-            done.add(identifier)
-    return done
+def _variables(layer: Any) -> dict[str, Any]:
+    return dict(getattr(layer, "expressionVariables", {}))
 
 
-def _prims(file: Path, load: Any) -> list[str]:
-    stage = Usd.Stage.Open(str(file), load)
-    return [str(prim.GetPath()) for prim in stage.Traverse(Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate))]
+def _evaluated(path: str, variables: dict[str, Any]) -> str:
+    if not (path.startswith("`") and hasattr(Sdf, "VariableExpression")):
+        return path
+    value = Sdf.VariableExpression(path).Evaluate(variables).value
+    return value if isinstance(value, str) else ""
 
 
-def _is_lfs_pointer(path: str | Path) -> bool:
-    with open(path, "rb") as stream:
-        return stream.read(len(LFS_MARK)) == LFS_MARK
+def _fault(path: str | Path) -> str:
+    """What a file is that exists and cannot be of any use. Completes "<file> is ..."."""
+    try:
+        with open(path, "rb") as stream:
+            start = stream.read(len(LFS_MARK))
+    except OSError:
+        return ""
+    if start and start != LFS_MARK and str(path).lower().endswith(".usdz") and not zipfile.is_zipfile(path):
+        return "not a zip file. Sync or export it again"
+    return LFS if start == LFS_MARK else "" if start else "empty. Sync or export it again"
 
 
 def _require_stage(file: Path) -> None:
@@ -144,52 +266,13 @@ def _require_stage(file: Path) -> None:
         raise UcpError("it is a folder. Name a stage, or a pattern such as Folder/**/*.usd*.")
     if not file.exists():
         raise UcpError("the file does not exist. Stage paths are relative to the project.")
-    if not file.stat().st_size:
-        raise UcpError("the file is empty. Sync or export it again.")
-    if _is_lfs_pointer(file):
-        raise UcpError("the file is a Git LFS pointer. Run `git lfs pull`.")
+    if fault := _fault(file):
+        raise UcpError(f"the file is {fault}.")
 
 
 def _explain(error: Any) -> str:
-    said = [item.commentary for item in error.args if hasattr(item, "commentary")] or [str(error)]
-    return " ".join(said[0].split())[:400]
-
-
-def _authored(layer: Any) -> Iterator[tuple[str, str]]:
-    """Every asset path as the layer spells it, with the folder that it is relative to."""
-    if not os.path.isfile(layer.realPath):
-        return
-    folder = os.path.dirname(layer.realPath)
-    yield from ((folder, path) for path in layer.externalReferences if path)
-    prims = list(layer.rootPrims)
-    while prims:
-        prim = prims.pop()
-        prims += prim.nameChildren
-        prims += [variant.primSpec for choice in prim.variantSets.values() for variant in choice.variants.values()]
-        for clips in prim.GetInfo("clips").values() if prim.HasInfo("clips") else ():
-            if "templateAssetPath" in clips:
-                yield folder, clips["templateAssetPath"]
-        for attribute in prim.attributes:
-            if attribute.typeName.scalarType == Sdf.ValueTypeNames.Asset:
-                times = layer.ListTimeSamplesForPath(attribute.path)
-                for value in (attribute.default, *(layer.QueryTimeSample(attribute.path, time) for time in times)):
-                    paths = value if isinstance(value, Sdf.AssetPathArray) else [value]
-                    yield from ((folder, p.path) for p in paths if isinstance(p, Sdf.AssetPath) and p.path)
-
-
-def _materialx_files(path: str) -> list[str]:
-    """Without the MaterialX plugin, USD lists a document but not the files that it names."""
     try:
-        elements = [(ElementTree.parse(path).getroot(), "")]
-    except ElementTree.ParseError as error:
-        raise UcpError(f"{path} is not valid MaterialX ({error}). Sync or export it again.") from None
-    names = []
-    while elements:
-        element, prefix = elements.pop()
-        prefix = element.get("fileprefix", prefix)
-        elements += [(child, prefix) for child in element]
-        if element.get("type") == "filename" and element.get("value"):
-            names.append(prefix + element.get("value", ""))
-        elif element.tag.endswith("include") and element.get("href"):
-            names.append(element.get("href", ""))
-    return [name if _URI.match(name) else os.path.join(os.path.dirname(path), name) for name in names]
+        said = [item.commentary for item in error.args if hasattr(item, "commentary")] or [str(error)]
+    except UnicodeError:
+        return "it holds text that is not UTF-8"
+    return " ".join(said[0].split())[:400]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import sys
 import time
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from usd_cache_persistence.base import storage
+from usd_cache_persistence.base.change_time import changed_ns
 from usd_cache_persistence.base.storage import COARSE_STEP_NS, FINE_STEP_NS
 
 FORMAT = storage.Format(1)
@@ -25,8 +27,9 @@ class Digests:
         self._file = index_file
         self._changed = False
         self._bytes_read = 0
+        self._unsettled: dict[str, int] = {}
         self.known: dict[str, str] = {}
-        # Sizes and times that the caller has just seen, which spare `of` a stat.
+        # Sizes and times that the caller has just seen, which spare `of` a stat. Windows' lack the change time.
         self.marks: dict[str, tuple[int, int, int]] = {}
 
     @cached_property
@@ -36,7 +39,7 @@ class Digests:
     def of(self, name: str) -> str:
         if name not in self.known:
             noted, mark = self._index.get(name), "{}:{}:{}:".format(*self.marks.get(name, "???"))
-            if type(noted) is str and noted.startswith(mark):
+            if type(noted) is str and noted.startswith(mark) and sys.platform != "win32":
                 return noted[len(mark) :]
             self.look([name])
         return self.known[name]
@@ -53,30 +56,36 @@ class Digests:
             try:
                 status = stat(path)
                 # The change time catches a tool that restores the modification time.
-                mark = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:"
+                changed = changed_ns(path, status)
+                mark = f"{status.st_size}:{status.st_mtime_ns}:{changed}:"
                 noted = index.get(name)
                 hit = type(noted) is str and noted.startswith(mark)
-                known[name] = noted[len(mark) :] if hit else self._read(name, path, status, mark)  # type: ignore[index]
+                known[name] = noted[len(mark) :] if hit else self._read(name, path, status, mark, changed)  # type: ignore[index]
             except (FileNotFoundError, NotADirectoryError, ValueError):
                 known[name] = MISSING
                 self._changed |= index.pop(name, None) is not None
             except OSError:
                 known[name] = UNREADABLE
 
-    def _read(self, name: str, path: str, status: os.stat_result, mark: str) -> str:
-        age = abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns))
-        fine = status.st_ctime_ns % 1_000_000_000 != 0
-        if fine and age < FINE_STEP_NS:
-            time.sleep((FINE_STEP_NS - age) / 1e9)
+    def _read(self, name: str, path: str, status: os.stat_result, mark: str, changed: int) -> str:
+        """A file that may yet change without its times doing so gets no shortcut until it has been read again."""
+        settled = abs(time.time_ns() - changed) >= (FINE_STEP_NS if changed % 1_000_000_000 else COARSE_STEP_NS)
         digest = storage.digest_of(path)
         self._bytes_read += status.st_size
-        if fine or age >= COARSE_STEP_NS:
+        if settled:
             self._index[name] = mark + digest
             self._changed = True
+        elif changed % 1_000_000_000:
+            self._unsettled[name] = changed
         return digest
 
     def save(self, after_bytes: int = 0) -> None:
         """Keep the shortcuts, if at least so many bytes had to be read. Failing to costs only time."""
+        if self._unsettled and self._bytes_read >= after_bytes:
+            # One wait for all of them.
+            time.sleep(min(max(0, max(self._unsettled.values()) + FINE_STEP_NS - time.time_ns()), FINE_STEP_NS) / 1e9)
+            self.look([*self._unsettled])
+            self._unsettled.clear()
         if self._changed and self._bytes_read >= after_bytes:
             with contextlib.suppress(OSError):
                 FORMAT.write(self._file, {"files": self._index}, readable=False)

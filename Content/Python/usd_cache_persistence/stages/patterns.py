@@ -1,13 +1,21 @@
 """Finding stages by name or pattern. Letter case is ignored, as it is on Windows."""
 
+import functools
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from usd_cache_persistence.project.paths import Project
 
 EXTENSIONS = (".usd", ".usda", ".usdc", ".usdz")
+_STATE_LAYER = re.compile(r"-UE-persistent-state\.\w+$")
+
+
+def state_layer(stage: str) -> str:
+    """The engine composes this over a stage, if it is there."""
+    stem, extension = os.path.splitext(stage)
+    return f"{stem}-UE-persistent-state{extension}"
 
 
 def has_wildcard(pattern: str) -> bool:
@@ -28,14 +36,50 @@ class StageFinder:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._real_folder = functools.cache(os.path.realpath)
         self._listings: dict[str, dict[str, bool]] = {}
+
+    def _real(self, name: str) -> str:
+        """Through any link. Of a pattern, the part before its first wildcard is followed."""
+        plain = re.split(r"[^/]*[*?]", name, maxsplit=1)[0]
+        folder, file = os.path.split(os.path.join(self._project.root, plain))
+        path = os.path.join(self._real_folder(folder), file)
+        return (os.path.realpath(path) if os.path.islink(path) else path).replace("\\", "/") + name[len(plain) :]
+
+    def _spellings(self, names: Iterable[str]) -> dict[str, set[str]]:
+        return {name: {fold(name), fold(self._real(self._project.name_of(name)))} for name in names}
+
+    def _hits(self, patterns: Iterable[str], names: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Each pattern with each name that fits it. A folder stands for all that is in it."""
+        plain: dict[str, list[str]] = {}
+        wild = []
+        for pattern in patterns:
+            stored = self._project.name_of(pattern)
+            for text in (fold(stored), fold(self._real(stored))):
+                if has_wildcard(text):
+                    wild.append((pattern, re.compile(_expression(text)).fullmatch))
+                else:
+                    plain.setdefault(text, []).append(pattern)
+        for name, spellings in self._spellings(names if plain or wild else ()).items():
+            for text in spellings:
+                yield from ((pattern, name) for pattern, fits in wild if fits(text))
+                while text:
+                    yield from ((pattern, name) for pattern in plain.get(text, ()))
+                    text = text.rpartition("/")[0]
 
     def matching(self, patterns: Iterable[str], names: Iterable[str]) -> set[str]:
         """Those names that fit a pattern, whether or not their files are there."""
-        stored = [self._project.name_of(pattern) for pattern in patterns]
-        literal = {fold(pattern) for pattern in stored}
-        wild = re.compile("|".join(map(_expression, filter(has_wildcard, stored))) or "(?!)")
-        return {name for name in names if fold(name) in literal or wild.fullmatch(fold(name))} if stored else set()
+        return {name for _, name in self._hits(patterns, names)}
+
+    def unmatched(self, patterns: Sequence[str], names: Iterable[str]) -> list[str]:
+        matched = {pattern for pattern, _ in self._hits(patterns, names)}
+        return [pattern for pattern in patterns if pattern not in matched]
+
+    def expand_pin(self, pattern: str) -> list[str]:
+        """As `expand`, but a folder stands for the stages in it."""
+        found = self.expand(pattern)
+        plain = not has_wildcard(pattern) and not os.path.isfile(os.path.join(self._project.root, found[0]))
+        return (plain and self.expand(f"{pattern}/**/*")) or found
 
     def expand(self, pattern: str) -> list[str]:
         """The stages on disk that fit. A plain path comes back even if it is missing."""
@@ -45,7 +89,7 @@ class StageFinder:
         found = sorted(set(self._walk(start, rest.lstrip("/").split("/"))))
         if not has_wildcard(name):
             return found[:1] or [name]
-        return [stage for stage in found if stage.lower().endswith(EXTENSIONS)]
+        return [stage for stage in found if stage.lower().endswith(EXTENSIONS) and not _STATE_LAYER.search(stage)]
 
     def _listing(self, folder: str) -> dict[str, bool]:
         if folder not in self._listings:

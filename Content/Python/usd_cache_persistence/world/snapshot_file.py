@@ -41,6 +41,8 @@ class Header:
     player: dict[str, list[float]] | None = None
     bytes: int = 0
     sha256: str = ""
+    # Counts automatic snapshots in the order of writing, which no clock can upset. 0 if it is not known.
+    sequence: int = 0
 
     @property
     def foreign(self) -> bool:
@@ -86,7 +88,7 @@ def _is_sound(header: Header) -> bool:
         all(type(text) is str for text in texts)
         and type(header.instance) in (int, type(None))
         and all(len(triple) == 3 and {*map(type, triple)} <= {int, float} for triple in triples)
-        and type(header.bytes) is int
+        and type(header.bytes) is type(header.sequence) is int
         and 0 <= header.bytes <= MAX_PAYLOAD
         and bool(datetime.fromisoformat(header.created).astimezone())
     )
@@ -102,7 +104,7 @@ def _header(stream: BinaryIO, file: Path) -> Header:
         raise _damaged(file, "its header fails its checksum")
     FORMAT.require(version, file)
     try:
-        fields = json.loads(text)
+        fields = {"sequence": 0, **json.loads(text)}
         header = Header(**{name: fields[name] for name in Header.__dataclass_fields__})
         if not _is_sound(header):
             raise ValueError

@@ -102,7 +102,9 @@ class Store:
             elif file.exists():
                 storage.copy(file, kept := self._place_in_trash(file))
                 os.utime(kept)
-            return Snapshot(snapshot_file.write(file, replace(header, name=name), payload), file)
+            earlier = (snapshot.header.sequence for snapshot in self.scan()[0]) if header.automatic else ()
+            header = replace(header, name=name, sequence=max(earlier, default=0) + header.automatic)
+            return Snapshot(snapshot_file.write(file, header, payload), file)
 
     def _place_in_trash(self, file: Path) -> Path:
         self.forgotten.mkdir(parents=True, exist_ok=True)
@@ -115,7 +117,12 @@ class Store:
             os.utime(file)
             storage.rename(file, self._place_in_trash(file))
 
-    def empty_trash(self, max_age: timedelta) -> None:
-        for file in self.forgotten.glob(f"*{SUFFIX}"):
-            if time.time() - file.stat().st_mtime > max_age.total_seconds():
-                file.unlink()
+    def old_trash(self, max_age: timedelta) -> list[Path]:
+        files = self.forgotten.glob(f"*{SUFFIX}")
+        return sorted(file for file in files if time.time() - file.stat().st_mtime > max_age.total_seconds())
+
+    def empty_trash(self, max_age: timedelta) -> int:
+        old = self.old_trash(max_age)
+        for file in old:
+            file.unlink()
+        return len(old)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import MB, format_size
 from usd_cache_persistence.base.wording import some
-from usd_cache_persistence.cache import pins
+from usd_cache_persistence.cache import folders, pins
 from usd_cache_persistence.cache.files import FilesSource
 from usd_cache_persistence.cache.inventory import Inventory
 from usd_cache_persistence.cache.source import Budgets
@@ -70,7 +70,7 @@ def open_workspace(
     if path == "/Engine/Transient":
         raise UnsupportedError("A transient cache has no ledger and no policy. Only its `assets` can be used.")
     if create:
-        context.live.create_cache(path)
+        context.live.create_cache(path, folders.for_new_cache(path, policy, content))
     source = editor.source(path) if editor else FilesSource(context.project, content, path, known(context))
     working_copy = editor.working_copy() if editor else Detached()
     workspace = Workspace(path, policy, source, content, working_copy, lambda: context.live.writer(path))
@@ -79,9 +79,8 @@ def open_workspace(
     return workspace
 
 
-def _existing(context: Context, cache: str | None) -> Workspace:
-    policy = Policy(context.project)
-    workspace = open_workspace(context, cache, policy)
+def _existing(workspace: Workspace) -> Workspace:
+    policy = workspace.policy_file
     if not workspace.source.exists and workspace.path.lower() not in map(str.lower, policy.caches):
         found = [saved.package for saved in caches_of(workspace.content)]
         hint = f"The project has {some(found)}." if found else "Check the path, or create it with `cache warm`."
@@ -93,7 +92,7 @@ def _existing(context: Context, cache: str | None) -> Workspace:
 def looking(context: Context, cache: str | None, may_choose: bool = True) -> Iterator[Survey]:
     """From files, a project's only cache is shown in place of a default that nobody has created or named."""
     with collector.paused():
-        workspace = _existing(context, cache)
+        workspace = _existing(open_workspace(context, cache, Policy(context.project)))
         unused = workspace.from_files and not (cache or workspace.source.exists or workspace.policy.names_something)
         if may_choose and unused and len(found := caches_of(workspace.content)) == 1:
             workspace = open_workspace(context, found[0].package, workspace.policy_file, content=workspace.content)
@@ -103,12 +102,27 @@ def looking(context: Context, cache: str | None, may_choose: bool = True) -> Ite
 
 
 @contextlib.contextmanager
+def locked(context: Context, path: str) -> Iterator[Workspace]:
+    """A cache as it is once nobody else can change it or its folder. It need not exist."""
+    project, editor = context.project, context.editor
+    with project.lock(folder_name(path), path), contextlib.ExitStack() as more:
+        if editor and path != "/Engine/Transient":
+            editor.catch_up(path)
+        workspace = open_workspace(context, path, Policy(project))
+        if editor and (folder := folders.of(workspace)):
+            lock = more.enter_context(project.lock(f"folder-{folder_name(folder)}", folder))
+            if lock.waited:
+                editor.catch_up(path, scan=True)
+                workspace = open_workspace(context, path, Policy(project))
+        yield workspace
+
+
+@contextlib.contextmanager
 def changing(context: Context, cache: str | None, work: str) -> Iterator[Workspace]:
     if context.editor:
         context.editor.require_not_playing(work)
-    path = cache or default_cache(context.project)
-    with context.project.lock(folder_name(path), path):
-        yield _existing(context, path)
+    with locked(context, cache or default_cache(context.project)) as workspace:
+        yield _existing(workspace)
 
 
 class Entry(NamedTuple):

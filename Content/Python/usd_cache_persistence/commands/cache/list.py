@@ -15,7 +15,7 @@ from usd_cache_persistence.commands.cache.common import CacheVerb, Entry, lookin
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, flag, switch
 from usd_cache_persistence.errors import UsageError
-from usd_cache_persistence.formats.names import matcher, short_name
+from usd_cache_persistence.formats.names import AssetPatterns, short_name
 
 KINDS = [kind.value for kind in Kind]
 
@@ -79,7 +79,7 @@ class Request(CacheVerb[Listing]):
             workspace, strays = survey.workspace, self.kind is Kind.UNTRACKED
             rows = _untracked(survey) if strays else rows_of(survey, survey.paths)
             if self.match:
-                fits = matcher([f"*{self.match}*"]).match
+                fits = AssetPatterns([f"*{self.match}*"]).match
                 rows = [row for row in rows if fits(row.path)]
             if self.stage:
                 stages = workspace.finder.matching([self.stage, f"**/{self.stage}"], workspace.ledger.by_stage)

@@ -11,8 +11,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
+from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import Limit, format_size, parse_duration, parse_limit
-from usd_cache_persistence.base.wording import entries, table
+from usd_cache_persistence.base.wording import count, entries, table
 from usd_cache_persistence.cache import advisories, health
 from usd_cache_persistence.cache.facts import make_plan
 from usd_cache_persistence.cache.kinds import HANDMADE, Kind
@@ -58,6 +59,8 @@ class PrunePlan(Result):
     changed_files: Sequence[Path] | None = None
     # Said before all else. It is among the notes too.
     _warnings: Sequence[str] = ()
+    # The notes that still hold once it is applied.
+    _lasting: Sequence[str] = ()
     applied: bool = False
     cancelled: bool = False
     # Shown in the plan, but kept when it was applied; the reason says why.
@@ -131,6 +134,11 @@ def _notes(survey: Survey, plan: Plan, kept: dict[str, tuple[int, int]]) -> Iter
         yield f"What must be kept is {format_size(plan.excess)} over the limit ({reasons})."
 
 
+def _emptying(verb: str, bins: dict[Path, int]) -> list[str]:
+    what = f"{count(len(bins), 'earlier prune')} ({format_size(sum(bins.values()))})"
+    return [f"{verb} {what} from the trash for good, being past TrashMaxAge."] * bool(bins)
+
+
 def _number_or_text(text: str) -> int | str:
     """An earlier release's plugin takes a bare size only as a number."""
     return int(text) if text.isdecimal() and len(text) < 16 else text
@@ -164,17 +172,15 @@ class Request(CacheVerb[PrunePlan]):
         return absent + ignored * (standing and bool(absent))
 
     def run(self, context: Context) -> PrunePlan:
-        with looking(context, self.cache, may_choose=not self.apply) as survey:
-            if (
-                self.apply
-                and survey.workspace.from_files
-                and survey.workspace.ledger.by_stage
-                and not known(context).certain
-            ):
+        if not self.apply:
+            with looking(context, self.cache) as survey:
+                return self._plan(context, survey)
+        with changing(context, self.cache, "Pruning") as workspace:
+            if workspace.from_files and workspace.ledger.by_stage and not known(context).certain:
                 raise EditorNeededError
-            shown = self._plan(context, survey)
-        del survey
-        return shown.apply() if self.apply else shown
+            with collector.paused():
+                shown = self._plan(context, Survey(workspace))
+            return self._carry_out(context, workspace, shown)
 
     def _plan(self, context: Context, survey: Survey) -> PrunePlan:
         workspace = survey.workspace
@@ -193,6 +199,7 @@ class Request(CacheVerb[PrunePlan]):
             _kept(plan, {**plan.facts.sizes, **sizes} if survey.estimated else sizes),
             self._warnings(survey),
         )
+        notes = [*warnings, *(self.max_size.notes if self.max_size else ()), *_notes(survey, plan, kept)]
         return PrunePlan(
             workspace.path,
             rows,
@@ -202,7 +209,13 @@ class Request(CacheVerb[PrunePlan]):
             workspace.trash.size(),
             kept,
             functools.partial(context.finish, self._apply, context),
-            [*warnings, *(self.max_size.notes if self.max_size else ()), *_notes(survey, plan, kept)],
+            [
+                *notes,
+                *_emptying(
+                    "Applying also deletes", workspace.trash.expired(workspace.now, workspace.policy.trash_max_age)
+                ),
+            ],
+            _lasting=notes,
             _warnings=warnings,
         )
 
@@ -217,11 +230,15 @@ class Request(CacheVerb[PrunePlan]):
                 )
 
     def _apply(self, context: Context, shown: PrunePlan) -> PrunePlan:
+        with changing(context, shown.cache, "Pruning") as workspace:
+            return self._carry_out(context, workspace, shown)
+
+    def _carry_out(self, context: Context, workspace: Workspace, shown: PrunePlan) -> PrunePlan:
         rows = {row.key: row for row in shown.remove}
-        with changing(context, shown.cache, "Pruning") as workspace, context.watch("Pruning the USD cache") as progress:
+        with context.watch("Pruning the USD cache") as progress:
             self._require_a_choice(workspace)
             paths, limits = {key: row.path for key, row in rows.items()}, self._limits(workspace.policy)
-            removed, skipped, cancelled = apply_plan(workspace, limits, self.also, paths, progress)
+            removed, skipped, cancelled, emptied = apply_plan(workspace, limits, self.also, paths, progress)
             return dataclasses.replace(
                 shown,
                 remove=[rows[key] for key in removed],
@@ -229,6 +246,7 @@ class Request(CacheVerb[PrunePlan]):
                 size_after=shown.size_before - sum(rows[key].bytes or 0 for key in removed if rows[key].hash),
                 trash_bytes=workspace.trash.size(),
                 changed_files=list(workspace.changed),
+                notes=[*shown._lasting, *_emptying("Deleted", emptied)],
                 applied=True,
                 cancelled=cancelled,
             )

@@ -18,6 +18,7 @@ from usd_cache_persistence.commands.runner import Context, output
 from usd_cache_persistence.errors import DamagedError
 from usd_cache_persistence.formats.names import package_of, short_name
 from usd_cache_persistence.formats.payload import Payload, read_payload
+from usd_cache_persistence.project.working_copy import require_replaceable
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.diff import describe, diff
 from usd_cache_persistence.world.store import Snapshot, Store
@@ -76,6 +77,9 @@ class Request(CacheVerb[Report]):
     output: str | None = output()
 
     def run(self, context: Context) -> Report:
+        file = Path(self.output or context.project.store / "report.html")
+        if self.output:
+            require_replaceable(file, "a report", lambda start: b"<title>USD cache report</title>" in start[:1000])
         snapshots, unreadable = Store(context.project).scan()
         by_map: dict[str, list[Snapshot]] = {}
         for snapshot in snapshots:
@@ -94,6 +98,5 @@ class Request(CacheVerb[Report]):
         if not context.editor or context.editor.has_usd():
             with looking(context, self.cache) as survey:
                 data["cache"] = _cache(survey)
-        file = Path(self.output or context.project.store / "report.html")
         storage.write_bytes(file, page.render(data).encode())
         return Report(file)

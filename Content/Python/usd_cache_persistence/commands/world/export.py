@@ -12,6 +12,7 @@ from usd_cache_persistence.commands.runner import Context, Verb, flag, switch
 from usd_cache_persistence.commands.world.common import name_flag
 from usd_cache_persistence.errors import RefusedError, UsageError
 from usd_cache_persistence.formats import savegame
+from usd_cache_persistence.project.working_copy import require_replaceable
 from usd_cache_persistence.world.store import Store
 
 
@@ -30,8 +31,10 @@ class Request(Verb[Message]):
         usual = "engine" if target.suffix.lower() == ".bin" and snapshot.header.origin != "raw" else "raw"
         format = self.format or usual
         data = savegame.as_engine_file(payload) if format == "engine" else payload
-        if target.exists() and not self.overwrite and target.read_bytes() != data:
-            raise RefusedError(f"{target} exists. Choose another file, or ask to overwrite it.")
-        storage.write_bytes(target, data)
+        if not (target.is_file() and target.stat().st_size == len(data) and target.read_bytes() == data):
+            if target.exists() and not self.overwrite:
+                raise RefusedError(f"{target} exists. Choose another file, or ask to overwrite it.")
+            require_replaceable(target, "a payload", lambda start: savegame.is_payload(start, target.stat().st_size))
+            storage.write_bytes(target, data)
         facts = {"name": snapshot.name, "file": str(target), "format": format, "bytes": len(data)}
         return Message(f'Exported "{snapshot.name}" to {target} ({format}, {format_size(len(data))}).', facts)

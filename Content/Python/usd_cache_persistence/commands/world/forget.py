@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Callable, NamedTuple
 
+from usd_cache_persistence.base import clock
 from usd_cache_persistence.base.wording import count, table
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, Verb, flag, switch
@@ -29,6 +30,7 @@ class ForgetPlan(Result):
     trash: Path
     _apply: Callable[[ForgetPlan], ForgetPlan]
     applied: bool = False
+    notes: Sequence[str] = ()
 
     def apply(self) -> ForgetPlan:
         """Move at most what this plan shows to the trash."""
@@ -62,7 +64,8 @@ class Request(Verb[ForgetPlan]):
             return [Forgotten(self.name, str(file), "asked for by name", _created(file))]
         policy = Policy(context.project).world
         reason = f"automatic, and beyond KeepLast={policy.keep_last} and KeepDaily={policy.keep_daily}"
-        old = retention.expired(store.scan()[0], policy, context.editor.snapshots_in_use() if context.editor else ())
+        in_use = context.editor.snapshots_in_use() if context.editor else set()
+        old = retention.expired(store.scan()[0], policy, clock.now(), in_use)
         return [Forgotten(s.name, str(s.file), reason, s.header.created) for s in old]
 
     def run(self, context: Context) -> ForgetPlan:
@@ -70,11 +73,20 @@ class Request(Verb[ForgetPlan]):
 
         def apply(plan: ForgetPlan) -> ForgetPlan:
             with store.lock():
-                policy = Policy(context.project)
                 still = set(self._rows(context, store)).intersection(plan.remove)
-                store.empty_trash(policy.for_cache(policy.default_cache).trash_max_age)
+                emptied = store.empty_trash(Policy(context.project).trash_max_age)
                 store.forget(Path(row.file) for row in sorted(still))
-            return dataclasses.replace(plan, remove=[row for row in plan.remove if row in still], applied=True)
+            notes = [f"Deleted {count(emptied, 'snapshot')} from the trash for good, being past TrashMaxAge."] * bool(
+                emptied
+            )
+            return dataclasses.replace(
+                plan, remove=[row for row in plan.remove if row in still], applied=True, notes=notes
+            )
 
-        plan = ForgetPlan(self._rows(context, store), store.forgotten, lambda plan: context.finish(apply, plan))
+        old = len(store.old_trash(Policy(context.project).trash_max_age))
+        notes = [
+            f"Applying also deletes {count(old, 'snapshot')} from the trash for good, being past TrashMaxAge."
+        ] * bool(old)
+        rows = self._rows(context, store)
+        plan = ForgetPlan(rows, store.forgotten, lambda plan: context.finish(apply, plan), notes=notes)
         return plan.apply() if self.apply else plan

@@ -10,12 +10,12 @@ import unreal
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.cache.source import Budgets, Options
-from usd_cache_persistence.cache.writer import Made, Measured
+from usd_cache_persistence.cache.writer import Generated, Measured
 from usd_cache_persistence.engine import packages, registry
-from usd_cache_persistence.engine.cache import refresh_log
+from usd_cache_persistence.engine.cache import catching_up, refresh_log
 from usd_cache_persistence.engine.cache.assets import Hold
 from usd_cache_persistence.engine.cache.budgeted_assets import BudgetedAssets, take_out
-from usd_cache_persistence.engine.cache.generating import Generating, generating
+from usd_cache_persistence.engine.cache.generating import Generating
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.names import package_of
 
@@ -54,42 +54,52 @@ class Budgeted:
 
     def save(self) -> None:
         packages.save([self.assets.cache])
+        catching_up.note(self.file)
 
     def replace_file(self, source: Path) -> None:
         # First, because Windows cannot replace a file that the engine has open.
         packages.unload([self.path])
         storage.copy(source, self.file)
         registry.get().scan_files_synchronous([self.file.as_posix()], True)
-        if package := unreal.find_package(self.path):
-            discard = unreal.ReloadPackagesInteractionMode.ASSUME_POSITIVE
-            reloaded, error = unreal.EditorLoadingAndSavingUtils.reload_packages([package], discard)
-            if not reloaded:
-                raise UcpError(f"{self.file} is back, but was not reloaded ({error}). Restart without saving it.")
+        if error := packages.reload(self.path):
+            raise UcpError(f"{self.file} is back, but was not reloaded ({error}). Restart without saving it.")
 
     @contextlib.contextmanager
     def generator(self, pins: Sequence[str]) -> Iterator[_Generator]:
-        with self.assets.hold() as pinned, self.assets.hold() as recent, generating(self.assets) as actor:
-            yield _Generator(self, actor, pinned, recent, pins)
+        assets = self.assets
+        with assets.hold() as pinned, assets.hold() as recent, _Generator(self, pinned, recent, pins) as generator:
+            yield generator
 
 
-class _Generator:
+class _Generator(Generating):
     """The actor refreshes, and so evicts, at every load and close. Holds keep what is not yet measured."""
 
-    def __init__(self, writer: Budgeted, actor: Generating, pinned: Hold, recent: Hold, pins: Sequence[str]) -> None:
-        self._writer, self._actor = writer, actor
-        self._pinned, self._recent, self._pins = pinned, recent, pins
+    def __init__(self, writer: Budgeted, pinned: Hold, recent: Hold, pins: Sequence[str]) -> None:
+        super().__init__(writer.assets)
+        self._writer, self._pinned, self._recent, self._pins = writer, pinned, recent, pins
+
+    def _in_memory(self) -> dict[str, unreal.Object]:
+        return self._assets.loaded()
+
+    def _was_asked_for(self, hash: str, asset: unreal.Object) -> bool:
+        """The actor is a referencer of each entry that it asked for, which only taking that away can show."""
+        cache = self._writer.assets.cache
+        return cache.remove_asset_reference(asset, self.actor) and cache.add_asset_reference(asset, self.actor)
 
     def _hold_pins(self) -> None:
         for hash in self._pins:
             if hash not in self._pinned.hashes and (asset := self._writer.assets.get(hash)):
                 self._pinned.add(asset)
 
-    def generate(self, file: Path, options: Options, prims: Sequence[str]) -> dict[str, Made]:
+    def generate(self, file: Path, options: Options, prims: Sequence[str]) -> Generated:
         self._hold_pins()
-        with self._actor.opened(file, options, prims) as found:
+        with self.opened(file, options, prims) as found:
             for _, asset in found.values():
                 self._recent.add(asset)
-            return {hash: made for hash, (made, _) in found.items()}
+            return Generated({hash: made for hash, (made, _) in found.items()})
+
+    def save(self, hashes: Sequence[str]) -> None:
+        """They are saved with the cache."""
 
     def checkpoint(self, pins: Sequence[str]) -> dict[str, Measured]:
         self._pins = pins

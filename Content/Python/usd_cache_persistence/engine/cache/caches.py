@@ -5,7 +5,7 @@ from __future__ import annotations
 import unreal
 
 from usd_cache_persistence.engine import packages, registry, runtime
-from usd_cache_persistence.engine.cache import maps
+from usd_cache_persistence.engine.cache import catching_up, maps
 from usd_cache_persistence.engine.cache.budgeted_assets import BudgetedAssets
 from usd_cache_persistence.engine.cache.budgeted_writer import Budgeted
 from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
@@ -31,6 +31,8 @@ def find(package: str) -> BudgetedAssets | DirectoryAssets | None:
         if maps.is_map(package):
             raise UsageError(f"{package} is a map, not a USD asset cache.")
         return None
+    if not packages.is_loaded(package):
+        catching_up.note(packages.file_of(package))
     cache = unreal.load_asset(package)
     if cache is None and packages.file_of(package).exists():
         file = packages.file_of(package)
@@ -48,16 +50,35 @@ def source(package: str) -> LiveSource:
     return BudgetedSource(assets) if isinstance(assets, BudgetedAssets) else DirectorySource(assets)
 
 
+def catch_up(package: str, scan: bool = False) -> None:
+    """For whoever has just taken the cache's lock. `scan` if another may have written to its folder."""
+    runtime.require_usd()
+    file = packages.file_of(package)
+    if file.exists() and not registry.class_of(package):
+        scan = registry.get().is_search_all_assets()
+        registry.get().scan_files_synchronous([file.as_posix()], True)
+    was_loaded = packages.is_loaded(package)
+    if assets := find(package):
+        if was_loaded:
+            catching_up.catch_up(assets)
+        if scan or (not was_loaded and catching_up.is_unregistered(assets)):
+            catching_up.scan(assets)
+
+
 def writer(package: str) -> Budgeted | Directory:
     assets = wrap(unreal.load_asset(package))
     return Budgeted(assets) if isinstance(assets, BudgetedAssets) else Directory(assets)
 
 
-def create(package: str) -> None:
-    """In memory only."""
+def create(package: str, directory: str = "") -> None:
+    """In memory only. Without `directory`, a directory cache gets the engine's choice."""
     folder, _, name = package.rpartition("/")
-    if not packages.folder_of(folder):
-        raise UsageError(f"{package} is not in a content folder. Use a path under /Game.")
+    for path, place in ((package, folder), (directory, directory or folder)):
+        if not packages.folder_of(place):
+            raise UsageError(f"{path} is not in a content folder. Use a path under /Game.")
     tools = unreal.AssetToolsHelpers.get_asset_tools()
-    if tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory()) is None:
+    cache = tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory())
+    if cache is None:
         raise UcpError(f"The editor could not create {package}. Its log has the cause.")
+    if directory and isinstance(wrap(cache), DirectoryAssets):
+        cache.set_editor_property("asset_directory", unreal.DirectoryPath(directory))

@@ -30,6 +30,10 @@ class DirectoryAssets(CacheAssets):
         beside = package_of(self.path).rpartition("/")[0] + "/UsdAssets"
         return str(self.cache.get_editor_property("asset_directory").path).rstrip("/") or beside
 
+    @property
+    def cleans_up(self) -> bool:
+        return bool(self.cache.get_editor_property("clean_up_unreferenced_assets"))
+
     def paths(self) -> dict[str, str]:
         return {hash: text_of(path) for hash, path in self.cache.get_all_tracked_assets().items()}
 

@@ -12,10 +12,11 @@ import unreal
 
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.source import Options
-from usd_cache_persistence.cache.writer import Made, Measured
+from usd_cache_persistence.cache.writer import Generated, Measured
 from usd_cache_persistence.engine import packages, registry, source_control
+from usd_cache_persistence.engine.cache import catching_up
 from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
-from usd_cache_persistence.engine.cache.generating import Generating, generating
+from usd_cache_persistence.engine.cache.generating import Generating
 from usd_cache_persistence.engine.cache.sources import DirectorySource
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.names import package_of
@@ -39,6 +40,7 @@ class Directory:
 
     def save(self) -> None:
         packages.save([self.assets.cache])
+        catching_up.note(self.source.file)
 
     def _not_loaded(self, paths: dict[str, str]) -> list[str]:
         """The packages that loading these would bring in."""
@@ -95,27 +97,51 @@ class Directory:
 
     @contextlib.contextmanager
     def generator(self, pins: Sequence[str]) -> Iterator[_Generator]:
-        with generating(self.assets) as actor:
-            yield _Generator(self.source, actor)
+        with _Generator(self.assets, self.source) as generator:
+            yield generator
 
 
-class _Generator:
-    def __init__(self, source: DirectorySource, actor: Generating) -> None:
-        self._source, self._actor = source, actor
-        self._saved: list[str] = []
+class _Generator(Generating):
+    """The engine loads each entry that a stage asks for, so what one stage loaded is unloaded before the next.
 
-    def generate(self, file: Path, options: Options, prims: Sequence[str]) -> dict[str, Made]:
-        with self._actor.opened(file, options, prims) as found:
+    This cache's `remove_asset_referencer` cannot tell: it answers True for any asset while the actor holds one.
+    """
+
+    def __init__(self, assets: DirectoryAssets, source: DirectorySource) -> None:
+        super().__init__(assets)
+        self._source = source
+        self._before: set[str] = set()
+        self._borrowed: set[str] = set()
+
+    def _in_memory(self) -> dict[str, unreal.Object]:
+        names = packages.loaded_under(self._source.directory)
+        self._borrowed.update(name for name in names if name not in self._before)
+        assets = (unreal.find_object(None, f"{name}.{name.rpartition('/')[2]}") for name in names)
+        return {hash: asset for asset in assets if asset and (hash := self._assets.hash_of(asset))}
+
+    def _was_asked_for(self, hash: str, asset: unreal.Object) -> bool | None:
+        return None if package_of(asset.get_path_name()) in self._before else True
+
+    def generate(self, file: Path, options: Options, prims: Sequence[str]) -> Generated:
+        self.checkpoint(())
+        self._before, unsaved = set(packages.loaded_under(self._source.directory)), set(packages.unsaved())
+        with self.opened(file, options, prims) as found:
             paths = {hash: made.path for hash, (made, _) in found.items() if not made.volatile}
-            # Only those without a file: unsaved edits to the others are the user's to save or not.
+            # Unsaved edits to those that have a file are the user's to save or not.
             new = [hash for hash, name in self._source.files(paths).items() if not os.path.exists(name)]
-            # Before the close, after which the engine deletes a stage's unsaved assets.
+            # Before the close, after which the engine may delete a stage's unsaved assets.
             packages.save([found[hash][1] for hash in new])
-            self._saved += [package_of(paths[hash]) for hash in new]
-            return {hash: made for hash, (made, _) in found.items()}
+            self._borrowed.update(package_of(paths[hash]) for hash in new)
+            dirtied = set(packages.unsaved()) - unsaved
+            for made, _ in found.values():
+                made.altered = made.class_name.startswith("Texture") and package_of(made.path) in dirtied
+            return Generated({hash: made for hash, (made, _) in found.items()}, self.unsure)
+
+    def save(self, hashes: Sequence[str]) -> None:
+        packages.save([asset for asset in map(self._assets.get, hashes) if asset])
 
     def checkpoint(self, pins: Sequence[str]) -> dict[str, Measured]:
-        # This bounds memory, and stops the engine's deferred task from marking them unsaved on the next tick.
-        packages.unload(self._saved)
-        self._saved = []
+        # This also bounds memory, and stops the engine's deferred task from marking them unsaved on the next tick.
+        packages.unload(sorted(self._borrowed))
+        self._borrowed.clear()
         return {}

@@ -8,7 +8,7 @@ from typing import Any
 
 import unreal
 
-from usd_cache_persistence.cache.source import Budgets, CacheClass, MapContents, Options, Source
+from usd_cache_persistence.cache.source import Budgets, CacheClass, MapContents, Options, Source, saved_cache
 from usd_cache_persistence.engine import packages, registry, runtime
 from usd_cache_persistence.engine.cache import maps, stage_actors
 from usd_cache_persistence.engine.cache.assets import CacheAssets
@@ -16,9 +16,7 @@ from usd_cache_persistence.engine.cache.budgeted_assets import BudgetedAssets
 from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
 from usd_cache_persistence.engine.cache.generating import describe
 from usd_cache_persistence.formats.names import package_of
-from usd_cache_persistence.formats.package import read_package
-from usd_cache_persistence.formats.summary import PackageError
-from usd_cache_persistence.formats.usd_exports import Stored, read_cache
+from usd_cache_persistence.formats.usd_exports import Stored
 
 
 class LiveSource(Source):
@@ -63,10 +61,7 @@ class BudgetedSource(LiveSource):
         return {hash: {"class": each.class_name, "needs": each.needs} for hash, each in made.items()}
 
     def stored(self) -> dict[str, Stored]:
-        try:
-            saved = read_package(self.file, read_cache)
-        except (PackageError, OSError):
-            saved = None
+        saved = saved_cache(self.file)
         return saved.stored if saved else {}
 
     def is_blocked(self, hash: str) -> bool:

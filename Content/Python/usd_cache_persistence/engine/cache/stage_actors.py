@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import unreal
 
@@ -13,6 +13,7 @@ from usd_cache_persistence.cache.surroundings import IN_MEMORY_STAGE
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.errors import UcpError
 
+P = TypeVar("P", bound="Probe")
 # These change what is generated. Which of them exist depends on the version.
 OPTIONS = """
     fallback_collision_type geometry_cache_import initial_load_set interpolation_type kinds_to_collapse
@@ -48,7 +49,9 @@ def _like(current: Any, plain: Any) -> Any:
 
 
 def options_of(actor: unreal.Object) -> Options:
-    return {name: _plain(value) for name in OPTIONS if (value := _read(actor, name)) is not None}
+    """Meshes are converted at the actor's time, which is named only where it is not zero."""
+    options = {name: _plain(value) for name in OPTIONS if (value := _read(actor, name)) is not None}
+    return {**options, "time": time} if (time := cast("unreal.UsdStageActor", actor).get_time()) else options
 
 
 def default_options() -> Options:
@@ -124,17 +127,35 @@ class Probe:
         """Each generated asset, with its prim."""
         actor = self.actor
         for name, plain in options.items():
-            current = _read(actor, name)
+            current = _read(actor, name) if name != "time" else None
             if current is not None and _plain(current) != plain:
                 actor.set_editor_property(name, _like(current, plain))
+        # The last stage has left its own.
+        actor.set_time(options.get("time", 0.0))
         actor.set_root_layer(file.as_posix())
         if not root_layer(actor):
             raise UcpError("the engine could not open it. The editor's log has the cause, under LogUsd.")
         return [(prim, asset) for prim in prims for asset in actor.get_generated_assets(prim) if asset is not None]
 
+    def on_components(self, prims: Sequence[str]) -> Iterator[tuple[str, unreal.Object | None]]:
+        """The meshes and materials that the open stage shows, each with its prim."""
+        actor = self.actor
+        for prim in prims:
+            component = actor.get_generated_component(prim)
+            if isinstance(component, unreal.StaticMeshComponent):
+                yield prim, component.get_editor_property("static_mesh")
+            if isinstance(component, unreal.MeshComponent):
+                yield from ((prim, material) for material in component.get_materials())
+
     def close(self) -> None:
         if self._actor is not None:
             self._actor.set_root_layer("")
+
+    def __enter__(self: P) -> P:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.destroy()
 
     def destroy(self) -> None:
         if self._actor is not None:

@@ -62,11 +62,16 @@ class Bench:
         self._probes: list[Probe] = []
         self._caches = 0
 
+    def write(self, name: str, text: str) -> Path:
+        """A layer, with the texture beside it."""
+        file = self.files / name
+        if not file.exists():
+            storage.write_bytes(file.with_name("pixel.png"), PIXEL)
+            storage.write_bytes(file, text.encode())
+        return file
+
     def stage(self) -> Path:
-        if not (self.files / "stage.usda").exists():
-            storage.write_bytes(self.files / "pixel.png", PIXEL)
-            storage.write_bytes(self.files / "stage.usda", STAGE.encode())
-        return self.files / "stage.usda"
+        return self.write("stage.usda", STAGE)
 
     def cache(self, kind: Kind[C]) -> C:
         """A new cache in a folder of its own."""

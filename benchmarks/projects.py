@@ -38,6 +38,16 @@ def stages_sharing_files(root: Path, stages: int, points: int) -> None:
     write(root / "Config/DefaultUSDCachePersistence.ini", "[Cache]\n+Stages=USD/*.usda\n")
 
 
+def stages_sharing_a_library(root: Path, stages: int) -> None:
+    write(root / "Game.uproject", "{}")
+    write(root / "USD/lib/looks.usda", '#usda 1.0\ndef Material "Look" {}\n')
+    for stage in range(stages):
+        mesh = 'def Mesh "M{}" {{\nint2 n = ({}, {})\nrel material:binding = </Look>\n}}\n'
+        meshes = "".join(mesh.format(number, stage, number) for number in range(3))
+        write(root / f"USD/set{stage}.usda", f"#usda 1.0\n(subLayers = [@./lib/looks.usda@])\n{meshes}")
+    write(root / "Config/DefaultUSDCachePersistence.ini", "[Cache]\n+Stages=USD/*.usda\n")
+
+
 def _package(
     root: Path,
     version: str,

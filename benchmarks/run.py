@@ -19,16 +19,18 @@ import tracemalloc
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Callable, Optional
+from typing import Any, Callable, Optional
 
 from pxr import Usd, UsdUtils
 
 import fake_unreal
 import projects
 import usd_cache_persistence as ucp
+from fake_unreal.standin import create_engine
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.wording import table
 from usd_cache_persistence.cli import demo_project
+from usd_cache_persistence.cli.main import execute
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import snapshot_file
@@ -204,6 +206,42 @@ def files(root: Path) -> Iterator[Row]:
     yield "  peak memory", f"{memory / 1e6:.0f} MB", "under 300 MB", memory < 300e6
 
 
+# Each asset that the stand-in editor translates takes this long.
+SLOW = """
+import time
+from fake_unreal.core.translate import Recipe
+fill = Recipe.fill
+Recipe.fill = lambda *arguments: (time.sleep(1), fill(*arguments))
+"""
+
+
+def farm(root: Path) -> Iterator[Row]:
+    """The three steps of a job, on 65 new stages with three assets of their own and one library that all share."""
+    engine, times = str(create_engine(root / "Engine", "5.8")), {}
+
+    def step(project: Path, name: str, numbers: range) -> float:
+        start, given = time.perf_counter(), [str(project), engine, projects.CACHE, str(project / "out")]
+        task = [sys.executable, "-m", "usd_cache_persistence.host.farm_task", name]
+        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        assert not any(each.wait() for each in [subprocess.Popen([*task, str(n), *given], **quiet) for n in numbers])
+        return time.perf_counter() - start
+
+    for shards in (1, 8):
+        projects.stages_sharing_a_library(project := root / str(shards), 65)
+        projects.write(project / "Content/Python/init_unreal.py", SLOW)
+        assert not execute(["install", "--project", str(project)]).exit_code
+        steps = {"--plan": range(shards, shards + 1), "--warm": range(1, shards + 1), "--merge": range(1)}
+        times[shards] = [step(project, name, numbers) for name, numbers in steps.items()]
+    one, eight = sum(times[1]), sum(times[8])
+    yield (
+        "a farm job on 8 shards",
+        f"{one / eight:.1f} times faster ({eight:.0f} s / {one:.0f} s)",
+        "at least 5 times",
+        one >= 5 * eight,
+    )
+    yield "  its plan, warm and merge", ", ".join(f"{seconds:.1f} s" for seconds in times[8]), "none", None
+
+
 def first_look(root: Path) -> Iterator[Row]:
     """On each project in the folder that UCP_SAMPLES names, or else on the demo's."""
     if samples := os.environ.get("UCP_SAMPLES"):
@@ -293,7 +331,9 @@ def start_up(root: Path) -> Iterator[Row]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (warm, cold_warm, cache, apply, files, first_look, snapshots, start_up)}
+    parts = {
+        part.__name__: part for part in (warm, cold_warm, cache, apply, farm, files, first_look, snapshots, start_up)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
     names = parser.parse_args().parts or list(parts)

@@ -15,7 +15,7 @@ from usd_cache_persistence.cli import demo_project
 from usd_cache_persistence.cli import main as cli
 from usd_cache_persistence.commands.runner import Context
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.project.policy import CACHE_KEYS, WORLD_KEYS, Policy
+from usd_cache_persistence.project.policy import CACHE_KEYS, CHECK_KEYS, WORLD_KEYS, Policy
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 # What the examples of each page must bring about, in the console and in the terminal.
@@ -28,6 +28,7 @@ SHOWN = {
 PRINTED = {
     "README.md": ["Installed", " 0 differ", "USD/Barrel.usda  warmed", "Nothing to remove", "report.html"],
     "files.md": ["/Game/Maps/Set  USD/Crate.usda", "0 untracked files", "Nothing to remove"],
+    "teams.md": ["No problems found", "warms 1 stage again", "Would warm 0 stages", "Own size"],
     "automation.md": ["Engine 5.8", " 0 differ", "USD/Barrel.usda  warmed", "USDCachePersistence.zip", "1 task"],
     "cache.md": [
         "USD/Crate.usda   unchanged",
@@ -103,7 +104,7 @@ def test_the_example_policy_is_valid_and_has_every_key(project):
     (example,) = examples("ini")["policy.md"]
     project.write("Config/DefaultUSDCachePersistence.ini", example)
     policy = Policy(Project.at(project.root / "Game.uproject"))
-    assert {setting.key for setting in policy.ini.settings} == {*CACHE_KEYS, *WORLD_KEYS}
+    assert {setting.key for setting in policy.ini.settings} == {*CACHE_KEYS, *WORLD_KEYS, *CHECK_KEYS}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

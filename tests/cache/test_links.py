@@ -20,8 +20,8 @@ def as_release_0_1_wrote(studio, change=lambda record: None):
     """It knew an entry without a prim only in the warm that created it."""
     for file in studio.root.glob("Saved/USDCachePersistence/ledger/*/*.json"):
         record = json.loads(file.read_text())
-        for name in ("places", "outdated", "thorough"):
-            del record[name]
+        for name in ("places", "outdated", "thorough", "seconds", "seal"):
+            record.pop(name, None)
         for details in (*record["entries"].values(), *record["earlier"].values()):
             details["prims"] = [] if details.pop("way", "") else details["prims"]
             details.pop("place", ""), details.pop("images", "")

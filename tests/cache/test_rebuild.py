@@ -72,7 +72,7 @@ def test_a_budgeted_cache_is_rebuilt_only_when_asked(studio):
     assert studio.cache.warm("USD/a.usda", rebuild=True, apply=True).ok
     assert (studio.paint_of("a") != old, studio.cache.check().ok) == (True, True)
     assert studio.cache.undo().ok
-    assert (studio.paint_of("a"), studio.cache.check().ok) == (old, False)
+    assert (studio.paint_of("a"), studio.cache.check(strict=True).ok) == (old, False)
 
 
 @directory

@@ -140,7 +140,7 @@ def test_a_copy_at_another_path_answers_why_and_makes_only_textured_materials_ag
 
 
 def opened(perforce):
-    return {file.name.split("-")[0]: action for file, action in perforce.opened.items()}
+    return {file.name.split("-")[0]: action for file, action in perforce.opened.items() if file.suffix != ".made"}
 
 
 @directory

@@ -85,7 +85,7 @@ def test_a_missing_texture_is_listed_and_its_arrival_is_noticed(studio, authored
     result = studio.warm("a", texture=authored)
     assert result.stages[0].missing == ["USD/tex/late.png"]
     assert studio.cache.warm("USD/a.usda").to_json()["stages"][0]["missing"] == ["USD/tex/late.png"]
-    assert not studio.cache.check().ok
+    assert not studio.cache.check(strict=True).ok
     studio.write("USD/tex/late.png", "pixels")
     (stage,) = studio.cache.warm("USD/a.usda").stages
     assert (stage.outcome, stage.missing) == ("warmed", [])

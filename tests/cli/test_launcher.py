@@ -17,6 +17,7 @@ import pytest
 import fake_unreal
 import usd_cache_persistence as ucp
 from fake_unreal.standin import create_engine
+from farming import needs_openjd
 from harbour import MAP, Harbour
 from studio import Files, run_json, run_ucp
 from usd_cache_persistence.cli import launcher
@@ -197,7 +198,7 @@ def test_the_projects_engine_is_found(project, tmp_path, monkeypatch, mocker, pl
     ]
     binary = files.write(f"UE/Engine/Binaries/{binary}", "")
     files.write("UE/Engine/Build/Build.version", '{"MajorVersion": 5, "MinorVersion": 6}')
-    for name in ("HOME", "PROGRAMDATA"):
+    for name in ("HOME", "USERPROFILE", "PROGRAMDATA"):
         monkeypatch.setenv(name, str(tmp_path))
     folder = {"win32": "Epic", "darwin": "Library/Application Support/Epic", "linux": ".config/Epic"}[platform]
     if source == "launcher":
@@ -256,6 +257,7 @@ def test_doctor_gives_each_problem_its_remedy(game, monkeypatch, tmp_path):
     assert "holds no Unreal Editor" in str(run_json("doctor", cwd=game.root, code=1))
 
 
+@needs_openjd
 def test_the_farm_template_is_valid_and_runs_one_task_for_each_cache(game, engine, tmp_path):
     game.policy(
         "+Stages=USD/a.usda",

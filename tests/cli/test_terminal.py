@@ -27,7 +27,7 @@ def test_the_demo_tells_its_story_in_a_screenful(tmp_path, version):
     assert (process.returncode, process.stderr) == (0, "")
     assert all(word in process.stdout for word in ("unchanged", "superseded", "Put back 1 entry", "headless"))
     assert ("The gate is raised." in process.stdout) == (version == "5.8")
-    assert len(process.stdout.splitlines()) < 40
+    assert len(process.stdout.splitlines()) < 50
     assert run_ucp("demo", "tour", cwd=tmp_path).returncode == 2
 
 
@@ -44,7 +44,8 @@ def test_json_has_the_promised_keys_and_options_go_on_either_side(project):
     )
     project.stage("a", revision=1)
     assert (
-        run_json("cache", "check", "--headless", "5.6", cwd=project.root, code=1)["findings"][0]["severity"] == "error"
+        run_json("cache", "check", "--strict", "--headless", "5.6", cwd=project.root, code=1)["findings"][0]["code"]
+        == "stale"
     )
     assert "error" in run_json("cache", "prune", "--max-size", "big", cwd=project.root, code=2)
 

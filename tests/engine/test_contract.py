@@ -114,6 +114,8 @@ BREAKS = {
     "state_layer_counts": ("5.8", stage, "_shared_stage", lambda original: Usd.Stage.Open),
     "time_counts": ("5.8", api.UsdStageActor, "set_time", always(None)),
     "last_save_lasts": ("5.8", packages.Packages, "save", after(lambda saved, self, asset: asset.modify() or saved)),
+    "selections_are_taken": ("5.8", stage, "_shared_stage", lambda original: Usd.Stage.Open),
+    "copies_reuse": ("5.8", directory.DirectoryCache, "store", always({})),
     "editor_is_known": ("5.8", "unreal", "is_editor", always(False)),
     "listing_is_aligned": (
         "5.4",

@@ -53,7 +53,13 @@ def Xform "Rock" (instanceable = true; references = @./parts/rock.usda@) {{
 
 def run_ucp(*words, cwd, env=None):
     command = [sys.executable, "-m", "usd_cache_persistence", *map(str, words)]
-    return subprocess.run(command, cwd=cwd, env={**os.environ, **(env or {})}, capture_output=True, encoding="utf-8")
+    return subprocess.run(
+        command,
+        cwd=cwd,
+        env={**os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})},
+        capture_output=True,
+        encoding="utf-8",
+    )
 
 
 def run_json(*words, cwd, code=0, env=None):
@@ -167,12 +173,12 @@ class Studio(Files):
         actor.set_root_layer(stage)
         return actor
 
-    def is_served(self, stage):
+    def is_served(self, stage, cache=CACHE):
         """Whether a new editor opens the stage without making anything, asked of the engine and not of the ledger."""
         self.editor.restart()
         self.unreal.AssetRegistryHelpers.get_asset_registry().search_all_assets(True)
         before = self.cache.assets.paths()
-        self.open_stage(stage)
+        self.open_stage(stage, cache)
         served = self.cache.assets.paths() == before and not self.cache.list(kind="dangling").entries
         self.editor.restart()
         return served

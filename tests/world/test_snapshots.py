@@ -165,7 +165,9 @@ def test_no_name_escapes_the_folder_or_collides(snapshots):
 
 def test_a_failed_write_leaves_the_earlier_snapshot_whole(snapshots, project, mocker):
     store(snapshots, "x", b"first")
-    mocker.patch("os.fsync", side_effect=[None, None, OSError(28, "No space left on device")])
+    mocker.patch(
+        "os.fsync", side_effect=[None] * (1 if os.name == "nt" else 2) + [OSError(28, "No space left on device")]
+    )
     with pytest.raises(ucp.UcpError, match="No space left"):
         snapshots.import_file(project.write("new.raw", b"second"), MAP, "x", overwrite=True)
     assert snapshots.store.load("x")[1] == b"first"

@@ -16,10 +16,25 @@ from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.commands import doctor as doctor_verb
 from usd_cache_persistence.commands import init as init_verb
 from usd_cache_persistence.commands import report as report_verb
-from usd_cache_persistence.commands.cache import budget, check, common, pin, prune, status, undo, unpin, warm, why
+from usd_cache_persistence.commands.cache import (
+    budget,
+    check,
+    common,
+    pin,
+    prune,
+    stages,
+    status,
+    undo,
+    unpin,
+    upgrade,
+    warm,
+    why,
+)
+from usd_cache_persistence.commands.cache import forget as forget_stages
 from usd_cache_persistence.commands.cache import list as list_entries
 from usd_cache_persistence.commands.result import Findings, Message, Pending
 from usd_cache_persistence.commands.runner import Context, R, translated
+from usd_cache_persistence.commands.warm_result import WarmResult
 from usd_cache_persistence.commands.world.common import ActorResults, Saved
 from usd_cache_persistence.errors import EditorNeededError, UsageError
 from usd_cache_persistence.formats.names import package_of, parse_package
@@ -157,13 +172,17 @@ class Cache:
         filters = {"stage": stage, "class_name": class_name, "kind": kind, "pinned": pinned}
         return self._run(list_entries.Request, match=match, **filters)
 
-    def why(self, asset: object) -> why.Why:
-        """Which stages and prims made an asset, and what keeps it. Takes a path, a name, a hash or an object."""
+    def stages(self) -> stages.Stages:
+        """Each stage's state, its size with and without what it shares, and its warm time."""
+        return self._run(stages.Request)
+
+    def why(self, asset: object) -> why.Why | why.Dependants:
+        """What made an asset and what keeps it, by path, name, hash or object. For a file, the stages that use it."""
         return self._run(why.Request, asset=_name(asset))
 
-    def check(self) -> Findings:
+    def check(self, strict: bool = False) -> Findings:
         """Stale stages, missing files, dangling entries, evicted pins and size over the limit."""
-        return self._run(check.Request)
+        return self._run(check.Request, strict=strict)
 
     def warm(
         self,
@@ -172,12 +191,23 @@ class Cache:
         force: bool = False,
         rebuild: bool = False,
         apply: bool = False,
-    ) -> warm.WarmResult:
+        dry_run: bool = False,
+        variants: str | Iterable[str] | None = None,
+    ) -> WarmResult:
         """Warm what changed: these stages and maps, or with none, what the policy names.
 
         `rebuild` plans to make the stages' entries again, and `apply` carries that out.
         """
-        return self._run(warm.Request, stages=stages, maps=maps, force=force, rebuild=rebuild, apply=apply)
+        how = {"force": force, "rebuild": rebuild, "apply": apply, "dry_run": dry_run, "variants": variants}
+        return self._run(warm.Request, stages=stages, maps=maps, **how)
+
+    def forget(self, *stages: str | Iterable[str], apply: bool = False) -> forget_stages.Forgetting:
+        """Stop looking after stages, so that a prune takes what only they made. A plan, without `apply`."""
+        return self._run(forget_stages.Request, stages=stages, apply=apply)
+
+    def upgrade(self, apply: bool = False) -> upgrade.Upgrade:
+        """Carry a budgeted cache over to a directory cache. A plan, without `apply`."""
+        return self._run(upgrade.Request, apply=apply)
 
     def pin(self, target: object) -> Message:
         """Add a stage or an asset, or a pattern of either, to the policy file's pins."""

@@ -115,6 +115,11 @@ def _registered(path: str) -> bool:
     return path.split(".")[0].lower() in session.registry.headers or bool(session.packages.find_asset(path))
 
 
+def _failed(call: str, why: str, result: Any = False) -> Any:
+    current().log.write("LogEditorAssetSubsystem", "Error", f"{call} failed: {why}")
+    return result
+
+
 class EditorAssetSubsystem(EditorSubsystem):
     def does_asset_exist(self, asset_path: str) -> bool:
         return _registered(asset_path)
@@ -139,6 +144,13 @@ class EditorAssetSubsystem(EditorSubsystem):
             )
         results = [current().packages.save(asset) for asset in assets if asset not in unregistered]
         return all(results)
+
+    def duplicate_asset(self, source_asset_path: str, destination_asset_path: str) -> Any:
+        packages, source = current().packages, self.load_asset(source_asset_path)
+        target = destination_asset_path.split(".")[0]
+        if source is None or _registered(target) or packages.on_disk(target):
+            return _failed("DuplicateAsset", f"{source_asset_path} is missing, or {target} exists.", None)
+        return wrap(packages.duplicate(source._obj, target))
 
     def delete_asset(self, asset_path_to_delete: str) -> bool:
         asset = self.load_asset(asset_path_to_delete)

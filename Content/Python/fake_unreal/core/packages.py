@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -81,6 +82,15 @@ class Packages:
         if asset.state:
             asset.state.load(body["state"])
         return self.find_asset(path)
+
+    def duplicate(self, source: Obj, package: str) -> Obj:
+        asset = self.create(package, source.klass.path)
+        asset.props.update(source.props)
+        asset.refs = list(source.refs)
+        if asset.state:
+            asset.state.load(copy.deepcopy(source.state.store()))
+        asset.modify()
+        return asset
 
     def _stage_actors(self, actors: Sequence[dict[str, Any]]) -> list[SavedActor]:
         found = []

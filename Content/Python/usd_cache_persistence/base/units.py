@@ -62,3 +62,11 @@ def format_size(size: int | None) -> str:
         if size >= factor * 0.9995:
             return f"{size / factor:.1f} {unit}"
     return f"{size} B"
+
+
+def format_seconds(seconds: float | None) -> str:
+    if seconds is None:
+        return "unknown"
+    if seconds < 120:
+        return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

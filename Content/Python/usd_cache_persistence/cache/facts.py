@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
+from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.inventory import SMALLEST
 from usd_cache_persistence.cache.kinds import UNSEEN, Kind
@@ -32,7 +33,7 @@ def make_plan(survey: Survey, limits: Limits, asked: Collection[str] = (), only:
     also = list(limits.also)
     unseen = [kind.value for kind in also if kind in UNSEEN]
     by_actors = Kind.UNKNOWN in also or Kind.UNTRACKED in also
-    if unseen and (problems := survey.not_warm()):
+    if unseen and (problems := messages(survey.not_warm())):
         raise RefusedError(
             f"Removing {' and '.join(unseen)} entries is refused until all that the policy names is warm: "
             f"{some(problems)}. Run `cache warm` first."

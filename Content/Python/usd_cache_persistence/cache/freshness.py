@@ -3,7 +3,7 @@
 import enum
 from typing import NamedTuple
 
-from usd_cache_persistence.cache.ledger import Record
+from usd_cache_persistence.cache.ledger import UNSEALED, Record
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.stages import sequences
 from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
@@ -47,6 +47,17 @@ def freshness(workspace: Workspace, record: Record) -> Freshness:
             return Freshness(State.STALE, f"has changed since its last warm ({template})")
     if workspace.source.engine not in (record.engine, None):
         return Freshness(State.STALE, f"was last warmed with engine {record.engine}")
+    if record.seal == UNSEALED or (workspace.ledger_is_shared and record.seal not in ("", record.true_seal())):
+        return Freshness(State.STALE, "has not been warmed since a merge")
     if record.places and workspace.place not in record.places:
         return Freshness(State.STALE, "was warmed in another folder, and its textured materials depend on the folder")
     return FRESH
+
+
+def changed_files(workspace: Workspace, record: Record) -> list[str]:
+    """Those that have changed, gone or arrived."""
+    sources, root = workspace.sources, workspace.project.root
+    changed = {name for name, digest in record.files.items() if sources.of(name) != digest}
+    for template, members in record.sequences.items():
+        changed.update(set(sequences.members(root, template)).symmetric_difference(members))
+    return sorted(changed)

@@ -57,6 +57,9 @@ class Inventory:
         usable, entries = self.usable, record.entries
         return usable.issuperset(entries) or not any(self.is_due(entries[hash]) for hash in entries.keys() - usable)
 
+    def is_inside(self, path: str) -> bool:
+        return path.lower().startswith(f"{self.source.directory.lower()}/")
+
     def is_due(self, details: dict[str, Any]) -> bool:
         """Whether a warm here would leave such an entry in the cache."""
         return not details.get("volatile") and details.get("place") in (None, self.workspace.place)
@@ -153,7 +156,9 @@ class Inventory:
     @cached_property
     def pinned_stages(self) -> set[str]:
         workspace = self.workspace
-        return workspace.finder.matching(workspace.protected.pinned_stages, workspace.ledger.by_stage)
+        pins, records = workspace.protected.pinned_stages, workspace.ledger.records
+        named = workspace.finder.matching(pins, {name for r in records for name in (r.stage, *r.moved_from)})
+        return {r.stage for r in records if not r.forgotten and not named.isdisjoint((r.stage, *r.moved_from))}
 
     @cached_property
     def pinned_records(self) -> set[Record]:
@@ -161,7 +166,8 @@ class Inventory:
         ledger, pinned = self.workspace.ledger, set[Record]()
         for stage in self.pinned_stages:
             default = self.workspace.default_record(stage)
-            pinned.update(record for record in ledger.by_stage[stage] if record.maps or default in (record, None))
+            for record in ledger.by_stage[stage]:
+                pinned.update(ledger.family(record) if record.maps or default in (record, None) else ())
         return pinned
 
     @cached_property

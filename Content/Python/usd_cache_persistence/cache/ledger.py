@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import itertools
 import json
 import os
@@ -16,6 +17,10 @@ from usd_cache_persistence.cache.source import Options
 from usd_cache_persistence.errors import DamagedError
 
 FORMAT = storage.Format(1)
+# Among a record's options, its variant selection.
+SELECTION = "variants"
+# The seal of a record that only another warm can make whole.
+UNSEALED = "none"
 # By hash: "path", "class", "prims", and where they apply "bytes", "needs", "digest", "volatile", "way",
 # "place" and "images".
 # They stay JSON objects because a large cache has a hundred thousand of them.
@@ -43,9 +48,29 @@ class Record:
     outdated: list[str] = field(default_factory=list)
     # False in a record of release 0.1, which lacks the reused entries that hang off no prim.
     thorough: bool = False
+    # How long the last warm took that made anything.
+    seconds: float = 0.0
+    # The variant sets that are warmed, and the selections that they give here. Each has a record of its own.
+    variants: list[str] = field(default_factory=list)
+    selections: list[str] = field(default_factory=list)
+    moved_from: list[str] = field(default_factory=list)
+    # It stays only for the digests of its `earlier` entries.
+    forgotten: bool = False
+    # Ties the files to the entries, so that a record which a merge has put together from two is noticed.
+    seal: str = ""
+
+    @property
+    def selection(self) -> str:
+        """Empty for the stage as it opens."""
+        return self.options.get(SELECTION, "")
+
+    def true_seal(self) -> str:
+        return hashlib.sha256("".join(sorted((*self.files.values(), *self.entries))).encode()).hexdigest()[:16]
 
 
 _SHAPE = {name: type(value) for name, value in vars(Record("", {})).items()}
+# Keys that an earlier release did not write.
+_LATER = list(_SHAPE)[list(_SHAPE).index("places") :]
 _DETAILS = dict.fromkeys(("path", "class", "digest", "way", "place"), str)
 _DETAILS |= {"prims": list, "needs": list, "bytes": int, "volatile": bool, "images": dict}  # type: ignore[dict-item]
 
@@ -65,12 +90,24 @@ def _is_sound(record: Record) -> bool:
     )
 
 
-def _parse(file: str) -> Record:
-    document = {"places": [], "outdated": [], "thorough": False, **FORMAT.read(file)}
+def record_of(document: dict[str, Any]) -> Record | None:
     with contextlib.suppress(KeyError, ValueError, TypeError, AttributeError):
-        if _is_sound(record := Record(*[document[name] for name in _SHAPE])):
+        values = [document[name] if name in document or name not in _LATER else kind() for name, kind in _SHAPE.items()]
+        if _is_sound(record := Record(*values)) and type(record.selection) is str:
             return record
+    return None
+
+
+def _parse(file: str) -> Record:
+    if record := record_of(FORMAT.read(file)):
+        return record
     raise DamagedError(f"{file} is not a ledger record.")
+
+
+def selecting(options: Options, selection: str) -> Options:
+    """With another selection, or with none."""
+    plain = {name: value for name, value in options.items() if name != SELECTION}
+    return {**plain, SELECTION: selection} if selection else plain
 
 
 def _file_name(stage: str, options: Options) -> str:
@@ -104,12 +141,29 @@ class Ledger:
     def find(self, stage: str, options: Options) -> Record | None:
         return next((record for record in self.by_stage.get(stage, ()) if record.options == options), None)
 
+    def family(self, record: Record) -> list[Record]:
+        """It and the records of its selections, nested ones included."""
+        found = [record]
+        by_selection = {
+            other.selection: other
+            for other in (self.by_stage[record.stage] if record.selections else ())
+            if other.selection and selecting(other.options, record.selection) == record.options
+        }
+        for each in found:
+            found += [by_selection.pop(selection) for selection in each.selections if selection in by_selection]
+        return found
+
+    def drop(self, record: Record) -> None:
+        self.by_stage[record.stage].remove(record)
+        if not self.by_stage[record.stage]:
+            del self.by_stage[record.stage]
+
     def file_of(self, stage: str, options: Options) -> Path:
         return self.folder / _file_name(stage, options)
 
     def write(self, record: Record) -> Path:
         file = self.file_of(record.stage, record.options)
-        FORMAT.write(file, vars(record))
+        FORMAT.write(file, {name: value for name, value in vars(record).items() if value or name not in _LATER})
         self.damaged.pop(file, None)
         others = [other for other in self.by_stage.get(record.stage, ()) if other.options != record.options]
         self.by_stage[record.stage] = [*others, record]

@@ -11,7 +11,7 @@ from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.ini import Setting, effective
 from usd_cache_persistence.formats.names import AssetPatterns, bare, package_of
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.project.policy import CachePolicy, Policy, items_of
+from usd_cache_persistence.project.policy import CachePolicy, Policy, items_of, with_variables
 from usd_cache_persistence.stages.patterns import EXTENSIONS, StageFinder, fold, has_wildcard
 
 STAGES, ASSETS = "PinnedStages", "PinnedAssets"
@@ -36,7 +36,7 @@ def is_asset(target: str) -> bool:
 def same(project: Project, key: str, first: str, second: str) -> bool:
     def identity(text: str) -> str:
         if key == STAGES:
-            return fold(project.name_of(text))
+            return fold(project.name_of(with_variables(text)))
         return (bare(text) if ":" in text else package_of(bare(text))).lower()
 
     return identity(first) == identity(second)
@@ -45,19 +45,25 @@ def same(project: Project, key: str, first: str, second: str) -> bool:
 def checked(project: Project, target: str) -> tuple[str, str]:
     if is_asset(target):
         return ASSETS, bare(target)
-    found = StageFinder(project).expand_pin(target)
+    found = StageFinder(project).expand_pin(with_variables(target))
     if not found or not (project.root / found[0]).is_file():
         raise UsageError(
             f"{target} matches no stage in {project.root}. Name a stage relative to the project, "
             "or an asset by its path, like /Game/UsdAssets/MI_Hero."
         )
+    if with_variables(target) != target:
+        return STAGES, target.replace("\\", "/")
     return STAGES, project.name_of(target) if has_wildcard(target) or (project.root / target).is_dir() else found[0]
 
 
 def covering(project: Project, key: str, value: str, patterns: Sequence[str]) -> list[str]:
     if key == ASSETS:
         return [pattern for pattern in patterns if AssetPatterns(items_of(key, pattern)).match(value)]
-    return [pattern for pattern in patterns if StageFinder(project).matching(items_of(key, pattern), [value])]
+    return [
+        pattern
+        for pattern in patterns
+        if StageFinder(project).matching(map(with_variables, items_of(key, pattern)), [value])
+    ]
 
 
 def pin_lines(policy: Policy, cache: str, key: str) -> list[Setting]:
@@ -92,7 +98,7 @@ def with_pin(policy: Policy, cache: str, key: str, value: str) -> bytes:
         written = Policy(policy.project, content).for_cache(cache)
     except UsageError:
         written = CachePolicy()
-    if value not in (*written.pinned_stages, *written.pinned_assets):
+    if with_variables(value).replace("\\", "/") not in (*written.pinned_stages, *written.pinned_assets):
         raise UsageError(
             f"The policy file cannot hold a pin of {value} for {cache}, and was left as it is. Rename one."
         )

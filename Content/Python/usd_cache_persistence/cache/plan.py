@@ -137,14 +137,16 @@ class Plan:
             verdicts.update(dict.fromkeys(filter(verdicts.__contains__, hashes), verdict))
 
         if old := [stage for stage in self._by_use if stage.role is Role.LIVE and self._expired(stage)]:
-            assign((hash for stage in old for hash in stage.entries), EXPIRED)
+            assign(
+                (hash for stage in old for hash in (*stage.entries, *(stage.earlier if stage.doubt else ()))), EXPIRED
+            )
             for stage in sorted(self._by_use, key=lambda stage: stage.role is Role.LIVE):
                 if not self._expired(stage):
                     assign(stage.entries, WITHIN_LIMITS if stage.role is Role.LIVE else BY_KIND[Kind.ORPHANED])
         if facts.doubt:
             assign(facts.entries, Verdict(Rule.DOUBT, facts.doubt))
         for stage in facts.stages:
-            if stage.doubt:
+            if stage.doubt and (stage.named or not self._expired(stage)):
                 assign((*stage.entries, *stage.earlier), Verdict(Rule.DOUBT, stage.doubt))
         assign((hash for stage in facts.stages if stage.named for hash in stage.entries), NAMED)
         if not facts.doubt:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.base.wording import some
+from usd_cache_persistence.cache import merging
 from usd_cache_persistence.cache.facts import make_plan
 from usd_cache_persistence.cache.kinds import Kind
 from usd_cache_persistence.cache.ledger import Ledger
@@ -67,7 +68,9 @@ def _void_pins(survey: Survey) -> list[str]:
         each.get("path", "") for record in records for each in (*record.entries.values(), *record.earlier.values())
     ]
     paths += [path for saved in survey.around.others.values() if saved for path in saved.paths.values()]
-    return finder.unmatched(stages, {record.stage for record in records}) + AssetPatterns(assets).unmatched(paths)
+    return finder.unmatched(stages, {name for r in records for name in (r.stage, *r.moved_from)}) + AssetPatterns(
+        assets
+    ).unmatched(paths)
 
 
 def require_safe(survey: Survey) -> None:
@@ -170,6 +173,7 @@ def apply_plan(
             workspace.save_cache()
             # An interruption may have come between a deletion and its report, so all copies are kept.
             close_bin(workspace, bin, plan.removals if cancelled else removed)
+            merging.expire_births(workspace)
             left = "cancelled" if cancelled else "the engine would not let it go"
             skipped.update(dict.fromkeys(plan.removals.keys() - set(removed), left))
     emptied = workspace.trash.expire(workspace.now, workspace.policy.trash_max_age, spare=bin)

@@ -15,6 +15,11 @@ class Selection:
     unmatched: list[str] = field(default_factory=list)
 
 
+def without_excluded(finder: StageFinder, policy: CachePolicy, stages: list[str]) -> list[str]:
+    excluded = finder.matching(policy.exclude_stages, stages)
+    return [stage for stage in stages if stage not in excluded]
+
+
 def select(finder: StageFinder, policy: CachePolicy) -> Selection:
     selection = Selection()
 
@@ -22,7 +27,7 @@ def select(finder: StageFinder, policy: CachePolicy) -> Selection:
         found = finder.expand_pin(pattern) if pin else finder.expand(pattern)
         if not found:
             selection.unmatched.append(pattern)
-        return found
+        return found if pin or not policy.exclude_stages else without_excluded(finder, policy, found)
 
     pins = set(policy.pinned_stages)
     for pattern in (*policy.stages, *policy.pinned_stages):

@@ -6,15 +6,19 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from usd_cache_persistence.base.findings import Finding, error
 from usd_cache_persistence.base.wording import quoted, some
-from usd_cache_persistence.cache.freshness import Freshness, State, freshness
+from usd_cache_persistence.cache.freshness import FRESH, Freshness, State, freshness
 from usd_cache_persistence.cache.inventory import Inventory
 from usd_cache_persistence.cache.kinds import Kind, Role, StageFacts
 from usd_cache_persistence.cache.ledger import Record
+from usd_cache_persistence.cache.requests import variant_sets
 from usd_cache_persistence.cache.revision import not_plainly_replaced
 from usd_cache_persistence.cache.selection import Selection, select
 from usd_cache_persistence.cache.surroundings import Actor, Surroundings, actors_of
 from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.stages.digests import MISSING
+from usd_cache_persistence.stages.patterns import has_wildcard
 
 
 @dataclass(frozen=True)
@@ -47,28 +51,35 @@ class Standing:
 class Survey(Inventory):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.selection: Selection = select(workspace.finder, workspace.policy)
         self.around = Surroundings(self)
-        self._inside = f"{self.source.directory.lower()}/"
+
+    @cached_property
+    def selection(self) -> Selection:
+        return select(self.workspace.finder, self.workspace.policy)
 
     @cached_property
     def standings(self) -> list[Standing]:
-        workspace = self.workspace
-        states = {record: freshness(workspace, record) for record in workspace.ledger.records}
-        sound = {r.stage for r, now in states.items() if now.state is State.FRESH and not r.lost and self.holds(r)}
+        workspace, ledger = self.workspace, self.workspace.ledger
+        states = {record: FRESH if record.forgotten else freshness(workspace, record) for record in ledger.records}
+        bases = [record for record in states if not record.selection and not record.forgotten]
+        sound = {r.stage for r in bases if states[r].state is State.FRESH and not r.lost and self.holds(r)}
         maps = {name.lower() for name in workspace.protected.maps}
-        standings = []
-        for record, now in states.items():
+        standings: dict[Record, Standing] = {}
+        for record in bases:
             by_map = any(name.lower() in maps for name in record.maps)
             wanted = by_map or record.stage in self.selection.stages or record.stage in self.pinned_stages
             by_name = record.stage in self.selection.stages and record is workspace.default_record(record.stage)
             due = by_map or by_name or record in self.pinned_records
-            if now.state is State.STALE and not record.maps and not due and record.stage in sound:
-                standings.append(Standing(record, now, wanted=False, due=False, replaced=True))
-            else:
-                older = self.selection.replaced.get(record.stage) in sound and now.state is State.FRESH
-                standings.append(Standing(record, now, wanted, due, replaced=older and not wanted and not record.lost))
-        return standings
+            replaced = not wanted and self.selection.replaced.get(record.stage) in sound
+            if states[record].state is State.STALE and not record.maps and not due and record.stage in sound:
+                wanted, replaced = False, True
+            standings.update({r: Standing(r, states[r], wanted, due, replaced) for r in ledger.family(record)})
+        # What is left is forgotten, or a selection that its stage no longer has. One that lost files may have it again.
+        whole = sound - {record.stage for record in states if record.lost}
+        return [
+            standings.get(record) or Standing(record, now, False, False, record.forgotten or record.stage in whole)
+            for record, now in states.items()
+        ]
 
     def last_used(self, record: Record) -> date | None:
         return self.workspace.usage.last(record.stage, record.used, self.workspace.now.date())
@@ -109,8 +120,9 @@ class Survey(Inventory):
     def mapped_by_hand(self, hash: str) -> bool:
         return hash in self.recorded and self.paths[hash] not in self.noted(hash, "path")
 
-    def is_inside(self, path: str) -> bool:
-        return path.lower().startswith(self._inside)
+    @cached_property
+    def mismatched(self) -> list[str]:
+        return [hash for hash in self.files if self.origin(hash) is Kind.MISMATCHED]
 
     def origin(self, hash: str) -> Kind | None:
         """The kind of an entry whose file is not as a warm of ours left it, where that can be told."""
@@ -147,26 +159,41 @@ class Survey(Inventory):
                 problems.append(f"{actor.map} opens {stage}, which is not warm (`cache warm --map {actor.map}`)")
         return problems
 
-    def not_warm(self) -> list[str]:
-        """What the policy names that is not warm now, each with the reason."""
+    def not_warm(self) -> list[Finding]:
+        """What the policy names that is not warm now. Each message is without its remedy."""
         workspace = self.workspace
-        problems = [f"{pattern} matches no stage" for pattern in self.selection.unmatched]
-        problems += [f"{s} was never warmed" for s in self.selection.stages if not workspace.default_record(s)]
-        for standing in self.standings:
-            record = standing.record
-            if standing.due and standing.freshness.state is not State.FRESH:
-                problems.append(f"{record.stage} {standing.freshness.detail}")
-            elif standing.due and not self.holds(record):
-                pin = record in self.pinned_records
-                problems.append(f"{record.stage} {'is pinned, and ' * pin}has lost entries from the cache")
+        found = [error("no-match", pattern, f"{pattern} matches no stage") for pattern in self.selection.unmatched]
+        for stage in self.selection.stages:
+            record = workspace.default_record(stage)
+            if (not record or record.forgotten) and workspace.sources.of(stage) == MISSING:
+                found.append(error("gone", stage, f"{stage} is gone"))
+            elif not record or record.forgotten:
+                found.append(error("never-warmed", stage, f"{stage} was never warmed"))
+        for record, now in ((standing.record, standing.freshness) for standing in self.standings if standing.due):
+            if now.state is not State.FRESH:
+                found.append(error(now.state.value, record.stage, f"{record.stage} {now.detail}"))
+            elif not self.holds(record):
+                pin = "is pinned, and " * (record in self.pinned_records)
+                text = f"{record.stage} {pin}has lost entries from the cache"
+                found.append(error("lost-entries", record.stage, text))
+            elif not record.selection and not self._has_its_variants(record):
+                found.append(error("stale", record.stage, f"{record.stage} has variants that are not warm"))
         ours = self._recorded_maps | {name.lower() for name in self.maps_using}
         for name in workspace.protected.maps:
             relevant = name in workspace.policy.maps or name.lower() in ours
-            digests = workspace.map_digests(name) if relevant else []
-            skipped = workspace.project.sandboxed and not digests
-            if relevant and not skipped and workspace.warmed_maps.table.get(name.lower()) != digests:
-                problems.append(f"{name} has not been wholly warmed here since it was last saved")
-        return problems
+            digests = workspace.map_digests(name) if relevant and not has_wildcard(name) else []
+            if relevant and not digests and not workspace.project.sandboxed:
+                found.append(error("no-match", name, f"{name} matches no map"))
+            elif digests and workspace.warmed_maps.table.get(name.lower()) != digests:
+                found.append(
+                    error("map-not-warm", name, f"{name} has not been wholly warmed here since it was last saved")
+                )
+        return list(dict.fromkeys(found))
+
+    def _has_its_variants(self, record: Record) -> bool:
+        family = self.workspace.ledger.family(record)
+        whole = len(family) == 1 + sum(len(each.selections) for each in family)
+        return whole and variant_sets(self.workspace, record.variants) == record.variants
 
     @cached_property
     def _recorded_maps(self) -> set[str]:

@@ -1,158 +1,118 @@
 """Warming: open each stage that changed, so that its entries are in the cache and saved."""
 
-import functools
+from __future__ import annotations
+
+import dataclasses
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from typing import cast
 
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.base.wording import count, some
+from usd_cache_persistence.cache import advisories, merging, moves, upkeep
 from usd_cache_persistence.cache.budget import pin_shortfall
-from usd_cache_persistence.cache.freshness import FRESH, freshness
 from usd_cache_persistence.cache.inventory import SMALLEST, Inventory
-from usd_cache_persistence.cache.ledger import Record
+from usd_cache_persistence.cache.ledger import Record, selecting
 from usd_cache_persistence.cache.recording import Recorder
-from usd_cache_persistence.cache.source import Options
+from usd_cache_persistence.cache.requests import Forecast, Request, StageOutcome, count_entries, missing_from
+from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.cache.writer import DirectoryWriter, Generator, Measured
-from usd_cache_persistence.errors import CancelledError, EditorNeededError, UcpError
+from usd_cache_persistence.errors import CancelledError, UcpError, UnsupportedError
+from usd_cache_persistence.stages import selections
 from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
 
-# Between checkpoints, what was generated stays in memory and the cache is not saved.
+# Between checkpoints the cache is not saved, and what a budgeted one generated stays in memory.
 CHECKPOINT_STAGES = 50
-# A shared ledger would otherwise change every day.
-USE_DAYS = 7
-
-
-@dataclass(eq=False)
-class Request:
-    stage: str
-    options: Options
-    maps: Sequence[str] = ()
-    # Named by the policy, so that it never expires.
-    named: bool = False
-
-
-@dataclass(frozen=True)
-class StageOutcome:
-    stage: str
-    outcome: str
-    created: int = 0
-    reused: int = 0
-    missing: Sequence[str] = ()
-    warnings: Sequence[str] = ()
-    error: str = ""
-    cache: str = ""
-    # Entries that were made again, since an image of theirs had changed or that was asked for.
-    rebuilt: int = 0
 
 
 class Warmer:
     """One warm of one cache. `whole_maps` are those whose every stage actor has been read."""
 
     def __init__(self, workspace: Workspace, progress: Progress) -> None:
+        for problem in advisories.needs_upgrade(workspace.path, workspace.source.engine) * workspace.source.budgeted:
+            raise UnsupportedError(problem.message)
         self.notes: list[str] = []
         self.errors: list[str] = []
         self.cancelled = False
+        # An estimate, from what the same stages took before.
+        self.seconds_saved = 0.0
         self._workspace = workspace
-        self._outcome = functools.partial(StageOutcome, cache=workspace.path)
         self._progress = progress
-        self._inventory = Inventory(workspace)
-        self._today = workspace.now.date().isoformat()
-        self._created = 0
+        self._survey = Survey(workspace)
+        self._changed = False
         self._unmeasured: list[Record] = []
         self._measured: dict[str, Measured] = {}
 
-    def _current(self, requests: Sequence[Request], force: bool) -> dict[Request, Record]:
-        records = ((request, self._workspace.ledger.find(request.stage, request.options)) for request in requests)
-        return {request: record for request, record in records if record and not force and self._is_warm(record)}
-
     def is_idle(self, requests: Sequence[Request], force: bool) -> bool:
-        return len(self._current(requests, force)) == len(requests) and not self._pins_need_care()
+        idle = all(Forecast(self._survey, request, force).is_idle for request in requests)
+        return idle and not (self._pins_need_care() or self._survey.mismatched or self._workspace.ledger.damaged)
 
     def run(self, requests: Sequence[Request], whole_maps: Sequence[str], force: bool) -> list[StageOutcome]:
-        workspace, current = self._workspace, self._current(requests, force)
-        outcomes = {
-            request: self._outcome(record.stage, "unchanged", 0, len(record.entries), record.missing)
-            for request, record in current.items()
-        }
-        work = [request for request in requests if request not in outcomes]
-        amended = self._amendments(requests, whole_maps)
-        viable = [request for request in work if (workspace.project.root / request.stage).is_file()]
-        opens = bool(viable) or self._pins_need_care()
-        ledger_files = [workspace.ledger.file_of(request.stage, request.options) for request in viable]
-        ledger_files += [workspace.ledger.file_of(record.stage, record.options) for record in amended]
-        workspace.working_copy.claim([workspace.source.file] * opens + ledger_files * workspace.ledger_is_shared)
+        workspace, ledger = self._workspace, self._workspace.ledger
+        if not workspace.confined:
+            self._mend()
+        forecasts = [Forecast(self._survey, request, force) for request in requests]
+        outcomes = {each.request: each.outcome() for each in forecasts if each.is_idle}
+        work = [each for each in forecasts if not each.is_idle]
+        asked = {ledger.find(r.stage, r.options): r.maps for r in requests if r.maps}
+        amended = upkeep.amendments(workspace, asked, whole_maps)
+        viable = [each for each in work if (workspace.project.root / each.request.stage).is_file()]
+        opens = bool(viable) or self._pins_need_care() or self._changed
+        workspace.working_copy.claim([workspace.source.file] * opens)
+        written = [*amended, *(record for each in viable for record in each.cold)]
+        workspace.claim_records((record.stage, record.options) for record in written)
         for record in amended:
             record.maps = amended[record]
             workspace.write_record(record)
         if work or opens:
             self._warm_all(work, outcomes, opens)
-        self._note_use(current, [r.stage for r in requests if not r.named and outcomes[r].outcome != "failed"])
-        failed = {name for request in work if outcomes[request].outcome == "failed" for name in request.maps}
+        self.seconds_saved += sum(record.seconds for each in forecasts for record in each.warm)
+        if not workspace.confined:
+            self.notes += moves.take_over(workspace, {each.request.stage for each in work if not each.family})
+            unnamed = [r.stage for r in requests if not r.named and outcomes[r].outcome != "failed"]
+            warm = (record for each in forecasts for record in each.warm)
+            upkeep.note_use(workspace, [r for r in warm if r in ledger.by_stage.get(r.stage, ())], unnamed)
+        failed = {name for request, outcome in outcomes.items() if outcome.error for name in request.maps}
         workspace.warmed_maps.update({m.lower(): workspace.map_digests(m) for m in whole_maps if m not in failed})
         workspace.save_indexes()
-        self.notes += workspace.ledger.damaged.values()
+        self.notes += ledger.damaged.values()
         return [outcomes[request] for request in requests]
 
-    def _is_warm(self, record: Record) -> bool:
-        fresh = freshness(self._workspace, record) is FRESH and not (record.opaque or record.outdated)
-        return fresh and self._inventory.holds(record)
+    def _mend(self) -> None:
+        """After a merge: records that hold both sides, and hashes that lead to another's asset."""
+        workspace = self._workspace
+        if healed := merging.heal_conflicts(workspace):
+            self.notes += healed
+            self._survey = Survey(workspace)
+        if wrong := {hash: self._survey.paths[hash] for hash in self._survey.mismatched}:
+            workspace.working_copy.claim([workspace.source.file])
+            cast(DirectoryWriter, workspace.writer).remove(wrong, {}, lambda done: None)
+            self.notes.append(
+                f"Dropped {count(len(wrong), 'mapping')} to an asset of another hash ({some(sorted(wrong.values()))}). "
+                "The files stay."
+            )
+            self._changed, self._survey = True, Survey(workspace)
 
     def _pins_need_care(self) -> bool:
-        inventory = self._inventory
+        inventory = self._survey
         return bool(inventory.front) and (not inventory.pins_come_first or bool(pin_shortfall(inventory)))
 
-    def _amendments(self, requests: Sequence[Request], whole_maps: Sequence[str]) -> dict[Record, list[str]]:
-        """Records whose list of maps is out of date, each with the right one."""
-        ledger = self._workspace.ledger
-        asked = {ledger.find(r.stage, r.options): r.maps for r in requests if r.maps}
-        read = {name.lower() for name in whole_maps}
-        amended = {}
-        for record in ledger.records if asked or read else ():
-            maps = sorted({*(name for name in record.maps if name.lower() not in read), *asked.get(record, ())})
-            if maps != record.maps:
-                amended[record] = maps
-        return amended
-
-    def _note_use(self, current: dict[Request, Record], unnamed: list[str]) -> None:
-        """Bring the ledger's days up to date, with this warm and with stages that were opened by hand."""
-        workspace = self._workspace
-        usage, today = workspace.usage, workspace.now.date()
-        usage.note(unnamed, today)
-        noted = (record for stage in usage.table for record in workspace.ledger.by_stage.get(stage, ()))
-        days = {record: last for record in noted if (last := usage.last(record.stage, "", today))}
-        days.update(dict.fromkeys(current.values(), today))
-        for record, day in days.items():
-            recorded = date.fromisoformat(record.used) if record.used else date.min
-            if (recorded - today).days > 1:
-                usage.set_aside(record.stage, record.used, today)
-            elif (day - recorded).days < USE_DAYS:
-                continue
-            try:
-                workspace.claim_records([(record.stage, record.options)])
-            except EditorNeededError:
-                raise
-            except UcpError:
-                usage.note([record.stage], day)
-            else:
-                record.used = day.isoformat()
-                workspace.write_record(record)
-
     @collector.running()
-    def _warm_all(self, work: Sequence[Request], outcomes: dict[Request, StageOutcome], opens: bool) -> None:
-        workspace = self._workspace
+    def _warm_all(self, work: Sequence[Forecast], outcomes: dict[Request, StageOutcome], opens: bool) -> None:
+        workspace, inventory = self._workspace, Inventory(self._workspace)
         if opens and isinstance(workspace.writer, DirectoryWriter):
             # The engine would adopt stray files during the first load, and they would pass for ours.
             workspace.writer.rescan()
-            self._inventory = Inventory(workspace)
-        self._recorder = Recorder(self._inventory)
-        with workspace.writer.generator(self._inventory.front) as generator:
+            merging.claim_births(Inventory(workspace))
+            inventory = Inventory(workspace)
+        self._recorder = Recorder(inventory)
+        with workspace.writer.generator(inventory.front) as generator:
             try:
-                for done, request in enumerate(work):
-                    self._progress(done, len(work), f"Warming {request.stage}")
-                    outcomes[request] = self._try(generator, request)
+                for done, each in enumerate(work):
+                    self._progress(done, len(work), f"Warming {each.request.stage}")
+                    outcomes[each.request] = self._warm_family(generator, each, done, len(work))
                     if (done + 1) % CHECKPOINT_STAGES == 0 and done + 1 < len(work):
                         self._checkpoint(generator)
                         self._save()
@@ -163,28 +123,63 @@ class Warmer:
         # Only now, since destroying the actor marks the cache as changed.
         if opens:
             self._save()
-        for request in work:
-            stopped = self._outcome(request.stage, "failed", error="cancelled before it was warmed.")
-            outcomes.setdefault(request, stopped)
+        merging.write_births(workspace, self._recorder.births)
+        for request in (each.request for each in work if each.request not in outcomes):
+            error = "cancelled before it was warmed."
+            outcomes[request] = StageOutcome(request.stage, "failed", error=error, cache=workspace.path)
         if workspace.source.budgeted and opens:
             self._report_overflow(list(outcomes))
 
-    def _try(self, generator: Generator, request: Request) -> StageOutcome:
-        try:
-            return self._warm(generator, request)
-        except CancelledError:
-            raise
-        except UcpError as error:
-            return self._outcome(request.stage, "failed", error=str(error))
-        except OSError as error:
-            return self._outcome(request.stage, "failed", error=f"{error.filename}: {error.strerror}.")
+    def _warm_family(self, generator: Generator, forecast: Forecast, done: int, total: int) -> StageOutcome:
+        """The stage as it opens, and then each selection that is not warm."""
+        request, started, changed = forecast.request, time.perf_counter(), forecast.changed()
+        warm = {record.selection: record for record in forecast.warm}
+        pending, family, warnings, errors, created, opened = [""], [], list[str](), [], 0, 0
+        for selection in pending:
+            try:
+                if len(pending) > selections.MOST + 1:
+                    sets = f"has more than {selections.MOST} selections in {some(forecast.sets)}"
+                    errors.append(f"it {sets}. Name fewer variant sets.")
+                    break
+                if selection not in warm:
+                    if selection:
+                        self._progress(done, total, f"Warming {request.stage} ({selections.label(selection)})")
+                    warm[selection], made, said = self._warm(generator, forecast, selection)
+                    created, opened, warnings = created + made, opened + bool(selection), warnings + said
+            except CancelledError:
+                raise
+            except (UcpError, OSError) as error:
+                cause = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) else str(error)
+                errors.append(f"with {selections.label(selection)}: {cause}" if selection else cause)
+            else:
+                family.append(warm[selection])
+                pending += warm[selection].selections
+        seconds = round(time.perf_counter() - started, 3)
+        outcome = StageOutcome(request.stage, "failed", cache=self._workspace.path, changed=changed, seconds=seconds)
+        if errors:
+            return dataclasses.replace(outcome, error=errors[0] + self._where_it_went(request.stage))
+        self.seconds_saved += max(0.0, sum(record.seconds for record in forecast.cold) - seconds)
+        return dataclasses.replace(
+            outcome,
+            outcome="warmed",
+            created=created,
+            reused=max(0, count_entries(family) - created),
+            missing=missing_from(family),
+            warnings=list(dict.fromkeys(warnings)),
+            selections=opened,
+        )
 
-    def _warm(self, generator: Generator, request: Request) -> StageOutcome:
+    def _where_it_went(self, stage: str) -> str:
+        return f" It has moved to {place}." if (place := moves.destination(self._workspace, stage)) else ""
+
+    def _warm(self, generator: Generator, forecast: Forecast, selection: str) -> tuple[Record, int, list[str]]:
+        """Returns the new record, how many entries were created, and USD's warnings."""
         # Here and not at the top: a warm with nothing to do never pays for importing pxr.
         from usd_cache_persistence.stages.dependencies import read_stage
 
-        workspace, stage = self._workspace, request.stage
-        with read_stage(workspace.project, stage, request.options.get("initial_load_set") != "LOAD_NONE") as found:
+        workspace, request, started = self._workspace, forecast.request, time.perf_counter()
+        stage, payloads = request.stage, request.options.get("initial_load_set") != "LOAD_NONE"
+        with read_stage(workspace.project, stage, payloads, forecast.sets, selection) as found:
             # Before the load, so that an edit made during it shows as a change next time.
             files = workspace.sources.afresh(sorted({stage, *found.files}))
             if unreadable := [name for name, digest in files.items() if digest in (MISSING, UNREADABLE)]:
@@ -193,25 +188,28 @@ class Warmer:
             generated = generator.generate(workspace.project.root / stage, request.options, found.prims)
         record = Record(
             stage,
-            request.options,
+            selecting(request.options, selection),
             workspace.source.engine or "",
             files,
             missing=sorted(found.missing),
             sequences=found.sequences,
             opaque=sorted(found.opaque),
-            maps=list(request.maps),
-            used=self._today,
+            maps=[] if selection else list(request.maps),
+            used=workspace.now.date().isoformat(),
             thorough=True,
+            seconds=max(0.001, round(time.perf_counter() - started, 3)),
+            variants=forecast.sets,
+            selections=found.selections,
         )
         created = len(self._recorder.record(record, found, generated, generator))
-        self._created += created
+        self._changed |= bool(created)
         self._unmeasured.append(record)
-        return self._outcome(stage, "warmed", created, len(generated.made) - created, record.missing, found.warnings)
+        return record, created, found.warnings
 
     def _save(self) -> None:
         """Unless the file already has it all: writing it again would be one more change to submit."""
         workspace = self._workspace
-        saved = None if self._created else workspace.source.saved_paths()
+        saved = None if self._changed else workspace.source.saved_paths()
         if workspace.source.budgeted:
             kept, front = {hash for hash, line in self._measured.items() if line.persistent}, Inventory(workspace).front
             same = saved is not None and kept == saved.keys() and set(list(saved)[: len(front)]) == set(front)
@@ -219,7 +217,7 @@ class Warmer:
             same = saved == workspace.source.tracked()
         if not same:
             workspace.save_cache()
-        self._created = 0
+        self._changed = False
 
     def _checkpoint(self, generator: Generator) -> None:
         workspace = self._workspace
@@ -242,9 +240,10 @@ class Warmer:
         unsaved = {hash for hash, line in self._measured.items() if not line.persistent}
         if problem := pin_shortfall(inventory, unsaved if self._measured else None):
             self.errors.append(problem)
-        records = [record for r in requests if (record := workspace.ledger.find(r.stage, r.options))]
+        bases = filter(None, (workspace.ledger.find(request.stage, request.options) for request in requests))
+        records = [record for base in bases for record in workspace.ledger.family(base)]
         left_out = {hash for hash in unsaved if not inventory.details(hash).get("volatile")}
-        cold = [record.stage for record in records if not inventory.holds(record) or left_out & record.entries.keys()]
+        cold = sorted({r.stage for r in records if not inventory.holds(r) or left_out & r.entries.keys()})
         if cold:
             self.notes.append(
                 f"The persistent budget has no room for {count(len(cold), 'stage')} ({some(cold)}), "

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Callable
@@ -19,10 +21,10 @@ from usd_cache_persistence.cache.writer import AnyWriter
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.names import short_name
 from usd_cache_persistence.project.content import Content
-from usd_cache_persistence.project.policy import Policy
+from usd_cache_persistence.project.policy import CachePolicy, Policy
 from usd_cache_persistence.project.working_copy import WorkingCopy
 from usd_cache_persistence.stages.digests import Digests
-from usd_cache_persistence.stages.patterns import StageFinder
+from usd_cache_persistence.stages.patterns import StageFinder, has_wildcard, matcher
 
 
 def folder_name(cache: str) -> str:
@@ -51,10 +53,13 @@ class Workspace:
         self.path, self.source, self.content = path, source, content
         self.working_copy, self._open_writer = working_copy, open_writer
         self.project = project = policy.project
-        self.policy_file, self.policy, self.protected = policy, policy.for_cache(path), policy.protecting(path)
+        self.policy_file = policy
+        self.policy, self.protected = map(self._with_maps, (policy.for_cache(path), policy.protecting(path)))
         self.now = clock.now()
         # Set if it stands in for a default cache that does not exist.
         self.unasked = False
+        # Set for a farm's shard, which writes only to its own folder.
+        self.confined = False
         # The project's files that this command changed, for a job to submit.
         self.changed: dict[Path, None] = {}
         self.ledger_is_shared = bool(self.policy.ledger_directory) and not project.sandboxed
@@ -63,6 +68,16 @@ class Workspace:
         self.finder = StageFinder(project)
         self.sources = Digests(project.root, self._local("sources"))
         self.packages = Digests(project.root, self._local("packages"))
+
+    def maps_like(self, pattern: str) -> list[str]:
+        """A pattern that matches no map comes back as it is."""
+        if not has_wildcard(pattern):
+            return [pattern]
+        found, fits = self.content.under(re.split(r"/[^/]*[*?]", pattern)[0]), matcher(pattern)
+        return sorted(s.package for s in found if s.class_name == "World" and fits(s.package)) or [pattern]
+
+    def _with_maps(self, policy: CachePolicy) -> CachePolicy:
+        return replace(policy, maps=tuple(dict.fromkeys(name for each in policy.maps for name in self.maps_like(each))))
 
     @cached_property
     def writer(self) -> AnyWriter:
@@ -76,7 +91,7 @@ class Workspace:
         """The one that a warm by name writes. Where the default options are unknown, the likeliest."""
         if self.default_options is not None:
             return self.ledger.find(stage, self.default_options)
-        records = self.ledger.by_stage.get(stage, ())
+        records = [record for record in self.ledger.by_stage.get(stage, ()) if not record.selection]
         return max(records, key=lambda r: (r.engine == self.source.engine, not r.maps, r.used), default=None)
 
     @property
@@ -108,6 +123,12 @@ class Workspace:
             self.changed[file] = None
             if new:
                 self.working_copy.add([file])
+
+    def delete_record(self, record: Record) -> None:
+        file = self.ledger.file_of(record.stage, record.options)
+        (self.working_copy if self.ledger_is_shared else WorkingCopy()).delete([file])
+        self.ledger.drop(record)
+        self.changed.update({file: None} if self.ledger_is_shared else {})
 
     @cached_property
     def place(self) -> str:

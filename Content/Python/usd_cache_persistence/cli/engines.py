@@ -142,18 +142,33 @@ def examine(project: Project, given: str | None) -> Iterator[Finding]:
         engine = find_engine(project.file, given)
     except EngineError as error:
         named = given or os.environ.get(VARIABLE)
-        yield Finding("error" if named else "warning", f"{error} Looking at a cache needs none.")
+        yield Finding(
+            "error" if named else "warning", f"{error} Looking at a cache needs none.", code="engine", subject="engine"
+        )
         return
     version = engine.installed().version
-    yield Finding("note", f"Engine {version}, at {engine.folder.parent}.")
+    yield Finding("note", f"Engine {version}, at {engine.folder.parent}.", code="engine", subject="engine")
     try:
         require_plugin(project, engine)
     except EngineError as error:
-        yield Finding("error", str(error))
+        yield Finding("error", str(error), code="plugin", subject="USDCachePersistence")
     if descriptor.enables("USDImporter"):
         yield Finding(
-            "note", f"USD Importer plugin: on, with the {'budgeted' if is_before_5_5(version) else 'directory'} cache."
+            "note",
+            f"USD Importer plugin: on, with the {'budgeted' if is_before_5_5(version) else 'directory'} cache.",
+            code="plugin",
+            subject="USDImporter",
         )
     else:
-        yield Finding("error", f"The USD Importer plugin is off in {project.file.name}. Run `ucp install`.")
-    yield Finding("note", "Source control, pxr and the persistence manager: only `doctor --live` can check these.")
+        yield Finding(
+            "error",
+            f"The USD Importer plugin is off in {project.file.name}. Run `ucp install`.",
+            code="plugin",
+            subject="USDImporter",
+        )
+    yield Finding(
+        "note",
+        "Source control, pxr and the persistence manager: only `doctor --live` can check these.",
+        code="engine",
+        subject="editor",
+    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from usd_cache_persistence.base.findings import Finding
+from usd_cache_persistence.base.findings import CODES, Finding, Ignore, is_ignored
 from usd_cache_persistence.base.wording import count, printable
 
 if TYPE_CHECKING:
@@ -99,10 +99,22 @@ class Message(Result):
 class Findings(Result):
     findings: Sequence[Finding]
     all_clear: str = "No problems found."
+    strict: bool = False
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def judged(cls, findings: Iterable[Finding], ignores: Sequence[Ignore], strict: bool, **more: Any) -> Findings:
+        found = list(findings)
+        shown = [finding for finding in found if not is_ignored(finding, ignores)]
+        left_out = len(found) - len(shown)
+        return cls(
+            shown, strict=strict, notes=[f"+Ignore leaves out {count(left_out, 'finding')}."] * bool(left_out), **more
+        )
 
     @property
     def ok(self) -> bool:
-        return all(finding.severity != "error" for finding in self.findings)
+        failing = ("error", "warning") if self.strict else ("error",)
+        return all(finding.severity not in failing for finding in self.findings)
 
     def _data(self) -> dict[str, Any]:
         return {"findings": [{name: value for name, value in vars(f).items() if value} for f in self.findings]}
@@ -110,7 +122,8 @@ class Findings(Result):
     def _lines(self) -> Iterable[str]:
         for finding in self.findings:
             place = "".join(f"{part}:" for part in (finding.file, finding.line) if part)
-            yield f"{place} {finding.severity}: {finding.message}".lstrip()
+            code = f" [{finding.code}]" if finding.code in CODES else ""
+            yield f"{place} {finding.severity}: {finding.message}{code}".lstrip()
         if all(finding.severity == "note" for finding in self.findings):
             yield self.all_clear
 

@@ -59,6 +59,10 @@ def switch(name: str, help: str, **more: Any) -> Any:
     return flag(name, help, default=False, action="store_true", **more)
 
 
+def strict() -> Any:
+    return switch("--strict", "warnings fail too", new=True)
+
+
 def output() -> Any:
     help = "where to write it (default: under the project's Saved)"
     return flag("--output", help, os.path.abspath, metavar="FILE", type=os.path.abspath)

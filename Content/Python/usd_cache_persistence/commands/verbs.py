@@ -5,13 +5,26 @@ from collections.abc import Sequence
 from typing import Any
 
 from usd_cache_persistence.commands.runner import Verb, words_of
+from usd_cache_persistence.errors import EngineError
 
 _FILES = """
-    cache.status cache.list cache.why cache.warm cache.pin cache.unpin cache.prune cache.undo cache.budget cache.check
+    cache.status cache.list cache.stages cache.why cache.warm cache.pin cache.unpin cache.prune cache.undo
+    cache.forget cache.budget cache.check cache.upgrade
     world.play world.list world.show world.diff world.verify world.forget world.import_ world.export world.lint
     world.save world.resume world.eject world.move init report doctor selftest
 """
 MODULES = [f"{__package__}.{name}" for name in _FILES.split()]
+
+# No command line offers these.
+FOR_FARMS = [f"{__package__}.cache.{name}" for name in ("shard", "merge")]
+
+
+def asked_for(words: str) -> type[Verb[Any]]:
+    """By a request from another process."""
+    for module in (*MODULES, *FOR_FARMS):
+        if words_of(module) == words:
+            return importlib.import_module(module).Request
+    raise EngineError(f"The project's plugin is too old for `{words}`. Run `ucp install`.")
 
 
 def load(modules: Sequence[str], words: Sequence[str] = ()) -> list[type[Verb[Any]]]:

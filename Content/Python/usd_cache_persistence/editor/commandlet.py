@@ -11,7 +11,7 @@ from usd_cache_persistence.commands.runner import Context, Needs, Outcome, reque
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.cache import stage_actors
 from usd_cache_persistence.engine.editor import LiveEditor
-from usd_cache_persistence.errors import EngineError, UcpError
+from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.project import editors
 
 
@@ -37,9 +37,7 @@ def main(words: Sequence[str]) -> None:
     try:
         if mailbox:
             asked, arguments = mailbox.receive()
-            verb = next((verb for verb in verbs.load(verbs.MODULES, asked.split()) if verb.words == asked), None)
-            if verb is None:
-                raise EngineError(f"The project's plugin is too old for `{asked}`. Run `ucp install`.")
+            verb = verbs.asked_for(asked)
         else:
             verb, arguments, options = parser.parse(words, verbs.load(verbs.MODULES, words), Options)
         work = request(verb, arguments)

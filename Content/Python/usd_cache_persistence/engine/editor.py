@@ -7,7 +7,7 @@ import unreal
 
 from usd_cache_persistence import __version__
 from usd_cache_persistence.base.findings import Finding
-from usd_cache_persistence.engine import runtime, slow_task, source_control
+from usd_cache_persistence.engine import registry, runtime, slow_task, source_control
 from usd_cache_persistence.engine.cache import caches
 from usd_cache_persistence.engine.contract import suite
 from usd_cache_persistence.engine.game import actors, classes, resuming, running, saving
@@ -18,6 +18,7 @@ class LiveEditor:
     """It holds nothing, so it stays good across play sessions."""
 
     project = staticmethod(runtime.project)
+    version = staticmethod(runtime.version)
     headless = staticmethod(runtime.headless)
     is_commandlet = staticmethod(runtime.is_commandlet)
     require_not_playing = staticmethod(runtime.require_not_playing)
@@ -32,6 +33,7 @@ class LiveEditor:
     find_cache = staticmethod(caches.find)
     wrap_cache = staticmethod(caches.wrap)
     create_cache = staticmethod(caches.create)
+    scan_files = staticmethod(registry.scan_files)
     catch_up = staticmethod(caches.catch_up)
     source = staticmethod(caches.source)
     writer = staticmethod(caches.writer)
@@ -51,28 +53,58 @@ class LiveEditor:
         return unreal.SystemLibrary.get_engine_version()
 
     def examine(self) -> Iterator[Finding]:
-        yield Finding("note", f"Engine {runtime.version()}, Python {platform.python_version()}, plugin {__version__}.")
+        yield Finding(
+            "note",
+            f"Engine {runtime.version()}, Python {platform.python_version()}, plugin {__version__}.",
+            code="engine",
+            subject="engine",
+        )
         try:
             runtime.require_usd()
-            yield Finding("note", f"USD Importer plugin: on, with the {runtime.cache_class()} cache.")
+            yield Finding(
+                "note",
+                f"USD Importer plugin: on, with the {runtime.cache_class()} cache.",
+                code="plugin",
+                subject="USDImporter",
+            )
         except UcpError as error:
-            yield Finding("error", str(error))
+            yield Finding("error", str(error), code="plugin", subject="USDImporter")
         try:
             from pxr import Usd
 
-            yield Finding("note", f"pxr: USD {'.'.join(map(str, Usd.GetVersion()))}.")
+            yield Finding("note", f"pxr: USD {'.'.join(map(str, Usd.GetVersion()))}.", code="pxr", subject="pxr")
         except ImportError:
-            yield Finding("error", "pxr cannot be imported. The USD Importer plugin provides it: enable that.")
+            yield Finding(
+                "error",
+                "pxr cannot be imported. The USD Importer plugin provides it: enable that.",
+                code="pxr",
+                subject="pxr",
+            )
         try:
             running.require_enabled()
-            yield Finding("note", "Level Streaming Persistence plugin: on, with its Python API.")
+            yield Finding(
+                "note",
+                "Level Streaming Persistence plugin: on, with its Python API.",
+                code="plugin",
+                subject="LevelStreamingPersistence",
+            )
         except UcpError as error:
-            yield Finding("warning", str(error))
+            yield Finding("warning", str(error), code="plugin", subject="LevelStreamingPersistence")
         provider = source_control.provider()
         if provider and not source_control.is_reachable():
-            yield Finding("error", f"Source control: {provider} does not answer. Log in, or reconnect.")
+            yield Finding(
+                "error",
+                f"Source control: {provider} does not answer. Log in, or reconnect.",
+                code="source-control",
+                subject=provider or "none",
+            )
         elif provider:
-            yield Finding("note", f"Source control: {provider}.")
+            yield Finding("note", f"Source control: {provider}.", code="source-control", subject=provider or "none")
         else:
             remedy = "If the project uses it, connect the editor; before 5.8 a commandlet also needs --full-editor."
-            yield Finding("note", f"Source control: off, so a read-only file stops a command. {remedy}")
+            yield Finding(
+                "note",
+                f"Source control: off, so a read-only file stops a command. {remedy}",
+                code="source-control",
+                subject=provider or "none",
+            )

@@ -50,8 +50,9 @@ def reload(package: str) -> str:
     return ""
 
 
-def loaded_under(folder: str) -> list[str]:
-    names, inside = (package.get_name() for package in unreal.ObjectIterator(unreal.Package)), f"{folder.lower()}/"
+def loaded_under(*folders: str) -> list[str]:
+    names = (package.get_name() for package in unreal.ObjectIterator(unreal.Package))
+    inside = tuple(f"{folder.lower()}/" for folder in folders)
     return [name for name in names if name.lower().startswith(inside)]
 
 

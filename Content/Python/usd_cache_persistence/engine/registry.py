@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from pathlib import Path
+
 import unreal
 
 from usd_cache_persistence.errors import RefusedError
@@ -23,6 +26,11 @@ def complete() -> None:
         registry.wait_for_completion()
     if registry.is_loading_assets():
         raise RefusedError("The asset registry is still scanning the project. Try again when it has finished.")
+
+
+def scan_files(files: Iterable[Path]) -> None:
+    """Those that were written or deleted behind the editor's back."""
+    get().scan_files_synchronous([file.as_posix() for file in files], True)
 
 
 class References:

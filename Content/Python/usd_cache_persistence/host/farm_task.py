@@ -6,4 +6,9 @@ from usd_cache_persistence.cli import farm_task, main
 
 if __name__ == "__main__":
     main.prepare_process()
-    sys.exit(farm_task.run_task(*sys.argv[1:]))
+    if sys.argv[1].startswith("--"):
+        from usd_cache_persistence.cli.farm_steps import run_step
+
+        sys.exit(run_step(*sys.argv[1:]))
+    project, engine, cache, output = sys.argv[1:]
+    sys.exit(farm_task.run_task(project, engine, cache, output))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Callable
 
+from usd_cache_persistence.base.findings import CODES, Ignore
 from usd_cache_persistence.base.units import parse_duration, parse_size
 from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import UsageError
@@ -18,7 +20,9 @@ from usd_cache_persistence.formats.names import bare, parse_package
 from usd_cache_persistence.project.paths import Project, is_before_5_5
 
 FALLBACK_CACHE = "/Game/UsdAssetCache"
+PROJECT_SETTINGS = "/Script/USDClasses.UsdProjectSettings"
 ALSO_KINDS = ("edited", "adopted", "unknown", "orphaned")
+_WILDCARDS = {0xE000: "*", 0xE001: "?"}
 # Only --also takes these.
 ASKED_KINDS = ("untracked", "mismatched")
 
@@ -36,6 +40,8 @@ class CachePolicy:
     pinned_stages: tuple[str, ...] = ()
     pinned_assets: tuple[str, ...] = ()
     asset_directory: str = ""
+    exclude_stages: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()
 
     @property
     def names_something(self) -> bool:
@@ -47,6 +53,7 @@ class WorldPolicy:
     autosave_interval: timedelta | None = None
     keep_last: int = 10
     keep_daily: int = 7
+    snapshot_directory: str = ""
 
 
 def parse_also(kinds: str | Iterable[str]) -> tuple[str, ...]:
@@ -67,7 +74,36 @@ def _standing_kinds(text: str) -> tuple[str, ...]:
     return parse_also(text)
 
 
+def parse_variants(sets: str | Iterable[str]) -> tuple[str, ...]:
+    names = re.findall(r"[^\s,]+", sets if isinstance(sets, str) else ",".join(sets))
+    if not names:
+        raise UsageError("name the variant sets, or write all.")
+    return tuple(name.lower() if name.lower() in ("all", "none") else name for name in names)
+
+
+def with_variables(text: str) -> str:
+    def value(found: re.Match[str]) -> str:
+        if not os.environ.get(found[1]):
+            raise UsageError(f"the environment variable {found[1]} is not set, and {text[:200]} needs it.")
+        return os.environ[found[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value, text)
+
+
+def parse_map(text: str) -> str:
+    """A package name, in which wildcards may stand."""
+    return parse_package(with_variables(text).replace("*", "\ue000").replace("?", "\ue001")).translate(_WILDCARDS)
+
+
+def _ignore(text: str) -> tuple[Ignore]:
+    code, pattern = [*text.split(maxsplit=1), "", ""][:2]
+    if code.lower() not in CODES:
+        raise UsageError(f"{code[:80]!r} is not the code of a finding. Did you mean {nearest(code, CODES)}?")
+    return ((code.lower(), _path(pattern.strip('"')) if pattern else ""),)
+
+
 def _path(text: str) -> str:
+    text = with_variables(text)
     if not text.strip():
         raise UsageError("the path is empty.")
     return text.strip().replace("\\", "/")
@@ -94,19 +130,30 @@ CACHE_KEYS: dict[str, Callable[[str], Any]] = {
     "TrashMaxAge": parse_duration,
     "Stages": _path,
     "LatestStages": _path,
-    "Maps": parse_package,
+    "ExcludeStages": _path,
+    "Variants": parse_variants,
+    "Maps": parse_map,
     "PinnedStages": _path,
     "PinnedAssets": _asset_pattern,
 }
-WORLD_KEYS: dict[str, Any] = {"AutosaveInterval": parse_duration, "KeepLast": _count, "KeepDaily": _count}
-LIST_KEYS = ("PruneAlso", "Stages", "LatestStages", "Maps", "PinnedStages", "PinnedAssets")
+WORLD_KEYS: dict[str, Any] = {
+    "AutosaveInterval": parse_duration,
+    "KeepLast": _count,
+    "KeepDaily": _count,
+    "SnapshotDirectory": _path,
+}
+CHECK_KEYS: dict[str, Any] = {"Ignore": _ignore}
+OTHER_SECTIONS = {"World": WORLD_KEYS, "Check": CHECK_KEYS}
+# Each line of these gives several values of its own accord. The other lists hold paths.
+WORD_LISTS = ("PruneAlso", "Variants", "Ignore")
+LIST_KEYS = (*WORD_LISTS, "Stages", "LatestStages", "ExcludeStages", "Maps", "PinnedStages", "PinnedAssets")
 # What [Cache] passes on to other caches. Its lists name the default cache's own content.
 INHERITED = ("max_size", "max_age", "ledger_directory", "trash_max_age")
 
 
 def _named_cache(files: Iterable[Path]) -> str:
     for ini in map(read_ini, files):
-        named = ini.last("/Script/USDClasses.UsdProjectSettings", "DefaultAssetCache")
+        named = ini.last(PROJECT_SETTINGS, "DefaultAssetCache")
         try:
             if named.lower() not in ("", "none"):
                 return parse_package(named)
@@ -142,9 +189,12 @@ class Policy:
         for setting in self.ini.settings:
             if setting.section not in self._owners:
                 raise self._error(setting.line, f"{setting.key[:80]} comes before any section. Put [Cache] above it.")
+        # Each `-Key=` line that takes nothing away.
+        self.idle_removals: list[Setting] = []
+        self.ignores: tuple[Ignore, ...] = self._fields("Check", CHECK_KEYS).get("ignore", ())
         self.world = WorldPolicy(**self._fields("World", WORLD_KEYS))
         owners = {owner.lower(): owner for owner in reversed([self.default_cache, *self._owners.values()])}
-        self.caches = sorted(owner for owner in owners.values() if owner != "World")
+        self.caches = sorted(owner for owner in owners.values() if owner not in OTHER_SECTIONS)
         self._sections = {cache.lower(): self._fields(cache, CACHE_KEYS) for cache in self.caches}
 
     def for_cache(self, cache: str) -> CachePolicy:
@@ -172,12 +222,12 @@ class Policy:
         return UsageError(f"{self.ini.source.path}:{line}: {message}")
 
     def _owner(self, line: int, section: str) -> str:
-        """The cache that a section is about, or "World"."""
+        """The cache that a section is about, or else its name."""
         word, _, path = section.partition(" ")
-        if section.lower() == "world":
-            return "World"
+        if section.capitalize() in OTHER_SECTIONS:
+            return section.capitalize()
         if word.lower() != "cache":
-            guess = nearest(word, ("Cache", "World"))
+            guess = nearest(word, ("Cache", *OTHER_SECTIONS))
             raise self._error(line, f"unknown section [{section[:80]}]. Did you mean [{guess}]?")
         try:
             return parse_package(path) if path else self.default_cache
@@ -195,21 +245,26 @@ class Policy:
         for setting in self.settings_of(owner):
             key = spellings.get(setting.key.lower())
             if key is None:
-                guess = nearest(setting.key, (*CACHE_KEYS, *WORLD_KEYS))
-                home = "" if guess in keys else f" in [{'World' if guess in WORLD_KEYS else 'Cache'}]"
+                guess = nearest(setting.key, (*CACHE_KEYS, *WORLD_KEYS, *CHECK_KEYS))
+                section = next((name for name, its in OTHER_SECTIONS.items() if guess in its), "Cache")
+                home = "" if guess in keys else f" in [{section}]"
                 raise self._error(setting.line, f"unknown key {setting.key[:80]}. Did you mean {guess}{home}?")
             # By Unreal's rules this line would drop the earlier ones, and with them perhaps a pin.
             if key in LIST_KEYS and not setting.operator and effective(lines.get(key, ())):
                 raise self._error(setting.line, f"{key}= would drop the {key} above it. Write +{key}= to add to them.")
+            if setting.operator == "-" and setting.text.lower() not in [
+                s.text.lower() for s in effective(lines.get(key, ()))
+            ]:
+                self.idle_removals.append(setting)
             lines.setdefault(key, []).append(setting)
         fields: dict[str, Any] = {}
         for key, settings in lines.items():
-            paths = key in LIST_KEYS and key != "PruneAlso"
+            paths = key in LIST_KEYS and key not in WORD_LISTS
             texts = [(s, text) for s in effective(settings) for text in (items_of(key, s.raw) if paths else [s.text])]
             values = [self._parse(key, setting, text, keys[key]) for setting, text in texts]
             name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()
             if key in LIST_KEYS:
-                fields[name] = sum(values, ()) if key == "PruneAlso" else tuple(values)
+                fields[name] = sum(values, ()) if key in WORD_LISTS else tuple(values)
             elif values:
                 fields[name] = values[-1]
         return fields

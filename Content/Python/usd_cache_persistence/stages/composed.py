@@ -10,6 +10,7 @@ from typing import Any
 from pxr import Sdf, Usd, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.stages import variants
 from usd_cache_persistence.stages.authored import Authored, Use
 from usd_cache_persistence.stages.patterns import state_layer
 
@@ -32,12 +33,13 @@ def require_not_altered(file: Path, load_payloads: bool) -> None:
 
 
 class Composed:
-    def __init__(self, root: Any, state: Any, load_payloads: bool) -> None:
+    def __init__(self, root: Any, state: Any, load_payloads: bool, selection: str = "") -> None:
         session = Sdf.Layer.CreateAnonymous()
         if state:
             session.subLayerPaths.append(state.identifier)
         self._load_payloads = load_payloads
         self.stage = Usd.Stage.Open(root, session, Usd.Stage.LoadAll if load_payloads else Usd.Stage.LoadNone)
+        self.sets_before = variants.select(self.stage, selection)
         self.prims = list(self.stage.Traverse(_EVERY_PRIM))
 
     @cached_property

@@ -6,17 +6,17 @@ import contextlib
 import os
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 from pxr import Ar, Sdf, Tf, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.summary import LFS_MARK
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.stages import materialx, sequences
+from usd_cache_persistence.stages import materialx, sequences, variants
 from usd_cache_persistence.stages.authored import Authored, Use, authored
 from usd_cache_persistence.stages.composed import Composed, require_not_altered
 from usd_cache_persistence.stages.locating import Location, among, is_opaque, is_unreal_content, locate, outer
@@ -44,20 +44,36 @@ class Dependencies:
     # Material prims of a MaterialX document, whose hash covers that document and no path.
     portable: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
+    selections: list[str] = field(default_factory=list)
+
+
+class _Edge(NamedTuple):
+    """One path in one layer, with the names that it made us track and the layers that it led to."""
+
+    layer: Any
+    item: Authored
+    names: set[str]
+    below: list[str]
 
 
 @contextlib.contextmanager
-def read_stage(project: Project, stage: str, load_payloads: bool) -> Iterator[Dependencies]:
-    """Holds the stage's layers open, so that the engine need not parse them again."""
+def read_stage(
+    project: Project, stage: str, load_payloads: bool, sets: Collection[str] = (), selection: str = ""
+) -> Iterator[Dependencies]:
+    """Holds the stage's layers open, so that the engine need not parse them again.
+
+    With variant `sets`, only what this selection uses counts, and an actor that opens the stage gets the selection.
+    """
     diagnostics, walk = UsdUtils.CoalescingDiagnosticDelegate(), _Walk(project, project.root / stage)
     try:
         try:
-            walk.run(load_payloads, diagnostics)
+            walk.run(load_payloads, diagnostics, sets, selection)
         except Tf.ErrorException as error:
             raise UcpError(f"USD cannot read it: {_explain(error)}") from None
         except UnicodeError:
             raise UcpError("a file name in it, or its own, is not UTF-8, which USD needs. Rename that file.") from None
-        yield walk.found
+        with variants.offered(walk.selected) if selection else contextlib.nullcontext():
+            yield walk.found
     finally:
         # An error's traceback would keep the layers open, and the next warm would get them from memory.
         vars(walk).clear()
@@ -74,8 +90,10 @@ class _Walk:
         # What can be judged only once the stage is composed: each lacking file, what to say of it, and who asks.
         self._lacking: list[tuple[str, str, Needed, bool]] = []
         self._has_values = False
+        self._edges: dict[str, list[_Edge]] = {}
+        self._tracked: set[str] = set()
 
-    def run(self, load_payloads: bool, diagnostics: Any) -> None:
+    def run(self, load_payloads: bool, diagnostics: Any, sets: Collection[str], selection: str) -> None:
         file, found = str(self._file), self.found
         file.encode()
         _require_stage(self._file)
@@ -93,11 +111,12 @@ class _Walk:
             for layer in filter(None, (root, state)):
                 self._visit(layer, _variables(root))
             diagnostics.TakeUncoalescedDiagnostics()
-            self._composed = composed = Composed(root, state, load_payloads)
+            self._composed = composed = Composed(root, state, load_payloads, selection)
             said = (" ".join(item.commentary.split()) for item in diagnostics.TakeUncoalescedDiagnostics())
             warnings = [re.sub(r" \(\w[\w ]* on stage @.*", "", text) for text in said]
             walked = {identifier for identifier, _ in self._visited}
             # A file format plugin can bring in layers that no path names.
+            self._tracked = set()
             for layer in composed.stage.GetUsedLayers():
                 if not layer.anonymous and layer.identifier not in walked:
                     self._track(Location(str(layer.realPath) or layer.identifier))
@@ -105,7 +124,29 @@ class _Walk:
             found.warnings = list(dict.fromkeys([*found.warnings, *warnings]))
             found.prims = [str(prim.GetPath()) for prim in composed.prims]
             self._find_images()
+            if sets:
+                self._narrow()
+                found.selections = variants.further(composed.stage, sets, selection, composed.sets_before)
+            self.selected = composed.stage if selection else None
             del self._composed, composed
+
+    def _narrow(self) -> None:
+        """Let go of what only the variants that are not selected lead to."""
+        found, used = self.found, self._composed.stage.GetUsedLayers()
+        wanted = {self._name(outer(str(layer.realPath))) for layer in used if layer.realPath}
+        reached = {layer.identifier for layer in used}
+        pending = list(reached)
+        while pending:
+            for layer, item, names, below in self._edges.get(pending.pop(), ()):
+                in_variant = item.prim is not None and item.prim.path.ContainsPrimVariantSelection()
+                if not in_variant or self._composed.selects(layer, item):
+                    wanted |= names
+                    pending += set(below) - reached
+                    reached.update(below)
+        unwanted = {name for edges in self._edges.values() for edge in edges for name in edge.names} - wanted
+        for names in (found.files, found.vacant, found.opaque):
+            names -= unwanted
+        found.sequences = {name: tiles for name, tiles in found.sequences.items() if name not in unwanted}
 
     def _open(self, identifier: str) -> Any:
         """USD answers from a layer that is already open, so that is brought up to date first."""
@@ -133,7 +174,9 @@ class _Walk:
             elif template and outer(place) == place:
                 members = found.sequences[self._name(place)] = sequences.members(self._project.root, self._name(place))
                 found.files.update(members)
+                self._tracked.update(members, [self._name(place)])
             else:
+                self._tracked.add(self._name(outer(place)))
                 (found.files if os.path.isfile(outer(place)) else found.vacant).add(self._name(outer(place)))
 
     def _visit(self, layer: Any, variables: dict[str, Any]) -> None:
@@ -148,7 +191,9 @@ class _Walk:
             if is_unreal_content(path):
                 self.found.vacant.add(path)
                 continue
-            needed = self._needed(layer, item)
+            needed, edge = self._needed(layer, item), _Edge(layer, item, set(), [])
+            self._edges.setdefault(layer.identifier, []).append(edge)
+            self._tracked = edge.names
             template = item.use is Use.CLIP_TEMPLATE or (item.use is Use.VALUE and bool(sequences.TILE.search(path)))
             if is_opaque(path) or not layer.realPath:
                 self.found.opaque.add(path)
@@ -160,6 +205,7 @@ class _Walk:
                 elif item.use is Use.VALUE:
                     self._has_values = True
                 elif below := self._layer(Sdf.Layer.CreateIdentifier(place, arguments), needed):
+                    edge.below.append(below.identifier)
                     self._visit(below, variables if item.use is Use.SUBLAYER else {**_variables(below), **variables})
             self._has_values |= template
 
@@ -191,9 +237,10 @@ class _Walk:
         return layer
 
     def _visit_materialx(self, file: str, needed: Needed) -> None:
-        if (file, "") in self._visited:
+        # Once for each path that names it, since each has its own list of what it leads to.
+        if (file, str(id(self._tracked))) in self._visited:
             return
-        self._visited.add((file, ""))
+        self._visited.add((file, str(id(self._tracked))))
         self._has_values, document = True, materialx.Document(file)
         folders = [os.path.dirname(file), *materialx.search_path()]
         for name in (*document.images, *document.includes):

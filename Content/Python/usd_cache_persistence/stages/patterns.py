@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Callable
 
 from usd_cache_persistence.project.paths import Project
 
@@ -29,6 +30,11 @@ def fold(name: str) -> str:
 def _expression(pattern: str) -> str:
     pieces = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     return "".join(pieces.get(part) or re.escape(part) for part in re.split(r"(\*\*/|\*\*|\*|\?)", fold(pattern)))
+
+
+def matcher(pattern: str) -> Callable[[str], object]:
+    fits = re.compile(_expression(pattern)).fullmatch
+    return lambda name: fits(fold(name))
 
 
 class StageFinder:

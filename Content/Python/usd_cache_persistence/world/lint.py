@@ -30,14 +30,17 @@ def lint(project: Project, classes: Classes | None = None) -> list[Finding]:
     settings = Settings(project)
     problems = [*_sections(settings), *_keys(settings), *_values(settings, classes), *_as_a_whole(settings)]
     file = str(settings.ini.source.path)
-    findings = [Finding(severity, text, file, line) for severity, line, text in sorted(problems, key=lambda p: p[1])]
+    findings = [
+        Finding(severity, text, file, line, code="setting", subject=f"{file}:{line}")
+        for severity, line, text in sorted(problems, key=lambda p: p[1])
+    ]
     descriptor = UProject(project.file)
     enabled = descriptor.enables("LevelStreamingPersistence")
     if not enabled:
         where = re.search(r'(?i)"LevelStreamingPersistence"|"Plugins"', descriptor.source.text)
         line = descriptor.source.text.count("\n", 0, where.start()) + 1 if where else 1
         text = f"The plugin LevelStreamingPersistence is not enabled. `ucp install` enables it along with {PLUGIN}."
-        findings.append(Finding("error", text, str(project.file), line))
+        findings.append(Finding("error", text, str(project.file), line, code="plugin-off", subject=str(project.file)))
     return findings
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import MB, format_size, parse_size
 from usd_cache_persistence.base.wording import entries, some, table
 from usd_cache_persistence.cache import health
@@ -78,7 +79,7 @@ class Request(CacheVerb[BudgetAdvice]):
                 evicted = set_budgets(Survey(workspace), self.persistent, self.unreferenced)
                 changed = [*workspace.changed]
         with looking(context, self.cache) as survey:
-            notes = [*health.cautions(survey)]
+            notes = messages(health.cautions(survey))
             # What has been evicted can only be had from the ledger.
             estimated = survey.estimated or (
                 survey.source.budgeted and not survey.recorded.keys() <= survey.paths.keys()

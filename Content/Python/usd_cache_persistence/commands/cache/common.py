@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ from usd_cache_persistence.formats.names import parse_package
 from usd_cache_persistence.project import last_run
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.project.policy import Policy, default_cache
+from usd_cache_persistence.project.policy import Policy, default_cache, with_variables
 from usd_cache_persistence.project.working_copy import Detached
 
 # A command that only looks keeps its stat shortcuts only if doing without them was slow.
@@ -155,3 +156,12 @@ def total(sizes: Iterable[int | None], estimated: bool) -> str:
 def budgets_line(budgets: Budgets) -> str:
     persistent, unreferenced = ("unlimited" if each < 0 else f"{each:g} MB" for each in vars(budgets).values())
     return f"Budgets: {persistent} persistent, {unreferenced} unreferenced."
+
+
+def paths_of(items: Any) -> list[str]:
+    """One path, or any nesting of lists of them."""
+    return (
+        [with_variables(os.fspath(items))]
+        if isinstance(items, (str, os.PathLike))
+        else [p for item in items for p in paths_of(item)]
+    )

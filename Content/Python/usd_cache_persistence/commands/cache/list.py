@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, some, table
 from usd_cache_persistence.cache import health
@@ -92,5 +93,8 @@ class Request(CacheVerb[Listing]):
                 kinds = standing_plan(survey).kinds()
                 rows = [row for row in rows if kinds[row.hash] is self.kind]
             rows = [row for row in rows if row.pinned or not self.pinned]
-            notes, duplicates = [*health.ledger_cautions(workspace)], survey.around.duplicates if strays else None
+            notes, duplicates = (
+                messages(health.ledger_cautions(workspace)),
+                survey.around.duplicates if strays else None,
+            )
             return Listing(workspace.path, rows, survey.estimated, notes, duplicates)

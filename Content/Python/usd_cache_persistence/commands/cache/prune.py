@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
 from usd_cache_persistence.base import collector
+from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import Limit, format_size, parse_duration, parse_limit
 from usd_cache_persistence.base.wording import count, entries, table
 from usd_cache_persistence.cache import advisories, health
@@ -122,7 +123,7 @@ def _kept(plan: Plan, size_of: dict[str, int]) -> dict[str, tuple[int, int]]:
 
 
 def _notes(survey: Survey, plan: Plan, kept: dict[str, tuple[int, int]]) -> Iterator[str]:
-    yield from health.cautions(survey)
+    yield from messages(health.cautions(survey))
     doubts = list(dict.fromkeys(stage.doubt for stage in plan.facts.stages if stage.doubt))
     yield from (f"{doubt}, so its entries are kept." for doubt in doubts[:10])
     if len(doubts) > 10:
@@ -167,7 +168,7 @@ class Request(CacheVerb[PrunePlan]):
     def _warnings(self, survey: Survey) -> list[str]:
         standing = Kind.UNKNOWN in survey.workspace.policy.prune_also and Kind.UNKNOWN not in self.also
         asked = Kind.UNKNOWN in self.also or Kind.UNTRACKED in self.also
-        absent = [*advisories.absent_layers(survey)] if standing or asked else []
+        absent = messages(advisories.absent_layers(survey)) if standing or asked else []
         ignored = ["So +PruneAlso=unknown is not followed. Only `--also unknown` takes those entries."]
         return absent + ignored * (standing and bool(absent))
 

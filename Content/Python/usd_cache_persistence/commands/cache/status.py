@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, table
 from usd_cache_persistence.cache import advisories, health
@@ -80,7 +81,7 @@ class Request(CacheVerb[Status]):
                 entries=len(survey.paths),
                 bytes=sum(survey.sizes.values()),
                 unknown_sizes=len(survey.paths.keys() - survey.sizes.keys() - survey.dangling),
-                stages=len(workspace.ledger.by_stage),
+                stages=len({record.stage for record in workspace.ledger.records if not record.forgotten}),
                 pinned=len(survey.pinned & survey.paths.keys()),
                 shares=health.shares(survey, plan),
                 max_size=workspace.policy.max_size,
@@ -90,5 +91,5 @@ class Request(CacheVerb[Status]):
                 caches=survey.around.caches(),
                 stage_actors=[ActorRow(actor.map, actor.root_layer or None, actor.cache or None) for actor in actors],
                 _estimated=survey.estimated,
-                notes=[*health.cautions(survey), *advisories.all_around(survey)],
+                notes=messages(health.cautions(survey), advisories.all_around(survey)),
             )

@@ -2,86 +2,55 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Sequence
+import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from usd_cache_persistence.base import collector
+from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.progress import Progress
-from usd_cache_persistence.base.wording import entries, some, table
 from usd_cache_persistence.cache import advisories
 from usd_cache_persistence.cache.gathering import Gathering
+from usd_cache_persistence.cache.inventory import Inventory
 from usd_cache_persistence.cache.kinds import Kind
 from usd_cache_persistence.cache.rebuild import losers, rebuild, refresh_images
 from usd_cache_persistence.cache.rebuild_plan import Rebuild
+from usd_cache_persistence.cache.requests import Forecast, StageOutcome
 from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.cache.warm import StageOutcome, Warmer
+from usd_cache_persistence.cache.warm import Warmer
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.commands.cache.common import CacheVerb, changing, known, locked, looking, open_workspace
-from usd_cache_persistence.commands.result import Result
+from usd_cache_persistence.commands.cache.common import (
+    CacheVerb,
+    changing,
+    known,
+    locked,
+    looking,
+    open_workspace,
+    paths_of,
+)
 from usd_cache_persistence.commands.runner import Context, flag, switch
+from usd_cache_persistence.commands.warm_result import Rebuilt, WarmResult
 from usd_cache_persistence.errors import EditorNeededError, UsageError
 from usd_cache_persistence.formats.names import short_name
-from usd_cache_persistence.project.policy import default_cache
+from usd_cache_persistence.project.policy import Policy, default_cache, parse_variants
+from usd_cache_persistence.stages.digests import MISSING
 
-
-class Rebuilt(NamedTuple):
-    hash: str
-    path: str
-    taken: bool
-    reason: str
-
-
-class WarmResult(Result):
-    stages: list[StageOutcome]
-    errors: list[str]
-    cancelled: bool
-    notes: Sequence[str] = ()
-    changed_files: Sequence[Path] | None = None
-    # With --rebuild: each entry that it takes, and each that it keeps, with the reason.
-    rebuild: Sequence[Rebuilt] = ()
-    applied: bool = True
-
-    @property
-    def ok(self) -> bool:
-        return not (self.errors or self.cancelled) and not any(stage.error for stage in self.stages)
-
-    def _lines(self) -> Iterable[str]:
-        taken = [row for row in self.rebuild if row.taken]
-        verdicts = ((short_name(r.path), r.hash[:8], ("keep", "rebuild")[r.taken], r.reason) for r in self.rebuild)
-        yield from table(("Asset", "Hash", "Verdict", "Reason"), verdicts)
-        if self.rebuild and self.applied:
-            yield f"Rebuilt {entries(len(taken))}." + " `cache undo` puts the old ones back." * bool(taken)
-        elif self.rebuild:
-            yield f"Would rebuild {entries(len(taken))}. This is only a plan: nothing changes without --apply."
-        rows = [
-            (s.stage, s.outcome, *(("", "") if s.outcome == "failed" else (s.created, s.reused))) for s in self.stages
-        ]
-        yield from table(("Stage", "Outcome", ">Created", ">Reused"), rows)
-        for stage in self.stages:
-            if stage.error:
-                yield f"Error: {stage.stage}: {stage.error}"
-            if stage.missing:
-                yield f"Warning: {stage.stage} misses {some(stage.missing, 10)}"
-            if stage.warnings:
-                yield f"Warning: {stage.stage}: {some(stage.warnings, 1)}"
-        yield from (f"Error: {error}" for error in self.errors)
-        if self.cancelled:
-            yield "Cancelled. What was warmed is saved; warm again to go on."
-        elif not self.stages and not self.rebuild:
-            yield "No stage was found to warm."
-
-
-def _paths(items: Any) -> list[str]:
-    """One path, or any nesting of lists of them."""
-    return [os.fspath(items)] if isinstance(items, (str, os.PathLike)) else [p for item in items for p in _paths(item)]
+NO_FILE = "the file does not exist. Stage paths are relative to the project."
 
 
 class Request(CacheVerb[WarmResult]):
-    stages: Sequence[str] = flag("STAGE", "a path or pattern, absolute or from the project", _paths, (), nargs="*")
-    maps: Sequence[str] = flag("--map", "warm this map's stage actors", _paths, (), action="append", metavar="MAP")
+    stages: Sequence[str] = flag("STAGE", "a path or pattern, absolute or from the project", paths_of, (), nargs="*")
+    maps: Sequence[str] = flag("--map", "warm this map's stage actors", paths_of, (), action="append", metavar="MAP")
     force: bool = switch("--force", "open unchanged stages too")
+    dry_run: bool = switch("--dry-run", "say what would be warmed, why, and about how long it takes", new=True)
+    variants: Sequence[str] | None = flag(
+        "--variants",
+        "also warm the other variants of these sets, or all, or none",
+        parse_variants,
+        new=True,
+        action="append",
+        metavar="SET,...",
+    )
     rebuild: bool = switch("--rebuild", "make these stages' entries again, edited ones too; a plan", new=True)
     apply: bool = switch("--apply", "carry out the plan of --rebuild", new=True)
 
@@ -91,9 +60,11 @@ class Request(CacheVerb[WarmResult]):
             raise UsageError("--apply goes with --rebuild. A plain warm needs neither.")
         if self.rebuild and (self.maps or not self.stages):
             raise UsageError("--rebuild takes the stages to rebuild, by name or pattern, and no --map.")
-        if self.rebuild and not self.apply:
+        if self.rebuild and (self.dry_run or not self.apply):
             with looking(context, self.cache) as survey:
                 return self._rebuild(survey, None)
+        if self.dry_run:
+            return self._forecast(context)
         if context.editor:
             context.editor.require_usd()
             context.editor.require_not_playing("Warming")
@@ -104,6 +75,27 @@ class Request(CacheVerb[WarmResult]):
                 return self._warm(context, progress)
             with changing(context, self.cache, "Warming") as workspace:
                 return self._rebuild(Survey(workspace), progress)
+
+    def _gather(self, workspace: Workspace, progress: Progress) -> Gathering:
+        asked = Gathering(workspace, exclusive=self.cache is not None, guess=self.dry_run)
+        asked.gather(self.stages, self.maps, progress)
+        asked.notes += messages(advisories.about_the_choice(workspace))
+        for request in (request for requests in asked.requests.values() for request in requests.values()):
+            request.variants = self.variants
+        return asked
+
+    def _forecast(self, context: Context) -> WarmResult:
+        workspace = open_workspace(context, self.cache, Policy(context.project))
+        asked = self._gather(workspace, lambda *step: None)
+        stages = [StageOutcome(name, "failed", error=error, cache=workspace.path) for name, error in asked.failures]
+        for cache, requests in asked.requests.items():
+            each = workspace if cache == workspace.path else open_workspace(context, cache, workspace.policy_file)
+            inventory = Inventory(each)
+            for request in requests.values():
+                outcome = Forecast(inventory, request, self.force).outcome()
+                gone = {"outcome": "failed", "error": NO_FILE} if each.sources.of(request.stage) == MISSING else {}
+                stages.append(dataclasses.replace(outcome, **gone))  # type: ignore[arg-type]
+        return WarmResult(stages, [], False, asked.notes, applied=False)
 
     def _rebuild(self, survey: Survey, progress: Progress | None) -> WarmResult:
         workspace, by_stage = survey.workspace, survey.workspace.ledger.by_stage
@@ -132,7 +124,7 @@ class Request(CacheVerb[WarmResult]):
             errors = ["Nothing could be rebuilt."] * (progress is not None)
             return WarmResult(would, errors, False, rebuild=rows, applied=progress is not None)
         outcomes, warmer = rebuild(survey, plan, progress)
-        return WarmResult(outcomes, warmer.errors, False, warmer.notes, list(workspace.changed), rows)
+        return WarmResult([*outcomes.values()], warmer.errors, False, warmer.notes, list(workspace.changed), rows)
 
     def _warm(self, context: Context, progress: Progress) -> WarmResult:
         project, first = context.project, self.cache or default_cache(context.project)
@@ -144,8 +136,7 @@ class Request(CacheVerb[WarmResult]):
             cache, requests = workspace.path, list(asked.requests[workspace.path].values())
             if not workspace.source.exists:
                 if not any((project.root / request.stage).is_file() for request in requests):
-                    error = "the file does not exist. Stage paths are relative to the project."
-                    asked.failures += [(request.stage, error) for request in requests]
+                    asked.failures += [(request.stage, NO_FILE) for request in requests]
                     return
                 workspace = open_workspace(context, cache, workspace.policy_file, create=True)
                 asked.notes.append(f"Created the cache {cache}.")
@@ -157,9 +148,7 @@ class Request(CacheVerb[WarmResult]):
             changed.extend(workspace.changed)
 
         with locked(context, first) as workspace:
-            asked = Gathering(workspace, exclusive=self.cache is not None)
-            asked.gather(self.stages, self.maps, progress)
-            asked.notes += advisories.about_the_choice(workspace)
+            asked = self._gather(workspace, progress)
             # Before anything is written, since the editor's result would not list that.
             for cache, requests in () if context.editor else asked.requests.items():
                 each = workspace if cache == first else open_workspace(context, cache, workspace.policy_file)
@@ -170,10 +159,13 @@ class Request(CacheVerb[WarmResult]):
             if not any(warmer.cancelled for warmer in warmers):
                 with locked(context, cache) as workspace:
                     warm(workspace)
+        reused, total = sum(each.reused for each in outcomes), sum(each.reused + each.created for each in outcomes)
         return WarmResult(
             [*(StageOutcome(name, "failed", error=error, cache=first) for name, error in asked.failures), *outcomes],
             [error for warmer in warmers for error in warmer.errors],
             any(warmer.cancelled for warmer in warmers),
             list(dict.fromkeys([*asked.notes, *(note for warmer in warmers for note in warmer.notes)])),
             changed,
+            hit_rate=reused / total if total else None,
+            seconds_saved=round(sum(warmer.seconds_saved for warmer in warmers), 3),
         )

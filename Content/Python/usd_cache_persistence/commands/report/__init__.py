@@ -8,6 +8,7 @@ from typing import Any
 
 from usd_cache_persistence.base import clock, storage
 from usd_cache_persistence.base.clock import local_time
+from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.cache import advisories, health
 from usd_cache_persistence.cache.facts import standing_plan
 from usd_cache_persistence.cache.survey import Survey
@@ -46,7 +47,7 @@ def _cache(survey: Survey) -> dict[str, Any]:
     for hash, path, class_name, size, stages, _ in rows_of(survey, survey.paths):
         fate = word(kinds[hash].value), int(hash in plan.removals), word(plan.why(hash).detail)
         rows.append([path, hash, word(class_name or "unknown"), size, list(map(word, stages)), *fate])
-    notes = [*health.cautions(survey), *advisories.all_around(survey)]
+    notes = messages(health.cautions(survey), advisories.all_around(survey))
     about = {"path": workspace.path, "estimated": survey.estimated, "maxSize": workspace.policy.max_size}
     return {**about, "notes": notes, "rows": rows, "words": list(words)}
 

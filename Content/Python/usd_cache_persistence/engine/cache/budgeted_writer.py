@@ -60,7 +60,7 @@ class Budgeted:
         # First, because Windows cannot replace a file that the engine has open.
         packages.unload([self.path])
         storage.copy(source, self.file)
-        registry.get().scan_files_synchronous([self.file.as_posix()], True)
+        registry.scan_files([self.file])
         if error := packages.reload(self.path):
             raise UcpError(f"{self.file} is back, but was not reloaded ({error}). Restart without saving it.")
 

@@ -56,7 +56,7 @@ def catch_up(package: str, scan: bool = False) -> None:
     file = packages.file_of(package)
     if file.exists() and not registry.class_of(package):
         scan = registry.get().is_search_all_assets()
-        registry.get().scan_files_synchronous([file.as_posix()], True)
+        registry.scan_files([file])
     was_loaded = packages.is_loaded(package)
     if assets := find(package):
         if was_loaded:
@@ -70,14 +70,18 @@ def writer(package: str) -> Budgeted | Directory:
     return Budgeted(assets) if isinstance(assets, BudgetedAssets) else Directory(assets)
 
 
-def create(package: str, directory: str = "") -> None:
-    """In memory only. Without `directory`, a directory cache gets the engine's choice."""
+def create(package: str, directory: str = "", like: str = "") -> None:
+    """In memory only. Without `directory`, a directory cache gets the engine's choice. `like` is a cache to copy."""
     folder, _, name = package.rpartition("/")
     for path, place in ((package, folder), (directory, directory or folder)):
         if not packages.folder_of(place):
             raise UsageError(f"{path} is not in a content folder. Use a path under /Game.")
     tools = unreal.AssetToolsHelpers.get_asset_tools()
-    cache = tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory())
+    if like:
+        registry.complete()
+        cache = unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).duplicate_asset(like, package)
+    else:
+        cache = tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory())
     if cache is None:
         raise UcpError(f"The editor could not create {package}. Its log has the cause.")
     if directory and isinstance(wrap(cache), DirectoryAssets):

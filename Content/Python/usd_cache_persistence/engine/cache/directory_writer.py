@@ -19,7 +19,7 @@ from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
 from usd_cache_persistence.engine.cache.generating import Generating
 from usd_cache_persistence.engine.cache.sources import DirectorySource
 from usd_cache_persistence.errors import UcpError
-from usd_cache_persistence.formats.names import package_of
+from usd_cache_persistence.formats.names import is_transient, package_of
 
 # The engine must load an asset to delete it or to track it.
 BATCH = 200
@@ -82,14 +82,14 @@ class Directory:
         left = [file for file in files if file.exists()]
         source_control.working_copy().delete(files)
         if left:
-            registry.get().scan_files_synchronous([file.as_posix() for file in left], True)
+            registry.scan_files(left)
 
     def _track(self, entries: dict[str, str]) -> None:
         for hash, path in entries.items():
             self.assets.cache.cache_asset(hash, unreal.SoftObjectPath(path))
 
     def restore(self, entries: dict[str, str], files: Sequence[Path]) -> None:
-        registry.get().scan_files_synchronous([file.as_posix() for file in files], True)
+        registry.scan_files(files)
         for batch in _batches(entries):
             borrowed = self._not_loaded(batch)
             self._track(batch)
@@ -110,11 +110,13 @@ class _Generator(Generating):
     def __init__(self, assets: DirectoryAssets, source: DirectorySource) -> None:
         super().__init__(assets)
         self._source = source
+        saved = (path for path in source.tracked().values() if not is_transient(path))
+        self._folders = {source.directory, *filter(None, (path.rpartition("/")[0] for path in saved))}
         self._before: set[str] = set()
         self._borrowed: set[str] = set()
 
     def _in_memory(self) -> dict[str, unreal.Object]:
-        names = packages.loaded_under(self._source.directory)
+        names = packages.loaded_under(*self._folders)
         self._borrowed.update(name for name in names if name not in self._before)
         assets = (unreal.find_object(None, f"{name}.{name.rpartition('/')[2]}") for name in names)
         return {hash: asset for asset in assets if asset and (hash := self._assets.hash_of(asset))}
@@ -124,7 +126,7 @@ class _Generator(Generating):
 
     def generate(self, file: Path, options: Options, prims: Sequence[str]) -> Generated:
         self.checkpoint(())
-        self._before, unsaved = set(packages.loaded_under(self._source.directory)), set(packages.unsaved())
+        self._before, unsaved = set(packages.loaded_under(*self._folders)), set(packages.unsaved())
         with self.opened(file, options, prims) as found:
             paths = {hash: made.path for hash, (made, _) in found.items() if not made.volatile}
             # Unsaved edits to those that have a file are the user's to save or not.

@@ -110,3 +110,27 @@ def last_save_lasts(bench: Bench) -> None:
 @check("The editor says that it is one, which Standalone Game does not")
 def editor_is_known(bench: Bench) -> None:
     expect(unreal.is_editor(), "it says that it is a game, so the plugin would not start")
+
+
+@check("An actor gets a stage that Python has put into the stage cache, with its session layer")
+def selections_are_taken(bench: Bench) -> None:
+    from usd_cache_persistence.stages import selections
+    from usd_cache_persistence.stages.dependencies import read_stage
+
+    variants = f'variantSet "size" = {{\n"small" {{\n{POINTS.replace("100", "1")}\n}}\n"large" {{\n{POINTS}\n}}\n}}'
+    choice = '["MaterialBindingAPI"]; variants = {string size = "small"}; prepend variantSets = "size"'
+    text = STAGE.replace(POINTS, variants).replace('["MaterialBindingAPI"]', choice)
+    cache, stage = bench.cache(EITHER), bench.write("variants.usda", text)
+    before, selection = _hashes(bench, cache, stage, MESH), selections.Step("size", "large", [MESH])
+    with read_stage(runtime.project(), str(stage), True, ["size"], selections.followed_by("", selection)):
+        expect(_hashes(bench, cache, stage, MESH) != before, "the mesh is that of the stage's own selection")
+
+
+@check("A copy of a directory cache serves the same assets, and makes new ones in its own folder")
+def copies_reuse(bench: Bench) -> None:
+    cache, hashes = bench.saved(DIRECTORY)
+    caches.create(f"{bench.folder}/Copy/Cache", f"{bench.folder}/Copy", like=package_of(cache.get_path_name()))
+    copy = unreal.load_asset(f"{bench.folder}/Copy/Cache")
+    expect(caches.wrap(copy).paths() == caches.wrap(cache).paths(), "its entries differ")
+    (new,) = _hashes(bench, copy, bench.write("other.usda", STAGE.replace("100", "5")), MESH)
+    expect(new not in hashes.values() and "/Copy/" in caches.wrap(copy).paths()[str(new)], "its new mesh is elsewhere")

@@ -235,7 +235,7 @@ def test_a_stage_that_changed_without_a_warm_supersedes_nothing(studio, change):
     plan = studio.cache.plan_prune(max_size=0)
     assert not plan.remove
     assert "has changed since its last warm" in str(plan)
-    assert not studio.cache.check().ok
+    assert not studio.cache.check(strict=True).ok
 
 
 @directory

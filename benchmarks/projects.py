@@ -8,8 +8,9 @@ from datetime import date
 from pathlib import Path
 
 import fake_unreal
-from fake_unreal.core import package_file
+from fake_unreal.core import package_file, tags, wire
 from fake_unreal.core.layout import Layout, string
+from fake_unreal.values import SoftObjectPath, Vector
 from usd_cache_persistence.cache.ledger import Ledger, Record
 from usd_cache_persistence.cache.workspace import folder_name
 
@@ -142,3 +143,21 @@ def large_project(root: Path, packages: int, entries: int) -> None:
         (root / f"Content/Art/{folder}").mkdir(parents=True)
         for number in range(PER_FOLDER):
             (root / f"Content/Art/{folder}/A{number}.uasset").write_bytes(data)
+
+
+WORLD = "/Game/Maps/Bay"
+
+
+def cooked_payload(actors: int) -> bytes:
+    """A hundred actors to a cell, each with a private number and vector, and a public flag and reference."""
+    levels = {}
+    for cell in range(actors // 100):
+        levels[path := f"{WORLD}/_Generated_/Cell{cell}.Bay:PersistentLevel"] = level = wire.LevelRecords()
+        for number in range(100):
+            name, at = f"{path}.Crate_{number}", Vector(float(cell), float(number), 0.0)
+            private = {"Weight": cell + number / 100, "At": at}
+            public = {"IsOpen": True, "Next": SoftObjectPath(f"{path}.Crate_{number + 1}")}
+            for table, values in ((level.private, private), (level.public, public)):
+                data = b"".join(tags.tag(*each, None, False) for each in values.items()) + string("None")
+                table[name] = wire.Record("/Game/BP_Crate.BP_Crate_C", list(values), b"\0" * (values is private) + data)
+    return wire.Writer(1).payload(levels)

@@ -31,9 +31,12 @@ from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.wording import table
 from usd_cache_persistence.cli import demo_project
 from usd_cache_persistence.cli.main import execute
+from usd_cache_persistence.formats.document import read_document, write_document
+from usd_cache_persistence.formats.payload import read_payload
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import snapshot_file
+from usd_cache_persistence.world.rewriting import Rewriting
 from usd_cache_persistence.world.snapshot_file import Header
 
 # The work, what was measured, the target, and whether it is met.
@@ -298,6 +301,29 @@ def snapshots(root: Path) -> Iterator[Row]:
     yield ratio("list 1,000 snapshots of 1 MB", times[0], times[1], 1.5)
 
 
+def payloads(root: Path) -> Iterator[Row]:
+    """Reading is parsing a payload and decoding its values. Retargeting is parsing, rewriting and writing it."""
+
+    def read(data: bytes) -> object:
+        return [record.properties for level in read_payload(data).levels for record in level.records()]
+
+    def retarget(data: bytes) -> bytes:
+        return write_document(Rewriting(read_document(data), projects.WORLD, 0).document)
+
+    small, large = projects.cooked_payload(10_000), projects.cooked_payload(100_000)
+    assert retarget(small).count(b"UEDPIE_0") > 30_000
+    first, second = (best(collector.paused()(functools.partial(retarget, data)), rounds=3) for data in (small, large))
+    yield ratio("retarget 10,000 actors", first, best(collector.paused()(lambda: read(small)), rounds=3), 3)
+    memory = peak(lambda: retarget(large)) / peak(lambda: retarget(small))
+    linear = max(second / first, memory) <= 12.5
+    yield (
+        "  100,000 against 10,000",
+        f"{second / first:.1f} times as long, {memory:.1f} times the memory",
+        "about 10",
+        linear,
+    )
+
+
 # The headless engine has imported much of the standard library. An editor has not, so that is forgotten again.
 START_UP = """
 import os, sys, time
@@ -332,7 +358,8 @@ def start_up(root: Path) -> Iterator[Row]:
 
 def main() -> int:
     parts = {
-        part.__name__: part for part in (warm, cold_warm, cache, apply, farm, files, first_look, snapshots, start_up)
+        part.__name__: part
+        for part in (warm, cold_warm, cache, apply, farm, files, first_look, snapshots, payloads, start_up)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")

@@ -28,6 +28,7 @@ SHOWN = {
 PRINTED = {
     "README.md": ["Installed", " 0 differ", "USD/Barrel.usda  warmed", "Nothing to remove", "report.html"],
     "files.md": ["/Game/Maps/Set  USD/Crate.usda", "0 untracked files", "Nothing to remove"],
+    "saves.md": ["1 save would load whole", 'only a plan: --apply writes "copy"', 'Imported "edited"'],
     "teams.md": ["No problems found", "warms 1 stage again", "Would warm 0 stages", "Own size"],
     "automation.md": ["Engine 5.8", " 0 differ", "USD/Barrel.usda  warmed", "USDCachePersistence.zip", "1 task"],
     "cache.md": [

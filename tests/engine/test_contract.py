@@ -78,7 +78,7 @@ def second_manager(_, self):
     self._session.new(worlds.MANAGER, self.game)
 
 
-def without_prefix(world, self, source):
+def without_prefix(world, *_):
     world.package.name = world.package.name.replace("UEDPIE_", "Play")
     return world
 
@@ -147,6 +147,13 @@ BREAKS = {
     "payload_layout": ("5.8", wire.Writer, "_level", after(lambda data, *_: b"\1" + data)),
     "property_bag_layout": ("5.8", wire.Writer, "_descriptor", after(lambda data, *_: data[:-5])),
     "player_can_be_placed": ("5.8", api.Actor, "set_actor_location_and_rotation", always(None)),
+    "settings_are_readable": ("5.8", api.LevelStreamingPersistenceSettings, "_get_properties", always(None)),
+    "empty_records_track": (
+        "5.8",
+        persistence.Manager,
+        "_sanitize",
+        after(lambda kept, self, record, public: kept and public),
+    ),
     "restore_merges": ("5.8", persistence.Manager, "initialize", always(True)),
     "end_event_has_manager": ("5.8", worlds.Worlds, "_end", announce_late),
 }

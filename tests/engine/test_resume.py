@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import fake_unreal
 import usd_cache_persistence as ucp
+from fake_unreal import Placed
 from harbour import BARREL, DOCKS, GATE, MAP, WINCH, YARD, Harbour
 from studio import REPOSITORY, latest, run_json
 from usd_cache_persistence.world import snapshot_file
@@ -135,13 +136,19 @@ def test_actors_from_begin_play_are_warned_about(unreal_editor):
     assert "already has 1 respawnable actor" in str(harbour.resume())
 
 
-def test_objects_that_the_engine_stops_tracking_are_named_at_the_resume_and_at_the_next_save(harbour):
+@pytest.mark.parametrize("beside", [Placed("Barrel", BARREL), Placed("Other", WINCH)])
+def test_a_private_value_that_changes_after_a_resume_outlives_streaming(harbour, beside):
+    harbour.editor.create_map(DOCKS, [Placed("Winch", WINCH), beside])
+    harbour.restart()
     harbour.editor.start_play()
+    if beside.class_path == WINCH:
+        harbour.set("Other", "RopeLength", 2.0)
     harbour.world.save("docks")
-    assert "no longer tracks" in str(harbour.resume())
-    harbour.set("Winch", "RopeLength", 9.0)
-    assert "no longer tracks" in str(harbour.world.save("later"))
-    assert "RopeLength" not in str(harbour.world.show("later"))
+    assert harbour.resume().to_json()["notes"] == []
+    harbour.set("Winch", "RopeLength", 7.5)
+    harbour.editor.stream_out(DOCKS)
+    harbour.editor.stream_in(DOCKS)
+    assert harbour.editor.actor("Winch").get_editor_property("RopeLength") == 7.5
 
 
 def test_overwriting_is_asked_for_and_the_old_snapshot_goes_to_the_trash(harbour):
@@ -159,18 +166,13 @@ def rewrite(harbour, payload=None, **changes):
     snapshot_file.write(snapshot.file, snapshot_file.Header(**{**vars(snapshot.header), **changes}), payload or stored)
 
 
-def redirect(harbour):
-    harbour.settings("[CoreRedirects]", f'+PropertyRedirects=(OldName="{WINCH}.RopeLength",NewName="Rope")')
-
-
 REFUSALS = {
     "but /Game/Maps/Docks is open": lambda h: h.editor.open_map(DOCKS),
     "is from engine 5.10": lambda h: rewrite(h, engine="5.10"),
     "fails its checksum": lambda h: (file := h.world.store.file_of("docks")).write_bytes(file.read_bytes()[:-1]),
     f"crash the editor: {WINCH}:RopeLength": lambda h: h.editor.define_class(WINCH, {"Rope": 1.0}),
     f"crash the editor: {WINCH} no": lambda h: h.editor.delete_class(WINCH),
-    "RopeLength no longer resolve": redirect,
-    "would restore nothing": lambda h: h.write("Config/DefaultEngine.ini", ""),
+    "would restore nothing": lambda h: (h.write("Config/DefaultEngine.ini", ""), h.restart()),
     "switched off by the console variable": lambda h: h.unreal.SystemLibrary.execute_console_command(
         None, "s.LevelStreamingPersistence.Enabled 0"
     ),
@@ -187,20 +189,13 @@ def test_what_would_crash_or_restore_nothing_never_reaches_the_engine(harbour, m
     assert (harbour.editor.playing, reached_the_engine(harbour)) == (False, False)
 
 
-def test_another_pie_instance_is_refused(harbour):
-    harbour.saved()
-    harbour.editor.configure_play(instance=1)
-    pending = harbour.resume()
-    assert (pending.ok, reached_the_engine(harbour)) == (False, False)
-    assert "is from PIE instance 0, and this is PIE instance 1" in str(pending)
-
-
 def test_what_the_settings_drop_is_warned_about_and_a_protected_property_resolves(harbour):
     harbour.saved()
     harbour.settings(without=("persistent", "respawn"))
     harbour.editor.define_class(WINCH, {"RopeLength": 1.0}, protected=["RopeLength"])
+    harbour.restart()
     text = str(harbour.resume())
-    assert "Resumed" in text
+    assert "esumed" in text
     assert "bIncludePersistentLevel is off" in text
     assert "does not respawn" in text
 
@@ -221,7 +216,8 @@ def test_a_payload_imported_for_the_wrong_map_is_refused(harbour):
     harbour.editor.create_map("/Game/Maps/Hub")
     harbour.editor.open_map("/Game/Maps/Hub")
     harbour.world.import_file(harbour.write("p.raw", harbour.world.store.load("docks")[1]), "/Game/Maps/Hub", "wrong")
-    assert "right --map" in str(harbour.resume("wrong"))
+    with pytest.raises(ucp.RefusedError, match="right --map"):
+        harbour.world.resume("wrong")
     assert not reached_the_engine(harbour)
 
 

@@ -36,8 +36,10 @@ UNSTUBBED = {
     "get_generated_assets(prim_path) get_generated_component(prim_path) get_source_prim_path(object) "
     "get_time() set_time(time)",
     "UsdAssetCacheFactory": "",
+    "LevelStreamingPersistenceSettings": "",
 }
 UNSTUBBED_VALUES = {"UsdStageState", "UsdInitialLoadSet", "UsdInterpolationType", "UsdMetadataImportOptions"}
+UNSTUBBED_VALUES |= {"LevelStreamingPersistentProperty"}
 FACTS = SHARED / "engine-facts.md"
 
 

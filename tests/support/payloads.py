@@ -2,7 +2,7 @@
 
 import struct
 
-from usd_cache_persistence.formats.payload import BAG_GUID
+from usd_cache_persistence.formats.document import BAG_GUID, MANAGER_GUID
 
 
 def text(value):
@@ -35,3 +35,61 @@ def by_hand(bag_version=3, tail=b""):
     public = text("L.A") + text("/Script/G.A") + number(1) + number(1) + descriptor + number(len(values)) + values
     level = text("L") + number(1) + private + number(1) + public + number(1) + text("Open")
     return number(1) + BAG_GUID + number(bag_version) + number(1) + number(1) + level
+
+
+def tree(kind):
+    """A type, from nested tuples of a name and its parameters."""
+    name, *parts = [kind] if isinstance(kind, str) else kind
+    return text(name) + number(len(parts)) + b"".join(map(tree, parts))
+
+
+def field(name, kind, data, flags=0):
+    return text(name) + tree(kind) + number(len(data)) + bytes([flags]) + data
+
+
+def many(*items):
+    return number(len(items)) + b"".join(items)
+
+
+def struct_of(name):
+    return ("StructProperty", (name, "/Script/CoreUObject"))
+
+
+def record(class_path, *tags, names=None, public=False):
+    data = b"\0" * (not public) + b"".join(tags) + text("None")
+    names = [tag[4 : 3 + tag[0]].decode() for tag in tags] if names is None else names
+    bag = number(1) + many(*(text("") + bytes(16) + text(name) + b"\1\0" + number(0) + bytes(13) for name in names))
+    return text(class_path) + (bag if public else b"") + number(len(data)) + data + many(*map(text, names))
+
+
+def payload(*levels):
+    return many(MANAGER_GUID + number(1), BAG_GUID + number(5)) + number(1) + many(*levels) + many()
+
+
+def level(path, private=(), public=(), removed=(), spawned=()):
+    """Records are by actor name."""
+    records = (
+        many(*(text(f"{path}.{name}") + each for name, each in dict(side).items())) for side in (private, public)
+    )
+    actors = (text(name) + bytes(80) + own + text("") + number(0) + many() + many() for name, own in spawned)
+    return text(path) + b"".join(records) + many(*map(text, removed)) + many(*actors)
+
+
+def save_game(payloads, notes=False):
+    """As Epic's sample writes it: a map from each map's name to a struct that holds its payload."""
+    versions = number(3) + many(MANAGER_GUID + number(1))
+    header = (
+        b"GVAS" + number(3) + number(522) + number(1018) + bytes(10) + text("UE5") + versions + text("/Script/G.Save")
+    )
+    title = struct.pack("<Ib", 0, 0) + text("ns") + text("key") + text("Slot") + text("a note") * notes
+    bytes_type, state = ("ArrayProperty", "ByteProperty"), struct_of("MapState")
+    rows = (
+        text(name)
+        + field("Title", "TextProperty", title)
+        + field("Data", bytes_type, number(len(data)) + data)
+        + text("None")
+        for name, data in payloads.items()
+    )
+    maps = field("Maps", ("MapProperty", "NameProperty", state), number(0) + many(*rows))
+    rest = field("Thumbnail", bytes_type, number(9) + bytes(9)) + field("Odd", "OddProperty", b"?")
+    return header + b"\0" + field("Gold", "IntProperty", number(7)) + maps + rest + text("None") + number(0)

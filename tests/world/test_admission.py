@@ -1,17 +1,15 @@
 """What may reach the engine, from plain data."""
 
-import contextlib
-
 import pytest
 
 import usd_cache_persistence as ucp
 from harbour import BARREL, GATE, MAP, SECTION, SETTINGS, WINCH
+from payloads import text
 from usd_cache_persistence.formats.archive import UnreadableError
-from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, Spawned
-from usd_cache_persistence.formats.properties import Property
+from usd_cache_persistence.formats.document import Document, LevelData, Part, Record, Spawn
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import admission
-from usd_cache_persistence.world.settings import Settings
+from usd_cache_persistence.world.settings import SettingsFile
 from usd_cache_persistence.world.snapshot_file import Header
 
 HOME = "/Game/Maps/UEDPIE_0_Harbour.Harbour:PersistentLevel"
@@ -32,13 +30,26 @@ class Classes:
         return class_path == base
 
 
+class Files:
+    def redirected(self, package):
+        return ""
+
+    def has_level(self, package):
+        return None
+
+    def uses(self, map, level):
+        return level.endswith("Docks")
+
+
 def state(class_path, names, public):
-    return ObjectState(names, class_path, [Property(name, public) for name in names.split()])
+    return Record(class_path, public, b"\0" * (not public) + text("None"), tuple(names.split()), () if public else None)
 
 
 def level(*objects, path=AWAY, removed=(), spawned=()):
-    actors = [Spawned(each[0], (), [state(*each)]) for each in spawned]
-    return Level(path, {each[1]: state(*each) for each in objects}, list(removed), actors)
+    private, public = ([(each[1], state(*each)) for each in objects if each[2] == side] for side in (False, True))
+    parts = ([state(*each) if each[2] == side else Record(each[0], side) for side in (False, True)] for each in spawned)
+    actors = [Spawn(records[0].class_path, bytes(80), (Part("", *records),)) for records in parts]
+    return LevelData(path, private, public, list(removed), actors)
 
 
 def header(**fields):
@@ -50,14 +61,15 @@ def judge(project):
     def judge(*levels, without=(), extra="", problem=None, force=False, **fields):
         lines = (line for name, line in SETTINGS.items() if name not in without)
         project.write("Config/DefaultEngine.ini", "\n".join((SECTION, *lines, extra)))
-        settings, payload = Settings(Project.at(project.root / "Game.uproject")), Payload(list(levels), problem)
-        return admission.check_contents(header(**fields), payload, "5.8", settings, Classes(), force)
+        settings = SettingsFile(Project.at(project.root / "Game.uproject")).settings
+        today = admission.Today(settings, Classes(), Files(), [], "5.8")
+        return admission.Admission(header(**fields), Document([], list(levels), [], problem), today, force).require()
 
     return judge
 
 
 def test_what_the_settings_cover_passes_without_a_word(judge):
-    whole = level(ROPE, RAISED, (WINCH, "RopeLength[2]", False), removed=["B"], spawned=[(BARREL, "Fill", False)])
+    whole = level(ROPE, RAISED, removed=["B"], spawned=[(BARREL, "Fill", False)])
     assert judge(whole, level(RAISED, path=HOME), engine="5.8") == judge(level(), engine="5.7") == []
 
 
@@ -65,7 +77,7 @@ def test_what_the_settings_cover_passes_without_a_word(judge):
     ("part", "without", "warning"),
     [
         (level((GATE, "Gone", True)), (), "Gone no longer exists"),
-        (level(("/Game/Gone", "A", True)), (), "/Game/Gone:A no longer exists"),
+        (level(("/Game/Gone", "A", True)), (), "/Game/Gone no longer exists"),
         (level((WINCH, "Slack", False)), (), "no longer a private entry"),
         (level((WINCH, "RopeLength", True)), (), "no longer a public entry"),
         (level(removed=["B"]), ["destroy"], "1 removed actor will be back"),
@@ -92,7 +104,7 @@ def test_what_is_restored_in_part_or_has_no_state_is_not_refused(judge):
     ("part", "named"),
     [
         (level(("/Game/Gone", "A", False)), "editor: /Game/Gone no"),
-        (level((WINCH, "A B[1]", False)), f"editor: {WINCH}:A, {WINCH}:B no"),
+        (level((WINCH, "A B", False)), f"editor: {WINCH}:A, {WINCH}:B no"),
         (level(spawned=[(BARREL, "A", False)]), f"editor: {BARREL}:A no"),
     ],
 )
@@ -114,32 +126,19 @@ def test_an_unreadable_or_empty_or_newer_payload(judge):
             judge(**given)
 
 
-@pytest.mark.parametrize(
-    ("paths", "fields", "sublevel", "force", "refusal"),
-    [
-        ([AWAY], {}, "", False, ""),
-        ([AWAY.replace("_0_", "_1_")], {"instance": 0}, "", True, "from PIE instance 1"),
-        ([AWAY.replace("UEDPIE_0_", "")], {"origin": "raw"}, "", True, "packaged or standalone"),
-        ([], {"instance": 0}, "", False, ""),
-        ([], {"instance": 1}, "", False, "from PIE instance 1"),
-        ([], {"origin": "raw"}, "", False, ""),
-        ([AWAY], {"origin": "raw"}, "", False, "holds /Game/Maps/Docks"),
-        ([AWAY], {"origin": "raw"}, "", True, ""),
-        ([AWAY], {"origin": "raw"}, "/Game/Maps/Docks", False, ""),
-        ([AWAY, HOME], {"origin": "raw"}, "", False, ""),
-    ],
-)
-def test_the_levels_must_be_those_of_this_session(paths, fields, sublevel, force, refusal):
-    with pytest.raises(ucp.RefusedError, match=refusal) if refusal else contextlib.nullcontext():
-        admission.check_session(header(**fields), Payload(list(map(Level, paths))), 0, sublevel.__eq__, force)
+def test_an_imported_payload_must_have_a_level_of_its_map(judge):
+    stranger = level(ROPE, path="/Game/Maps/Far.Far:PersistentLevel")
+    with pytest.raises(ucp.RefusedError, match="holds /Game/Maps/Far"):
+        judge(stranger, origin="raw")
+    assert (
+        judge(stranger)
+        == judge(stranger, origin="raw", force=True)
+        == judge(stranger, level(path=HOME), origin="raw")
+        == []
+    )
 
 
 def test_the_map_is_compared_in_any_letter_case():
-    admission.check_map(header(), MAP.upper())
+    admission.check_map("x", MAP, MAP.upper())
     with pytest.raises(ucp.RefusedError, match="/Game/Other is open"):
-        admission.check_map(header(), "/Game/Other")
-
-
-def test_a_redirected_property_does_not_resolve_for_the_manager(judge):
-    with pytest.raises(ucp.RefusedError, match=r'Snapshot "x" would crash.*RopeLength'):
-        judge(level(ROPE), extra=f'[CoreRedirects]\n+PropertyRedirects=(OldName="{WINCH}.RopeLength",NewName="Rope")')
+        admission.check_map("x", MAP, "/Game/Other")

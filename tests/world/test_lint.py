@@ -5,6 +5,8 @@ import pytest
 import usd_cache_persistence as ucp
 from harbour import BARREL, SECTION, SETTINGS, WINCH
 from studio import SHARED, latest, run_ucp
+from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.world.settings import SettingsFile
 
 SAMPLE = SHARED / "config" / "DefaultEngine.ini"
 
@@ -33,6 +35,8 @@ def test_settings_as_the_editor_writes_them_give_no_finding(project, encoding):
         ("+Properties=" + "(" * 40 + ")" * 40, "error", "more than 32 deep"),
         ('Properties=(Path="/Script/A.B:C")', "error", "Write +Properties="),
         ("+RuntimeRespawnedActorClasses=Barrel", "error", "not a class path"),
+        (f" {SECTION}", "error", "ignores the header"),
+        (f"{SECTION} ; ours", "error", "ignores the header"),
         ("bIncludePersistantLevel=True", "error", "Did you mean bIncludePersistentLevel?"),
         ("bCanRemoveActorsBeforeBeginPlay=Maybe", "error", "not a boolean"),
         ("[/Script/LevelStreamingPersistance.LevelStreamingPersistanceSettings]", "error", f"Write {SECTION}"),
@@ -60,5 +64,30 @@ def test_mistakes_of_the_whole(project):
 def test_in_the_editor_classes_and_properties_are_resolved(harbour):
     assert harbour.world.lint().findings == []
     harbour.settings(f'+Properties=(Path="{WINCH}:Rope")', "+RuntimeRespawnedActorClasses=/Script/Harbour.Dinghy")
+    harbour.restart()
     assert ucp.open_snapshots(harbour.root).lint().ok
     assert [finding.line for finding in harbour.world.lint().findings] == [10, 11]
+
+
+def test_the_settings_are_read_as_the_engine_reads_them(project):
+    lines = [
+        "bIncludePersistentLevel=True // note",
+        '+RuntimeRespawnedActorClasses="/A//B"',
+        ".RuntimeRespawnedActorClasses=/C",
+    ]
+    lines += [
+        ".RuntimeRespawnedActorClasses=/C",
+        "-RuntimeRespawnedActorClasses=/C",
+        "+PersistedActorDestructionAllowList=/D",
+    ]
+    lines += [
+        "^PersistedActorDestructionAllowList=",
+        '+Properties=(Path="/E:F",\\',
+        "bIsPublic=True)",
+        "+Properties={(Path=",
+        '"/G:H")}',
+    ]
+    project.write("Config/DefaultEngine.ini", "\r\n".join((SECTION, *lines)))
+    found = SettingsFile(Project.at(project.root / "Game.uproject")).settings
+    assert (found.includes_persistent_level, found.respawned, found.allow_list) == (True, ["/A//B", "/C"], [])
+    assert [(rule.path, rule.public) for rule in found.rules] == [("/E:F", True), ("/G:H", False)]

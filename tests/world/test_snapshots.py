@@ -13,7 +13,8 @@ from harbour import BARREL, DOCKS, GATE, MAP
 from payloads import by_hand, number, text
 from studio import latest, run_json
 from usd_cache_persistence.formats import savegame
-from usd_cache_persistence.formats.payload import BAG_GUID, MANAGER_GUID, read_payload
+from usd_cache_persistence.formats.document import BAG_GUID, MANAGER_GUID
+from usd_cache_persistence.formats.payload import read_payload
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.diff import diff
 from usd_cache_persistence.world.snapshot_file import Header
@@ -61,7 +62,7 @@ def test_show_and_diff_need_no_engine_and_reach_the_property(harbour):
         "spawned BP_Barrel_C at (900, 0, 0)",
         '7 changes from "one" to "two".',
     } < set(lines)
-    assert any(line.startswith("Gate.Steps: <8 bytes") for line in lines)
+    assert "Gate.Steps[0]: 1 -> 2" in lines
 
 
 @latest
@@ -214,7 +215,7 @@ def test_fuzzed_payloads_and_containers_give_only_our_own_errors(harbour):
         payload = read_payload(bytes(data))
         unreadable += payload.problem is not None
         diff(original, payload)
-        assert savegame.extract(bytes(data), "x.bin", MAP)[0] in data
+        assert all(found.payload in data for found in savegame.payloads_in(bytes(data), "x.bin")[0])
         if round % 30 == 0:
             harbour.world.import_file(harbour.write("f.raw", bytes(data)), MAP, "f", overwrite=True)
             shown = harbour.world.show("f")

@@ -14,8 +14,9 @@ from fake_unreal.core.guard import EngineCrash, EnsureFailed
 from fake_unreal.core.session import Launch
 from fake_unreal.handle import Editor, Placed
 from fake_unreal.shapes import PLUGINS, VERSIONS
+from fake_unreal.values import Maybe, Struct
 
-__all__ = ["VERSIONS", "Editor", "EngineCrash", "EnsureFailed", "Placed", "install"]
+__all__ = ["VERSIONS", "Editor", "EngineCrash", "EnsureFailed", "Maybe", "Placed", "Struct", "install"]
 
 
 def install(

@@ -7,13 +7,14 @@ import random
 import sys
 import types
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Callable
 
 from fake_unreal import api
 from fake_unreal.core import guard
 from fake_unreal.core.objects import Obj, key
+from fake_unreal.core.package_file import Header
 from fake_unreal.core.packages import WORLD
 from fake_unreal.core.perforce import Perforce
 from fake_unreal.core.session import Launch, Session
@@ -164,22 +165,50 @@ class Editor:
         components: Mapping[str, str] | None = None,
         protected: Iterable[str] = (),
     ) -> None:
-        """Add or replace a game class. Defaults are bool, int, float, str, Name, Vector or a list of int."""
+        """Add or replace a game class, and for a Blueprint its package.
+
+        A default's type is its property's: a number, a text, an engine struct or enum, a `Struct`, a `Maybe`, None
+        for a reference, or a list, set or dict of these.
+        """
         definition = {"parent": parent, "properties": properties, "components": dict(components or {})}
         self._session.classes.define(path, {**definition, "protected": list(protected)})
+        if path.startswith("/Game/"):
+            package, packages = path.partition(".")[0], self._session.packages
+            header = Header(package, path.removesuffix("_C"), "/Script/Engine.Blueprint", [], [])
+            body: dict[str, Any] = {
+                "props": {"#parent": parent, "#variables": list(properties)},
+                "refs": [],
+                "state": None,
+            }
+            packages.write(packages.file(package), header, body)
 
     def delete_class(self, path: str) -> None:
         self._session.classes.define(path, None)
+        if path.startswith("/Game/"):
+            self._session.packages.file(path.partition(".")[0]).unlink(missing_ok=True)
+            self._session.registry.forget(path.partition(".")[0])
 
     def create_map(
-        self, path: str, actors: Iterable[Placed] = (), streaming: Iterable[str] = (), begin_play: Iterable[Placed] = ()
+        self,
+        path: str,
+        actors: Iterable[Placed] = (),
+        streaming: Iterable[str] = (),
+        begin_play: Iterable[Placed] = (),
+        cells: Mapping[str, Sequence[Placed]] | None = None,
     ) -> None:
-        """Save a map. `streaming` levels are visible from the start; `begin_play` spawns when play begins."""
+        """Save a map. `streaming` levels load at the start; `begin_play` spawns when play begins.
+
+        Each of the World Partition `cells` is loaded while the player is near one of its actors.
+        """
         session = self._session
         if old := session.objects.find(path):
             session.objects.destroy(old, purge=True)
         world = session.packages.create(path, WORLD)
-        for placed in actors:
+        world.state.cells = {cell: [placed.name for placed in inside] for cell, inside in (cells or {}).items()}
+        for placed in (
+            *actors,
+            *(dataclasses.replace(p, external=True) for each in (cells or {}).values() for p in each),
+        ):
             klass = session.classes.get(placed.class_path)
             actor = session.worlds.spawn(klass, world.state.level, placed.name, Vector(*placed.location))
             for name, value in placed.properties.items():
@@ -198,10 +227,16 @@ class Editor:
         if not self._session.worlds.open(path):
             raise LookupError(f"There is no map {path}.")
 
-    def configure_play(self, instance: int = 0, client: bool = False, viewport: bool = True) -> None:
-        """Without a viewport, Python's request to play does nothing."""
+    def configure_play(
+        self, instance: int = 0, client: bool = False, viewport: bool = True, way: str = "pie", server: bool = False
+    ) -> None:
+        """Without a viewport, Python's request to play does nothing. A `client` may have its `server` in this process.
+
+        With the `way` "game" or "cooked", levels are named as in those.
+        """
         worlds = self._session.worlds
         worlds.instance, worlds.client, worlds.has_viewport = instance, client, viewport
+        worlds.way, worlds.server = way, server
 
     @property
     def playing(self) -> bool:
@@ -210,6 +245,7 @@ class Editor:
     def start_play(self) -> None:
         self._session.worlds.request = "begin"
         self.tick()
+        self._session.worlds.flush_streaming()
 
     def stop_play(self) -> None:
         self._session.worlds.request = "end"

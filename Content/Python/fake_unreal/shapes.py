@@ -39,12 +39,12 @@ def shape(launch: Launch) -> tuple[dict[str, Any], dict[str, type]]:
     if "USDImporter" not in launch.plugins:
         names = {name: value for name, value in names.items() if not name.startswith("Usd")}
     if "LevelStreamingPersistence" not in launch.plugins:
-        del names["LevelStreamingPersistenceManager"]
+        names = {name: value for name, value in names.items() if not name.startswith("LevelStreamingPersist")}
     classes: dict[str, type] = {
         f"/Script/{face._module}.{face.__name__}": face
         for face in names.values()
         if isinstance(face, type) and issubclass(face, api.Object)
     }
     if launch.version != "5.8":
-        names.pop("LevelStreamingPersistenceManager", None)
+        names = {name: value for name, value in names.items() if not name.startswith("LevelStreamingPersist")}
     return names, classes

@@ -44,6 +44,7 @@ from usd_cache_persistence.world.store import Store
 
 # isort: off
 from usd_cache_persistence.commands.world import diff, eject, export, forget, import_, lint, move, play, restore
+from usd_cache_persistence.commands.world import check as check_saves, migrate
 from usd_cache_persistence.commands.world import list as list_snapshots, resume, save, show, verify
 
 if TYPE_CHECKING:
@@ -250,12 +251,27 @@ class Snapshots:
         """Oldest first."""
         return self._run(list_snapshots.Request.of(map=map))
 
-    def show(self, name: str) -> show.Contents:
-        """Levels, objects and their values, removed actors and spawned actors."""
-        return self._run(show.Request(name))
+    def show(self, name: File, sizes: bool = False, map: str | None = None) -> show.Contents | show.Payloads:
+        """Levels, objects and their values, removed actors and spawned actors, of a snapshot or a file."""
+        return self._run(show.Request.of(name=name, sizes=sizes, map=map))
 
-    def diff(self, first: str, second: str) -> diff.Difference:
-        return self._run(diff.Request(first, second))
+    def diff(self, first: File, second: File) -> diff.Difference:
+        return self._run(diff.Request.of(first=first, second=second))
+
+    def check(self, *saves: File, strict: bool = False) -> Findings:
+        """Whether these snapshots or files, by default every named snapshot, would load, and what would be lost."""
+        return self._run(check_saves.Request.of(saves=saves, strict=strict))
+
+    def migrate(
+        self,
+        snapshot: File,
+        name: str | None = None,
+        rename: str | Iterable[str] | dict[str, str] = (),
+        drop: str | Iterable[str] = (),
+        apply: bool = False,
+    ) -> migrate.Migration:
+        """A copy under the project's redirects, and these renames and drops. A plan, without `apply`."""
+        return self._run(migrate.Request.of(snapshot=snapshot, name=name, rename=rename, drop=drop, apply=apply))
 
     def verify(self) -> Findings:
         """Read every snapshot through, against its checksums."""
@@ -265,17 +281,29 @@ class Snapshots:
         """One snapshot, or with no name the autosaves that the policy no longer keeps."""
         return self._run(forget.Request(name))
 
-    def import_file(self, file: File, map: str, name: str, overwrite: bool = False) -> Saved:
-        """From the engine's `.bin`, a raw payload, an uncompressed `.sav`, or a snapshot file."""
+    def import_file(
+        self, file: File, map: str | None = None, name: str | None = None, overwrite: bool = False
+    ) -> Saved:
+        """From the engine's `.bin`, a raw payload, an uncompressed `.sav`, a snapshot file or its JSON."""
         return self._run(import_.Request.of(file=file, map=map, name=name, overwrite=overwrite))
 
-    def export(self, name: str, file: File, format: str | None = None, overwrite: bool = False) -> Message:
-        """As a "raw" payload, or as the "engine" file that LoadFromFile reads, which is the default for `.bin`."""
-        return self._run(export.Request.of(name=name, file=file, format=format, overwrite=overwrite))
+    def export(
+        self,
+        name: str,
+        file: File,
+        format: str | None = None,
+        overwrite: bool = False,
+        way: str | None = None,
+        into: File | None = None,
+    ) -> Message:
+        """As "raw", "engine", "json" or "snapshot", or `into` a copy of a `.sav`. `way` is as `--for`."""
+        return self._run(
+            export.Request.of(name=name, file=file, format=format, overwrite=overwrite, way=way, into=into)
+        )
 
-    def lint(self) -> Findings:
+    def lint(self, strict: bool = False) -> Findings:
         """Mistakes in the persistence settings. In the editor, classes and properties are resolved too."""
-        return self._run(lint.Request())
+        return self._run(lint.Request(strict))
 
 
 class World(Snapshots):

@@ -100,6 +100,11 @@ class GameplayStatics(Object):
         return wrap(current().worlds.controller) if _in_game(world_context_object) and player_index == 0 else None
 
     @classmethod
+    def flush_level_streaming(cls, world_context_object: Object) -> None:
+        if _in_game(world_context_object):
+            current().worlds.flush_streaming()
+
+    @classmethod
     def get_time_seconds(cls, world_context_object: Object) -> float:
         return current().worlds.time
 
@@ -113,6 +118,16 @@ class GameplayStatics(Object):
     @classmethod
     def get_streaming_level(cls, world_context_object: Object, package_name: Name | str) -> LevelStreaming | None:
         return LevelStreaming() if str(package_name) in world_context_object._obj.state.streaming else None
+
+
+class EditorLevelLibrary(Object):
+    _module = "EditorScriptingUtilities"
+
+    @classmethod
+    def get_pie_worlds(cls, include_dedicated_server: bool) -> Array[World]:
+        state = current().worlds
+        dedicated = state.client_world is not None and not include_dedicated_server
+        return array(wrap(world) for world in (state.client_world, None if dedicated else state.game) if world)
 
 
 class EditorLevelUtils(Object):

@@ -104,6 +104,14 @@ class AssetToolsHelpers(Object):
         return wrap(current().default_object(class_of(AssetTools)))
 
 
+class Blueprint(Object):
+    _module = "Engine"
+
+
+class ObjectRedirector(Object):
+    pass
+
+
 class EditorSubsystem(Object):
     _module = "UnrealEd"
 

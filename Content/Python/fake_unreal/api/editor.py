@@ -71,7 +71,7 @@ class UnrealEditorSubsystem(EditorSubsystem):
         return None if current().refuses_in_play() else wrap(current().worlds.editor)
 
     def get_game_world(self) -> World | None:
-        return wrap(current().worlds.game)
+        return wrap(current().worlds.client_world or current().worlds.game)
 
 
 class LevelEditorSubsystem(EditorSubsystem):
@@ -214,7 +214,8 @@ class SystemLibrary(Object):
 
     @classmethod
     def is_server(cls, world_context_object: Object) -> bool:
-        return not current().worlds.client
+        worlds = current().worlds
+        return not worlds.client or (worlds.server and world_context_object._obj is worlds.game)
 
     @classmethod
     def collect_garbage(cls) -> None:
@@ -239,7 +240,7 @@ class SystemLibrary(Object):
         elif name in session.cvars and words:
             session.cvars[name] = words[0]
         elif name.startswith("s.levelstreamingpersistence.debug.") and session.worlds.manager:
-            session.worlds.manager.state.debug_command(name.rsplit(".", 1)[1], session.worlds.editor.name)
+            session.worlds.manager.state.debug_command(name.rsplit(".", 1)[1], session.worlds.map.rpartition("/")[2])
 
 
 @engine_call

@@ -7,7 +7,18 @@ from typing import Any, Callable, ClassVar, TypeVar
 
 from fake_unreal.core.guard import Exposed, current, engine_call
 from fake_unreal.core.objects import Klass, Obj, key
-from fake_unreal.values import Name, PropertyAccessChangeNotifyMode, copy_of
+from fake_unreal.values import (
+    Array,
+    Map,
+    Maybe,
+    Name,
+    PropertyAccessChangeNotifyMode,
+    Set,
+    Text,
+    array,
+    copy_of,
+    mapping,
+)
 
 T = TypeVar("T")
 
@@ -96,7 +107,14 @@ class Object(Exposed):
         if computed := getattr(self, "_get_" + key(name), None):
             return computed()
         value = self._obj.props[self._property(name)]
-        return wrap(value) if isinstance(value, Obj) else copy_of(value)
+        value = copy_of(value.value if isinstance(value, Maybe) else value)
+        if isinstance(value, set):
+            elements: Set[Any] = Set(object)
+            elements._items = list(value)
+            return elements
+        if isinstance(value, (list, dict)):
+            return array(value) if isinstance(value, list) else mapping(value)
+        return wrap(value) if isinstance(value, Obj) else value
 
     def set_editor_property(
         self,
@@ -125,9 +143,11 @@ def _convert(value: object, old: Any, name: str) -> Any:
     if old is None or isinstance(old, Obj):
         if value is None or isinstance(value, Object):
             return unwrap(value)
+    elif isinstance(old, Maybe):
+        return Maybe(old.example, None if value is None else _convert(value, old.example, name))
     elif type(value) is type(old):
         return copy_of(value)
-    elif (type(old), type(value)) in ((float, int), (Name, str)):
+    elif (type(old), type(value)) in ((float, int), (Name, str), (Text, str), (list, Array), (set, Set), (dict, Map)):
         return type(old)(value)
     raise TypeError(f"Failed to convert type '{type(value).__name__}' to property '{name}'")
 

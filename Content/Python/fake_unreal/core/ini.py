@@ -13,14 +13,16 @@ def read_section(file: Path, section: str) -> dict[str, list[str]]:
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     values: dict[str, list[str]] = {}
     inside = False
-    for line in map(str.strip, data.decode("utf-16" if wide else "utf-8-sig", "replace").splitlines()):
-        if line.startswith("["):
+    text = re.sub(
+        r'("[^"\n]*")|//.*', lambda found: found[1] or "", data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    )
+    for line in map(str.rstrip, re.sub(r"\\\r?\n", " ", text).splitlines()):
+        if line.startswith("[") and line.endswith("]"):
             inside = line.lower() == f"[{section}]".lower()
-        elif inside and (match := re.fullmatch(r"([-+.!]?)(\w+)\s*=\s*(.*)", line)):
+        elif inside and (match := re.fullmatch(r"\s*([-+.!^]?)(\w+)\s*=\s*(.*)", line)):
             operator, value = match[1], match[3].strip('"')
             items = values.setdefault(match[2].lower(), [])
-            if operator in ("", "!"):
-                items.clear()
+            del items[0 if operator in ("!", "^") else -1 if operator == "" else len(items) :]
             if operator == "-" and value in items:
                 items.remove(value)
             elif operator in ("", ".") or (operator == "+" and value not in items):

@@ -88,9 +88,16 @@ def write(
         )
     for actor in actors:
         layout.export(actor.class_path, actor.name, outer, _stage_actor(layout, engine, actor))
+    stage_actors = {actor.name for actor in actors}
+    for other in body["state"]["actors"] if kind == "World" else ():
+        if other["name"] not in stage_actors:
+            layout.export(other["class"], other["name"], outer)
+    for variable in props.get("#variables", ()):
+        layout.name(variable)
     for package in header.hard:
         layout.imported(package)
     tags = {"Materials": str(len(body["refs"]))} if kind == "StaticMesh" else {}
+    tags.update({"ParentClass": f"/Script/CoreUObject.Class'{props['#parent']}'"} if "#parent" in props else {})
     start = stream.write(layout.finish(name, header.class_path, tags, header.soft))
     record = MAGIC + f"{json.dumps(vars(header))}\n{json.dumps(body)}\n".encode()
     # Bulk data is all zeros, as much as the assets would have.

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import copy
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from fake_unreal.core import ini
+from fake_unreal.core import ini, tags
 from fake_unreal.core.guard import EngineCrash
+from fake_unreal.core.layout import string
 from fake_unreal.core.objects import Obj, State, key
 from fake_unreal.core.wire import Archive, LevelRecords, Record, Spawn, Writer
 from fake_unreal.core.worlds import location_of
+from fake_unreal.values import copy_of
 
 if TYPE_CHECKING:
     from fake_unreal.core.session import Session
-
-SECTION = "/Script/LevelStreamingPersistence.LevelStreamingPersistenceSettings"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Manager(State):
         self.session = session
         self.levels: dict[str, LevelRecords] = {}
         self.modern = session.launch.version == "5.8"
-        settings = ini.read_section(session.root / "Config" / "DefaultEngine.ini", SECTION)
+        settings = session.persistence_settings
         self.settings = settings if self.modern else {"properties": settings.get("properties", [])}
         self.rules: list[Rule] = []
 
@@ -74,26 +75,39 @@ class Manager(State):
         if self._flag("bincludepersistentlevel"):
             self.show(persistent_level)
 
-    def _values(self, obj: Obj, public: bool) -> dict[str, Any]:
-        rules = (rule for rule in self.rules if rule.public == public and rule.covers(obj))
-        return {rule.name: copy.copy(obj.props[key(rule.name)]) for rule in rules}
+    def _names(self, obj: Obj, public: bool) -> list[str]:
+        return list({rule.name: None for rule in self.rules if rule.public == public and rule.covers(obj)})
 
-    def _changes(self, obj: Obj, baseline: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in self._values(obj, False).items() if value != baseline[key(name)]}
+    def _fill(self, record: Record, obj: Obj, baseline: dict[str, Any] | None) -> Record:
+        """Without a `baseline` it is public. A private value at the class's default is listed, with no tag."""
+        private, defaults, values = baseline is not None, obj.klass.defaults(), obj.props
+        names = [n for n in self._names(obj, not private) if baseline is None or values[key(n)] != baseline.get(key(n))]
+        written = [name for name in names if not private or values[key(name)] != defaults[key(name)]]
+        data = b"".join(tags.tag(name, values[key(name)], defaults[key(name)], private) for name in written)
+        record.names, record.data, record.found = names, (b"\0" * private + data + string("None")) * bool(names), None
+        return record
 
     def _apply(self, obj: Obj | None, record: Record, public: bool) -> None:
+        """A reference is looked up, and never loaded."""
         if obj:
-            covered = {key(name) for name in self._values(obj, public)}
-            obj.props.update({key(n): copy.copy(value) for n, value in record.values.items() if key(n) in covered})
+            wanted = set(map(key, self._names(obj, public))).intersection(map(key, record.names))
+            find = self.session.objects.find if record.found is None else record.found.get
+            for name, found in record.tags(public).items() if wanted else ():
+                if key(name) in wanted:
+                    default = obj.klass.defaults()[key(name)]
+                    old = obj.props[key(name)] if obj.props[key(name)] not in ([], {}) else default
+                    obj.props[key(name)] = tags.loaded(
+                        found, old, None if public else default, lambda p: find(p) if p else None
+                    )
 
     def _index(self, level: Obj, records: LevelRecords) -> None:
         fresh = set()
         for obj in level.walk():
             for public, table in ((False, records.private), (True, records.public)):
-                if self._values(obj, public):
+                if self._names(obj, public):
                     record = table.setdefault(obj.path, Record(obj.klass.path))
                     if record.baseline is None:
-                        record.baseline = copy.deepcopy({k: v for k, v in obj.props.items() if not isinstance(v, Obj)})
+                        record.baseline = {name: copy_of(value) for name, value in obj.props.items()}
                         fresh.add(obj.path)
         # Only what was indexed just now survives. After a late initialize_from that drops every
         # object of a visible level that the payload did not mention.
@@ -102,8 +116,8 @@ class Manager(State):
             records.public = {path: record for path, record in records.public.items() if path in fresh}
         records.indexed = True
 
-    def show(self, level: Obj) -> None:
-        """Apply what is remembered to a level that is, or is becoming, visible."""
+    def show(self, level: Obj, visible: bool = True) -> None:
+        """Apply what is remembered to a level. One that is only becoming visible waits for `shown` with the rest."""
         if not self.enabled:
             return
         session = self.session
@@ -113,6 +127,11 @@ class Manager(State):
         for public, table in ((False, records.private), (True, records.public)):
             for path, record in table.items():
                 self._apply(session.objects.find(path), record, public)
+        if visible:
+            self.shown(level)
+
+    def shown(self, level: Obj) -> None:
+        session, records = self.session, self.levels.get(level.path, LevelRecords())
         for name in list(records.removed):
             if (actor := level.children.get(name.lower())) and self.remembers_removal(actor):
                 session.worlds.destroy(actor)
@@ -127,10 +146,10 @@ class Manager(State):
         records = self.levels.setdefault(level.path, LevelRecords())
         for path, record in records.private.items():
             if (obj := self.session.objects.find(path)) and record.baseline:
-                record.values = self._changes(obj, record.baseline)
+                self._fill(record, obj, record.baseline)
         for path, record in records.public.items():
             if obj := self.session.objects.find(path):
-                record.values = self._values(obj, True)
+                self._fill(record, obj, None)
         records.spawned = [
             self._spawn_record(actor)
             for actor in level.children.values()
@@ -140,9 +159,8 @@ class Manager(State):
     def _spawn_record(self, actor: Obj) -> Spawn:
         parts = {}
         for obj in actor.walk():
-            private = Record(obj.klass.path, self._changes(obj, obj.klass.defaults()))
-            public = Record(obj.klass.path, self._values(obj, True))
-            if obj is actor or private.values or public.values:
+            private, public = (self._fill(Record(obj.klass.path), obj, base) for base in (obj.klass.defaults(), None))
+            if obj is actor or private.names or public.names:
                 parts["" if obj is actor else obj.name] = (private, public)
         return Spawn(actor.klass.path, copy.copy(location_of(actor)), parts)
 
@@ -173,12 +191,18 @@ class Manager(State):
 
     def _sanitize(self, record: Record, public: bool) -> bool:
         klass = self.session.classes.load(record.class_path)
-        resolved = [name for name in record.values if klass and key(name) in klass.defaults()]
-        if record.values and not resolved and not public:
-            raise EngineCrash(f"Assertion failed: {record.class_path} has none of {list(record.values)}.")
+        resolved = [name for name in record.names if klass and key(name) in klass.defaults()]
+        if not public and bool(resolved) != bool(record.data):
+            raise EngineCrash(f"Assertion failed: {record.class_path} has data, and none of {record.names}.")
         listed = {key(r.name) for r in self.rules if r.public == public and klass and klass.descends(r.class_path)}
-        record.values = {name: record.values[name] for name in resolved if key(name) in listed}
-        return bool(record.values)
+        # The bytes stay, even if no name does.
+        record.names = [name for name in resolved if key(name) in listed]
+        if public:
+            record.found = {
+                path: self.session.objects.find(path) for path in re.findall(r"/[ -~]+", record.data.decode("latin-1"))
+            }
+        record.tags(public)
+        return bool(record.names)
 
     def initialize(self, payload: bytes) -> bool:
         """Merge, never rewind."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 import weakref
 from collections import Counter
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
+from fake_unreal.core import ini
 from fake_unreal.core.classes import Classes
 from fake_unreal.core.log import Log
 from fake_unreal.core.objects import Klass, Obj, ObjectTable
@@ -69,6 +71,12 @@ class Session:
         self.registry = Registry(self.content)
         self.slate = Slate()
         self.worlds = Worlds(self)
+
+    @functools.cached_property
+    def persistence_settings(self) -> dict[str, list[str]]:
+        """The engine reads them as it starts. Here that is put off until they are first needed."""
+        section = "/Script/LevelStreamingPersistence.LevelStreamingPersistenceSettings"
+        return ini.read_section(self.root / "Config" / "DefaultEngine.ini", section)
 
     def start(self) -> None:
         if not self.launch.commandlet:

@@ -2,38 +2,41 @@
 
 from __future__ import annotations
 
-import io
 import struct
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Callable, TypeVar
 
-from fake_unreal.core.guard import EngineCrash
-from fake_unreal.values import Name, Vector
+from fake_unreal.core import tags
+from fake_unreal.core.layout import int32 as _int
+from fake_unreal.core.layout import string as _text
+from fake_unreal.values import Vector
 
 T = TypeVar("T")
 
 MANAGER_GUID = (0xB4E2D1C0, 0x5A3F8B7E, 0x92461035, 0xD7F8E9A0)
 BAG_GUID = (0x134A157E, 0xD5E249A3, 0x8D4E843C, 0x98FE9E31)
 
-# For each Python type: the property type as nodes in pre-order, and its number in a property bag.
-TYPES: dict[type, tuple[list[tuple[str, int]], int]] = {
-    bool: ([("BoolProperty", 0)], 1),
-    int: ([("IntProperty", 0)], 3),
-    float: ([("DoubleProperty", 0)], 6),
-    Name: ([("NameProperty", 0)], 7),
-    str: ([("StrProperty", 0)], 8),
-    Vector: ([("StructProperty", 1), ("Vector", 1), ("/Script/CoreUObject", 0)], 11),
-    list: ([("ArrayProperty", 1), ("IntProperty", 0)], 3),
-}
+# The number of each kind of property, and of container, in a property bag.
+BAG_TYPES = dict(
+    zip("Bool Int Double Name Str Text Enum Struct Object SoftObject".split(), (1, 3, 6, 7, 8, 9, 10, 11, 12, 13))
+)
+BAG_CONTAINERS = {"ArrayProperty": 1, "SetProperty": 2, "MapProperty": 3, "OptionalProperty": 0}
 
 
 @dataclass
 class Record:
     class_path: str = ""
-    values: dict[str, Any] = field(default_factory=dict)
+    names: list[str] = field(default_factory=list)
+    # Tags. A private record's begin with a control byte.
+    data: bytes = b""
     # What a private record is compared with. Never serialized.
     baseline: dict[str, Any] | None = None
+    # Of a public record that was loaded: the objects that its references found then.
+    found: dict[str, Any] | None = None
+
+    def tags(self, public: bool) -> dict[str, tuple[tags.Kind, int, bytes]]:
+        return tags.Archive(self.data[0 if public else 1 :]).tags()
 
 
 @dataclass
@@ -53,38 +56,8 @@ class LevelRecords:
     indexed: bool = False
 
 
-def _int(number: int) -> bytes:
-    return struct.pack("<i", number)
-
-
-def _text(text: str) -> bytes:
-    if not text:
-        return _int(0)
-    if text.isascii():
-        return _int(len(text) + 1) + text.encode() + b"\0"
-    wide = (text + "\0").encode("utf-16-le")
-    return _int(-len(wide) // 2) + wide
-
-
 def _many(items: Collection[T], write: Callable[[T], bytes]) -> bytes:
     return _int(len(items)) + b"".join(map(write, items))
-
-
-def _tags(values: dict[str, Any]) -> bytes:
-    out = b""
-    for name, value in values.items():
-        flags = 0
-        if isinstance(value, bool):
-            data, flags = b"", 0x10 * value
-        elif isinstance(value, Vector):
-            data, flags = struct.pack("<3d", value.x, value.y, value.z), 0x08
-        elif isinstance(value, (int, float)):
-            data = _int(value) if isinstance(value, int) else struct.pack("<d", value)
-        else:
-            data = _many(value, _int) if isinstance(value, list) else _text(str(value))
-        nodes = b"".join(_text(node) + _int(children) for node, children in TYPES[type(value)][0])
-        out += _text(name) + nodes + _int(len(data)) + bytes([flags]) + data
-    return out + _text("None")
 
 
 class Writer:
@@ -110,23 +83,28 @@ class Writer:
         return out + (_many(level.removed, _text) + _many(level.spawned, self._spawn) if self._version else b"")
 
     def _private(self, record: Record) -> bytes:
-        data = b"\0" + _tags(record.values) if record.values else b""
-        return _text(record.class_path) + _int(len(data)) + data + _many(record.values, _text)
+        return _text(record.class_path) + _int(len(record.data)) + record.data + _many(record.names, _text)
 
     def _public(self, record: Record) -> bytes:
         bag = _int(0)
-        if record.values:
+        if record.data:
             self._wrote_bag = True
-            data = _tags(record.values)
-            bag = _int(1) + _many(record.values.items(), self._descriptor) + _int(len(data)) + data
-        return _text(record.class_path) + bag + _many(record.values, _text)
+            bag = _int(1) + _many(record.tags(True).items(), self._descriptor) + _int(len(record.data)) + record.data
+        return _text(record.class_path) + bag + _many(record.names, _text)
 
     def _descriptor(self, item: tuple[str, Any]) -> bytes:
-        name, value = item
-        type_object = "/Script/CoreUObject.Vector" if isinstance(value, Vector) else ""
-        containers = b"\1\1" if isinstance(value, list) else b"\0"
-        out = _text(type_object) + bytes(16) + _text(name) + bytes([TYPES[type(value)][1]]) + containers + _int(0)
-        return out + (bytes(9) + _text("") if self._bag_version == 5 else b"")
+        name, (kind, _, _) = item
+        containers = bytes([BAG_CONTAINERS[kind[0]]] if kind[0] in BAG_CONTAINERS else [])
+        kind, parts = kind[1][-1] if containers else kind
+        type_object = f"{parts[0][1][0][0]}.{parts[0][0]}" if parts and parts[0][1] else ""
+        about = bytes([BAG_TYPES.get(kind.removesuffix("Property"), 0), len(containers)]) + containers + _int(0)
+        return (
+            _text(type_object)
+            + bytes(16)
+            + _text(name)
+            + about
+            + (bytes(9) + _text("") if self._bag_version == 5 else b"")
+        )
 
     def _spawn(self, spawn: Spawn) -> bytes:
         def pair(name: str) -> bytes:
@@ -138,33 +116,8 @@ class Writer:
         return _text(spawn.class_path) + transform + pair("") + _many(components, lambda n: _text(n) + pair(n))
 
 
-class Archive:
-    """Reads as the engine does: past the end everything is zero, and nonsense is a crash."""
-
-    def __init__(self, data: bytes) -> None:
-        self._stream = io.BytesIO(data)
-        self._versions: dict[Any, int] = {}
-
-    def take(self, size: int) -> bytes:
-        if not 0 <= size < 2**28:
-            raise EngineCrash(f"Assertion failed while reading a payload: a size of {size}.")
-        return self._stream.read(size).ljust(size, b"\0")
-
-    def unpack(self, layout: str) -> Any:
-        return struct.unpack(layout, self.take(struct.calcsize(layout)))
-
-    def number(self) -> int:
-        return int(self.unpack("<i")[0])
-
-    def each(self) -> Iterable[int]:
-        count = self.number()
-        if not 0 <= count < 2**20:
-            raise EngineCrash(f"Assertion failed while reading a payload: a count of {count}.")
-        return range(count)
-
-    def text(self) -> str:
-        size = self.number()
-        return self.take(size if size >= 0 else -2 * size).decode("latin-1" if size >= 0 else "utf-16-le")[:-1]
+class Archive(tags.Archive):
+    _versions: dict[Any, int]
 
     def payload(self) -> dict[str, LevelRecords] | None:
         """None if the tagged-serialization flag differs, which is all that the engine checks."""
@@ -186,43 +139,14 @@ class Archive:
 
     def _private(self) -> Record:
         class_path, data = self.text(), self.take(self.number())
-        return self._listed(class_path, Archive(data[1:]).tags())
+        return Record(class_path, [self.text() for _ in self.each()], data)
 
     def _public(self) -> Record:
-        class_path, values = self.text(), {}
+        class_path, data = self.text(), b""
         if self.number():
             for _ in self.each():
                 self.text(), self.take(16), self.text(), self.take(1), self.take(self.take(1)[0]), self.number()
                 if self._versions.get(BAG_GUID) == 5:
                     self.take(9), self.text()
-            values = Archive(self.take(self.number())).tags()
-        return self._listed(class_path, values)
-
-    def _listed(self, class_path: str, values: dict[str, Any]) -> Record:
-        names = [self.text() for _ in self.each()]
-        return Record(class_path, {name: values[name] for name in names if name in values})
-
-    def _type(self) -> str:
-        name = self.text()
-        for _ in self.each():
-            self._type()
-        return name
-
-    def tags(self) -> dict[str, Any]:
-        values: dict[str, Any] = {}
-        while (name := self.text()) not in ("None", ""):
-            kind, size, flags = self._type(), self.number(), self.take(1)[0]
-            values[name] = Archive(self.take(size)).value(kind, flags)
-        return values
-
-    def value(self, kind: str, flags: int) -> Any:
-        readers: dict[str, Callable[[], Any]] = {
-            "BoolProperty": lambda: bool(flags & 0x10),
-            "IntProperty": self.number,
-            "DoubleProperty": lambda: self.unpack("<d")[0],
-            "NameProperty": lambda: Name(self.text()),
-            "StrProperty": self.text,
-            "StructProperty": lambda: Vector(*self.unpack("<3d")),
-            "ArrayProperty": lambda: [self.number() for _ in self.each()],
-        }
-        return readers.get(kind, lambda: None)()
+            data = self.take(self.number())
+        return Record(class_path, [self.text() for _ in self.each()], data)

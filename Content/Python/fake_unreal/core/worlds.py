@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any, Callable
 
 from fake_unreal.core.objects import Klass, Obj, State, key
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 MANAGER = "/Script/LevelStreamingPersistence.LevelStreamingPersistenceManager"
 ROOT = "root"
+LOADING_RANGE = 25_600
 
 
 def location_of(actor: Obj) -> Vector:
@@ -32,6 +34,8 @@ class World(State):
         self.streaming: list[str] = []
         self.begin_play: list[dict[str, Any]] = []
         self.external: dict[str, dict[str, Any]] = {}
+        # The external actors of each World Partition cell.
+        self.cells: dict[str, list[str]] = {}
 
     def actors(self) -> list[Obj]:
         return list(self.level.children.values())
@@ -63,6 +67,7 @@ class World(State):
             "streaming": self.streaming,
             "begin_play": self.begin_play,
             "external": self.external,
+            "cells": self.cells,
         }
 
     def saved(self) -> None:
@@ -75,6 +80,7 @@ class World(State):
 
     def load(self, stored: dict[str, Any]) -> None:
         self.streaming, self.begin_play, self.external = stored["streaming"], stored["begin_play"], stored["external"]
+        self.cells = stored.get("cells", {})
         for saved in stored["actors"]:
             self.place(saved)
 
@@ -95,6 +101,13 @@ class Worlds:
         self.time = 0.0
         self.instance = 0
         self.client = False
+        # "pie", "game" or "cooked". The last two stand for a game's own process.
+        self.way = "pie"
+        # With `client`: whether the server runs in this process too, and then the client's own world.
+        self.server = False
+        self.client_world: Obj | None = None
+        self.map = ""
+        self.loading: dict[str, Obj] = {}
         self.has_viewport = True
         self.failing_spawns = 0
         self.request = ""
@@ -155,36 +168,43 @@ class Worlds:
 
     def tick(self, seconds: float) -> None:
         self.time += seconds
+        self.flush_streaming()
         request, self.request = self.request, ""
         if request == "begin" and not self.game:
             self._begin()
         elif request == "end" and self.game:
             self._end()
 
-    def _duplicate(self, source: Obj) -> Obj:
+    def _duplicate(self, package: str, name: str, stored: dict[str, Any]) -> Obj:
         session = self._session
-        folder, name = source.package.name.rsplit("/", 1)
-        package = session.new("/Script/CoreUObject.Package", None, f"{folder}/UEDPIE_{self.instance}_{name}")
-        package.transient = True
-        world = session.new(WORLD, package, source.name)
+        folder, short = package.rsplit("/", 1)
+        named = f"{folder}/UEDPIE_{self.instance}_{short}" if self.way == "pie" else package
+        outer = session.new("/Script/CoreUObject.Package", None, named)
+        outer.transient = True
+        world = session.new(WORLD, outer, name)
         world.rooted = True
-        world.state.load(source.state.store())
+        world.state.load(stored)
         return world
 
     def _begin(self) -> None:
         session = self._session
         for callback in list(self.on_begin):
             callback(False)
-        self.game = game = self._duplicate(self.editor)
+        self.map, name, stored = self.editor.package.name, self.editor.name, self.editor.state.store()
+        if self.way != "pie":
+            self.open_blank()
+        self.game = game = self._duplicate(self.map, name, stored)
         self.time = 0.0
-        self.visible = {self.editor.package.name: game}
-        if session.classes.load(MANAGER) and not self.client:
+        self.visible = {self.map: game}
+        if self.client and self.server:
+            self.client_world = self._duplicate(f"{self.map}_Client", name, stored)
+        if session.classes.load(MANAGER) and (self.server or not self.client):
             self.manager = session.new(MANAGER, game)
             self.manager.state.start(game.state.level)
         self.pawn = self.spawn(session.classes.get("/Script/Engine.Pawn"), game.state.level)
         self.controller = self.spawn(session.classes.get("/Script/Engine.PlayerController"), game.state.level)
-        for package in game.state.streaming:
-            self.stream_in(package)
+        for package in (*game.state.streaming, *self._near_cells()):
+            self._load(package)
         for saved in game.state.begin_play:
             actor = self.spawn(session.classes.get(saved["class"]), game.state.level, location=Vector(*saved["at"]))
             actor.props.update({key(name): from_stored(value) for name, value in saved["props"].items()})
@@ -192,23 +212,68 @@ class Worlds:
     def _end(self) -> None:
         for callback in list(self.on_end):
             callback(False)
-        for world in self.visible.values():
+        for world in filter(None, (*self.visible.values(), *self.loading.values(), self.client_world)):
             self.leaks += [obj.path for obj in world.package.walk() if obj.held]
             self._session.objects.destroy(world.package, purge=True)
         if self.manager:
             # Still there for an object iterator until the next garbage collection.
             self.manager.valid, self.manager.purged = True, False
-        self.game = self.manager = self.pawn = self.controller = None
-        self.visible = {}
+        self.game = self.manager = self.pawn = self.controller = self.client_world = None
+        self.visible, self.loading = {}, {}
+        if self.way != "pie":
+            self.open(self.map)
+
+    def _near_cells(self) -> list[str]:
+        def is_near(saved: dict[str, Any]) -> bool:
+            at = from_stored(saved["parts"]["Root"]["relativelocation"])
+            return (
+                self.pawn is not None
+                and math.dist(vars(at).values(), vars(location_of(self.pawn)).values()) < LOADING_RANGE
+            )
+
+        state = self.game.state if self.game and self.pawn and self.pawn.valid else None
+        return (
+            [cell for cell, names in state.cells.items() if any(is_near(state.external[n]) for n in names)]
+            if state
+            else []
+        )
+
+    def _load(self, package: str) -> None:
+        """A sublevel or a cell. It is then partway to visible."""
+        assert self.game
+        state, packages, short = self.game.state, self._session.packages, self.game.name
+        if package in state.cells:
+            homes = {"pie": f"/Memory/{short}_", "game": f"{self.map}/", "cooked": f"{self.map}/_Generated_/"}
+            actors = [state.external[name] for name in state.cells[package]]
+            stored = {"actors": actors, "streaming": [], "begin_play": [], "external": {}}
+            world = self._duplicate(homes[self.way] + package, short, stored)
+        elif source := packages.load(package) if self.way == "pie" else None:
+            world = self._duplicate(source.package.name, source.name, source.state.store())
+        elif saved := packages.read(package):
+            world = self._duplicate(package, package.rsplit("/", 1)[1], saved[1]["state"])
+        else:
+            raise LookupError(f"There is no level {package}.")
+        self.loading[package] = world
+        if self.manager:
+            self.manager.state.show(world.state.level, visible=False)
+
+    def flush_streaming(self) -> None:
+        near = self._near_cells()
+        for cell in self.game.state.cells if self.game else ():
+            if cell in near and cell not in self.visible and cell not in self.loading:
+                self._load(cell)
+            elif cell not in near and cell in self.visible:
+                self.stream_out(cell)
+        while self.loading:
+            package = next(iter(self.loading))
+            self.visible[package] = world = self.loading.pop(package)
+            if self.manager and self.manager.state.enabled:
+                self.manager.state.shown(world.state.level)
 
     def stream_in(self, package: str) -> None:
-        source = self._session.packages.load(package)
-        if source is None:
-            raise LookupError(f"There is no level {package}.")
-        if package not in self.visible:
-            self.visible[package] = world = self._duplicate(source)
-            if self.manager:
-                self.manager.state.show(world.state.level)
+        if package not in self.visible and package not in self.loading:
+            self._load(package)
+        self.flush_streaming()
 
     def stream_out(self, package: str) -> None:
         world = self.visible.pop(package)

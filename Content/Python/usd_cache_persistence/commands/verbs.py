@@ -11,6 +11,7 @@ _FILES = """
     cache.status cache.list cache.stages cache.why cache.warm cache.pin cache.unpin cache.prune cache.undo
     cache.forget cache.budget cache.check cache.upgrade
     world.play world.list world.show world.diff world.verify world.forget world.import_ world.export world.lint
+    world.check world.migrate
     world.save world.resume world.eject world.move init report doctor selftest
 """
 MODULES = [f"{__package__}.{name}" for name in _FILES.split()]

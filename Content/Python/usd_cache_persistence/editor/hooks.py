@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from datetime import date
+from pathlib import Path
 from typing import Callable
 
 from usd_cache_persistence.base import clock
@@ -57,10 +58,14 @@ class Hooks:
             finder = StageFinder(self._project)
             Usage(self._project).note([stage for layer in new for stage in finder.expand(layer)], today)
 
+    @functools.cached_property
+    def _snapshot_folders(self) -> list[Path]:
+        return Store(self._project).folders
+
     def _follow_snapshots(self) -> None:
         changed = 0
         with contextlib.suppress(FileNotFoundError):
-            changed = Store(self._project).folder.stat().st_mtime_ns
+            changed = sum(each.stat().st_mtime_ns for each in self._snapshot_folders if each.exists())
         if (running.open_map(), changed) != self._listed:
             self._listed = (running.open_map(), changed)
             refresh_snapshot_menu()

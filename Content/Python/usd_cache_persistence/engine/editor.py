@@ -10,7 +10,7 @@ from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.engine import registry, runtime, slow_task, source_control
 from usd_cache_persistence.engine.cache import caches
 from usd_cache_persistence.engine.contract import suite
-from usd_cache_persistence.engine.game import actors, classes, resuming, running, saving
+from usd_cache_persistence.engine.game import actors, classes, resuming, running, saving, settings
 from usd_cache_persistence.errors import UcpError
 
 
@@ -40,6 +40,8 @@ class LiveEditor:
 
     require_persistence = staticmethod(running.require_enabled)
     classes = classes.LiveClasses
+    running_settings = staticmethod(settings.running)
+    tagged_struct = staticmethod(settings.tagged_struct)
     actors = actors.Actors
     restore = resuming.Restore
     save = staticmethod(saving.save)

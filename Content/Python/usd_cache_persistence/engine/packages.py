@@ -51,7 +51,8 @@ def reload(package: str) -> str:
 
 
 def loaded_under(*folders: str) -> list[str]:
-    names = (package.get_name() for package in unreal.ObjectIterator(unreal.Package))
+    loaded: list[unreal.Package] = [*unreal.ObjectIterator(unreal.Package)]
+    names = (package.get_name() for package in loaded)
     inside = tuple(f"{folder.lower()}/" for folder in folders)
     return [name for name in names if name.lower().startswith(inside)]
 

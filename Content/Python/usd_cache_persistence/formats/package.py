@@ -42,6 +42,8 @@ class Export(NamedTuple):
     # From its start to its tags, where the file says.
     tags_start: int | None
     has_tags: bool
+    # Counts from 1 among the exports. 0 at the top of the package.
+    outer: int = 0
 
 
 def read_package(file: str | os.PathLike[str], reader: Callable[[Package], T]) -> T:
@@ -207,12 +209,12 @@ class Package:
         ue4, ue5 = self.versions
         rest = 16 + 16 * (ue5 < 1005) + 4 * ((ue5 >= 1006) + (ue4 >= 365) + (ue4 >= 485) + (ue5 >= 1003))
         sizes = "qq" if ue4 >= 511 else "ii"
-        layout = f"<i{8 + 4 * (ue4 >= 508)}xIi4x{sizes}{rest + 20 * (ue4 >= 507)}x" + "qq" * (ue5 >= 1010)
+        layout = f"<i{4 + 4 * (ue4 >= 508)}xiIi4x{sizes}{rest + 20 * (ue4 >= 507)}x" + "qq" * (ue5 >= 1010)
         exports = []
-        for kind, index, number, size, offset, *tags in self._rows(self.summary.exports, layout):
+        for kind, outer, index, number, size, offset, *tags in self._rows(self.summary.exports, layout):
             class_name = self.name(*self._imports[-kind - 1][1:3]) if kind < 0 else ""
             start, end = tags or (None, 0)
-            exports.append(Export(class_name, self.name(index, number), offset, size, start, start != end))
+            exports.append(Export(class_name, self.name(index, number), offset, size, start, start != end, outer))
         return exports
 
     def properties(self, export: Export, before: int = 0) -> tuple[dict[str, Tag], PackageCursor]:

@@ -6,13 +6,12 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from usd_cache_persistence.formats.archive import Cursor, UnreadableError
-from usd_cache_persistence.formats.properties import Property, read_private, read_public
+from usd_cache_persistence.formats.archive import UnreadableError
+from usd_cache_persistence.formats.document import Document, LevelData, Record, Spawn, read_document
+from usd_cache_persistence.formats.properties import Property, properties_of
 
-MANAGER_GUID = struct.pack("<4I", 0xB4E2D1C0, 0x5A3F8B7E, 0x92461035, 0xD7F8E9A0)
-BAG_GUID = struct.pack("<4I", 0x134A157E, 0xD5E249A3, 0x8D4E843C, 0x98FE9E31)
-NEWEST_MANAGER = 1
 _PIE = re.compile(r"UEDPIE_(\d{1,9})_")
 
 
@@ -27,9 +26,15 @@ def pie_instance(path: str) -> int | None:
 
 @dataclass
 class ObjectState:
+    """Its values are decoded when they are first asked for."""
+
     path: str
     class_path: str
-    properties: list[Property] = field(default_factory=list)
+    stored: tuple[Record, ...] = ()
+
+    @cached_property
+    def properties(self) -> list[Property]:
+        return [prop for record in self.stored for prop in properties_of(record)]
 
 
 @dataclass
@@ -58,7 +63,7 @@ class Level:
 
     @property
     def has_state(self) -> bool:
-        return bool(self.removed or self.spawned) or any(each.properties for each in self.objects.values())
+        return bool(self.removed or self.spawned) or any(r.names for each in self.objects.values() for r in each.stored)
 
 
 @dataclass
@@ -72,51 +77,24 @@ class Payload:
     end: int = 0
 
 
-def read_payload(data: bytes, start: int = 0, embedded: bool = False) -> Payload:
-    """Never raises. An `embedded` payload may have other bytes after it."""
-    payload, cursor = Payload(), Cursor(data, start)
-    try:
-        _read(cursor, payload)
-        if cursor.remaining and not embedded:
-            raise UnreadableError(cursor.offset, f"{cursor.remaining} bytes follow its end")
-    except UnreadableError as problem:
-        payload.problem = problem.with_traceback(None)
-    payload.end = cursor.offset
-    return payload
+def read_payload(data: bytes) -> Payload:
+    """Never raises."""
+    return view(read_document(data))
 
 
-def _read(cursor: Cursor, payload: Payload) -> None:
-    versions = dict(cursor.unpack("<16si") for _ in cursor.items(20))
-    payload.version, payload.bag_version = versions.get(MANAGER_GUID, 0), versions.get(BAG_GUID, 0)
-    if not 0 <= payload.version <= NEWEST_MANAGER:
-        raise UnreadableError(cursor.offset, f"manager version {payload.version} is not known")
-    if not cursor.boolean():
-        raise UnreadableError(cursor.offset - 4, "it is not in tagged serialization")
-    for _ in cursor.items(12):
-        payload.levels.append(Level(cursor.text()))
-        _read_level(cursor, payload, payload.levels[-1])
-    for _ in cursor.items(12) if payload.version else ():
-        cursor.text()
-        cursor.text()
-        # The sub-path is UTF-8 without an end mark in newer engines, and empty for a class in all.
-        cursor.part(cursor.integer())
+def view(document: Document) -> Payload:
+    return Payload(
+        [*map(_level, document.levels)], document.problem, document.version, document.bag_version, document.end
+    )
 
 
-def _read_level(cursor: Cursor, payload: Payload, level: Level) -> None:
-    for public in (False, True):
-        for _ in cursor.items(16):
-            path = cursor.text()
-            class_path, properties = read_public(cursor, payload.bag_version) if public else read_private(cursor)
-            level.objects.setdefault(path, ObjectState(path, class_path)).properties.extend(properties)
-    if payload.version:
-        level.removed = [cursor.text() for _ in cursor.items()]
-        for _ in cursor.items(112):
-            actor = Spawned(cursor.text(), cursor.unpack("<10d"), [_read_part(cursor, payload, "")])
-            actor.parts += [_read_part(cursor, payload, cursor.text()) for _ in cursor.items(28)]
-            level.spawned.append(actor)
+def _level(data: LevelData) -> Level:
+    level = Level(data.path, {}, data.removed, [*map(_spawned, data.spawned)])
+    for path, record in data.placed():
+        level.objects.setdefault(path, ObjectState(path, record.class_path)).stored += (record,)
+    return level
 
 
-def _read_part(cursor: Cursor, payload: Payload, path: str) -> ObjectState:
-    class_path, private = read_private(cursor)
-    other_class, public = read_public(cursor, payload.bag_version)
-    return ObjectState(path, class_path or other_class, private + public)
+def _spawned(spawn: Spawn) -> Spawned:
+    parts = [ObjectState(path, a.class_path or b.class_path, (a, b)) for path, a, b in spawn.parts]
+    return Spawned(spawn.class_path, struct.unpack("<10d", spawn.transform), parts)

@@ -1,23 +1,22 @@
-"""A payload's property values, from tagged serialization and from property bags."""
+"""A record's values as people read them. This is a view: nothing is written from it."""
 
-import contextlib
+from __future__ import annotations
+
 import hashlib
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from usd_cache_persistence.formats.archive import Cursor, UnreadableError
-from usd_cache_persistence.formats.tags import read_tags, skip_control
+from usd_cache_persistence.formats.document import Record
+from usd_cache_persistence.formats.values import Changes, Field, Type, Undecoded, read_tagged
 
-NEWEST_BAG = 5
-_NUMBERS = "Int8 Byte Int16 UInt16 Int UInt32 Int64 UInt64 Float Double"
-NUMBERS = {f"{name}Property": f"<{code}" for name, code in zip(_NUMBERS.split(), "bBhHiIqQfd")}
-STRUCTS = {"Vector": "<3d", "Rotator": "<3d", "Vector2D": "<2d", "Vector4": "<4d", "Quat": "<4d", "Vector3f": "<3f"}
-WORDS = ("NameProperty", "StrProperty", "EnumProperty", "ByteProperty", "ObjectProperty")
+_BLUEPRINT_MEMBER = re.compile(r"_\d+_[0-9A-F]{32}$")
 
 
 @dataclass(frozen=True)
 class Property:
-    """`value` is None where only the size can be told. `digest` then still shows a change."""
+    """Where only the size can be told, `value` is None, and `digest` still shows a change."""
 
     name: str
     public: bool
@@ -27,82 +26,112 @@ class Property:
     digest: str = ""
 
 
-def _value(types: list[str], true: bool, data: Cursor) -> Any:
-    if types[0] == "BoolProperty":
-        return true
-    layout = STRUCTS.get(types[-1]) if types[0] == "StructProperty" else NUMBERS.get(types[0])
-    for read in (lambda cursor: cursor.unpack(layout) if layout else None, Cursor.text if types[0] in WORDS else None):
-        cursor = Cursor(data.rest())
-        with contextlib.suppress(UnreadableError):
-            value = read(cursor) if read else None
-            if value is not None and not cursor.remaining:
-                return value[0] if types[0] in NUMBERS and isinstance(value, tuple) else value
-    return None
+class Size(str):
+    """Stands for a value inside another that could not be decoded."""
 
 
-def _tags(cursor: Cursor, public: bool) -> dict[str, Property]:
-    found = {}
-    for name, types, index, true, data in read_tags(cursor):
-        size, value = data.remaining, _value(types[:2], true, data)
-        digest = hashlib.sha256(data.rest()).hexdigest()[:16] if value is None else ""
-        kind = types[1] if types[0] == "StructProperty" and len(types) > 1 else types[0]
-        label = f"{name}[{index}]" if index else name
-        found[label] = Property(label, public, kind.removesuffix("Property"), value, size, digest)
-    return found
+class Members(dict[str, Any]):
+    """A struct."""
 
 
-def _listed(names: list[str], data: Cursor, public: bool) -> list[Property]:
+class Elements(list[Any]):
+    """A set."""
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def size_of(size: int, digest: str) -> Size:
+    return Size(f"<{size} bytes, {digest[:6]}>")
+
+
+def _plain(kind: Type, shape: str, value: Any) -> Any:
+    def inner(item: Any, index: int = 0) -> Any:
+        return _plain(kind.of[index], kind.of[index].shape(), item)
+
+    if isinstance(value, Undecoded) or (shape == "bytes" and len(value) > 64):
+        data = value.data if isinstance(value, Undecoded) else value
+        return size_of(len(data), _digest(data))
+    if shape == "members":
+        members = Members({_BLUEPRINT_MEMBER.sub("", f.label): _plain(f.type, f.shape, f.value) for f in value})
+        return members["TagName"] if kind.label == "GameplayTag" and "TagName" in members else members
+    if isinstance(value, Changes):
+        items = (
+            Elements(map(inner, value.items))
+            if shape == "set"
+            else {shown(inner(k)): inner(v, 1) for k, v in value.items}
+        )
+        return Members(added=items, removed=Elements(map(inner, value.removed))) if value.removed else items
+    if shape == "text":
+        return value.get("text", f"{value['table']}:{value['key']}" if "table" in value else "")
+    if shape in ("array", "optional"):
+        return None if value is None else [*map(inner, value)] if shape == "array" else inner(value)
+    if kind.label == "Color":
+        return (*value[2::-1], value[3])
+    return Elements(value) if shape == "tags" else list(value) if shape == "bytes" else value
+
+
+def _property(field: Field, public: bool) -> Property:
+    kind, size = field.type.label.removesuffix("Property"), len(field.raw or b"")
+    if isinstance(field.value, Undecoded):
+        return Property(field.label, public, kind, None, size, _digest(field.value.data))
+    return Property(field.label, public, kind, _plain(field.type, field.shape, field.value), size)
+
+
+def properties_of(record: Record) -> list[Property]:
     """The tag layout changed between engine versions. A layout that is not ours costs only the values."""
-    whole = data.rest()
-    try:
-        if not public:
-            skip_control(data)
-        tags = _tags(data, public)
-    except UnreadableError:
-        digest = hashlib.sha256(whole).hexdigest()[:16]
-        return [Property(name, public, size=len(whole), digest=digest) for name in names]
-    wanted = {name.lower(): name for name in names}
-    found = [tag for label, tag in tags.items() if label.partition("[")[0].lower() in wanted]
-    tagged = {tag.name.partition("[")[0].lower() for tag in found}
+    if not record.names:
+        return []
+    tagged = read_tagged(record.data, record.public)
+    if tagged is None:
+        return [
+            Property(name, record.public, size=len(record.data), digest=_digest(record.data)) for name in record.names
+        ]
+    wanted = {name.lower(): name for name in record.names}
+    found = [_property(field, record.public) for field in tagged[1] if field.name.lower() in wanted]
     # A value that equals its class's default gets no tag.
-    return found + [Property(name, public, "Default") for key, name in wanted.items() if key not in tagged]
+    untagged = wanted.keys() - {field.name.lower() for field in tagged[1]}
+    return found + [Property(name, record.public, "Default") for key, name in wanted.items() if key in untagged]
 
 
-def read_private(cursor: Cursor) -> tuple[str, list[Property]]:
-    class_path, start, data = cursor.text(), cursor.offset, cursor.part(cursor.integer())
-    names = [cursor.text() for _ in cursor.items()]
-    if bool(names) != bool(data.remaining):
-        raise UnreadableError(start, "a private record has data without names, or names without data")
-    return class_path, _listed(names, data, public=False) if names else []
+def shown(value: object) -> str:
+    if isinstance(value, Members):
+        return f"({', '.join(f'{name}={shown(member)}' for name, member in value.items())})"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {shown(item)}' for key, item in value.items())}}}"
+    if isinstance(value, (tuple, list)):
+        ends = "()" if isinstance(value, tuple) else "{}" if isinstance(value, Elements) else "[]"
+        return f"{ends[0]}{', '.join(map(shown, value))}{ends[1]}"
+    if isinstance(value, float):
+        return repr(value + 0.0).removesuffix(".0")
+    if isinstance(value, str):
+        return value if isinstance(value, Size) else f'"{value}"'
+    return "unset" if value is None else str(value).lower()
 
 
-def read_public(cursor: Cursor, bag_version: int) -> tuple[str, list[Property]]:
-    class_path, data = cursor.text(), Cursor(b"")
-    if cursor.boolean():
-        if not 0 < bag_version <= NEWEST_BAG:
-            raise UnreadableError(cursor.offset, f"property bag version {bag_version} is not known")
-        for _ in cursor.items(30):
-            _skip_descriptor(cursor, bag_version)
-        data = cursor.part(cursor.integer())
-    names = [cursor.text() for _ in cursor.items()]
-    return class_path, _listed(names, data, public=True) if names else []
+def value_of(prop: Property) -> str:
+    if prop.type == "Default":
+        return "class default"
+    return size_of(prop.size, prop.digest) if prop.digest else shown(prop.value)
 
 
-def _skip_descriptor(cursor: Cursor, version: int) -> None:
-    cursor.text()
-    cursor.part(16)
-    cursor.text()
-    cursor.byte()
-    containers = cursor.byte()
-    cursor.part(containers if version >= 2 else 0)
-    if cursor.boolean():
-        for _ in cursor.items(8):
-            cursor.text()
-            cursor.text()
-        if version >= 3:
-            cursor.text()
-    # Versions 4 and 5 are assumed, from third-party readers. The self-test probes them.
-    cursor.part(8 if version >= 4 else 0)
-    if version >= 5:
-        cursor.byte()
-        cursor.text()
+def differences(name: str, before: Any, after: Any) -> Iterator[tuple[str, str, str]]:
+    """Each member or element that differs, with both values."""
+    if type(before) is not type(after) or not isinstance(before, (list, dict)):
+        yield from [(name, shown(before), shown(after))] * (shown(before) != shown(after))
+        return
+    old, new = (_by_place(name, each) for each in (before, after))
+    for place in {**old, **new}:
+        if place in old and place in new:
+            yield from differences(place, old[place], new[place])
+        else:
+            yield place, *(shown(side[place]) if place in side else "absent" for side in (old, new))  # type: ignore[misc]
+
+
+def _by_place(name: str, value: Any) -> dict[str, Any]:
+    if isinstance(value, dict):
+        return {
+            f"{name}.{key}" if isinstance(value, Members) else f"{name}[{key}]": each for key, each in value.items()
+        }
+    return {f"{name}[{shown(each) if isinstance(value, Elements) else i}]": each for i, each in enumerate(value)}

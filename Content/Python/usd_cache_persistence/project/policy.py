@@ -175,6 +175,17 @@ def default_cache(project: Project) -> str:
     return _named_cache([*committed, *sorted(project.saved.glob("Config/*Editor/USDCore.ini"))])
 
 
+def snapshot_directory(project: Project) -> str:
+    """Read alone, so that a mistake elsewhere in the file does not stop a save."""
+    lines = effective(read_ini(project.policy_file).select("World", "SnapshotDirectory"))
+    return _path(_uncommented(lines[-1].raw).strip('"')) if lines else ""
+
+
+def ignores_of(project: Project) -> tuple[Ignore, ...]:
+    """The rest of the file is not read unless it has a [Check]."""
+    return Policy(project).ignores if read_ini(project.policy_file).select("Check") else ()
+
+
 class Policy:
     """The whole file, checked as it is read."""
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from usd_cache_persistence.formats.document import Document
 from usd_cache_persistence.formats.names import short_name
-from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, Spawned, without_pie
-from usd_cache_persistence.formats.properties import Property
+from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, Spawned, view, without_pie
+from usd_cache_persistence.formats.properties import Property, differences, shown, value_of
+from usd_cache_persistence.world.places import GAME
+from usd_cache_persistence.world.rewriting import Rewriting
 
 # Beyond this many pairs, spawned actors of a class are matched in order and not by distance.
 MOST_PAIRS = 250_000
@@ -26,23 +30,14 @@ class Change:
     after: str | None = None
 
 
-def shown(value: object) -> str:
-    if isinstance(value, tuple):
-        return f"({', '.join(map(shown, value))})"
-    if isinstance(value, float):
-        return repr(value + 0.0).removesuffix(".0")
-    return f'"{value}"' if isinstance(value, str) else str(value).lower()
-
-
-def value_of(prop: Property) -> str:
-    if prop.type == "Default":
-        return "class default"
-    return f"<{prop.size} bytes, {prop.digest[:6]}>" if prop.value is None else shown(prop.value)
-
-
 def object_name(path: str) -> str:
     """Without its level."""
     return path.partition(":")[2].partition(".")[2] or path
+
+
+def comparable(document: Document, map: str) -> Payload:
+    """The same whichever way the game was run."""
+    return view(Rewriting(document, map, GAME).document)
 
 
 def diff(first: Payload, second: Payload) -> list[Change]:
@@ -63,11 +58,21 @@ def diff(first: Payload, second: Payload) -> list[Change]:
 
 def _properties(level: str, owner: str, old: dict[str, ObjectState], new: dict[str, ObjectState]) -> Iterator[Change]:
     for name in sorted(old.keys() | new.keys()):
-        before, after = ({p.name: value_of(p) for p in s[name].properties} if name in s else {} for s in (old, new))
+        if name in old and name in new and old[name].stored == new[name].stored:
+            continue
+        before, after = ({p.name: p for p in s[name].properties} if name in s else {} for s in (old, new))
         for prop in sorted(before.keys() | after.keys()):
-            if before.get(prop) != after.get(prop):
-                holder = ".".join(filter(None, (owner, name)))
-                yield Change(level, "property", holder, prop, before.get(prop), after.get(prop))
+            for change in _differences(prop, before.get(prop), after.get(prop)):
+                yield Change(level, "property", ".".join(filter(None, (owner, name))), *change)
+
+
+def _differences(
+    name: str, before: Property | None, after: Property | None
+) -> Iterable[tuple[str, str | None, str | None]]:
+    if before and after and before.type == after.type and not (before.digest or after.digest):
+        return differences(name, before.value, after.value)
+    old, new = (prop and value_of(prop) for prop in (before, after))
+    return [(name, old or None, new or None)] if old != new else []
 
 
 def _label(actor: Spawned) -> str:
@@ -75,8 +80,11 @@ def _label(actor: Spawned) -> str:
 
 
 def _unmatched(actors: list[Spawned], others: list[Spawned]) -> list[Spawned]:
-    by_text = {repr(actor): actor for actor in actors}
-    return [by_text[text] for text in (Counter(map(repr, actors)) - Counter(map(repr, others))).elements()]
+    def key(actor: Spawned) -> object:
+        return struct.pack("<10d", *actor.transform), *((part.path, part.stored) for part in actor.parts)
+
+    by_key = {key(actor): actor for actor in actors}
+    return [by_key[each] for each in (Counter(map(key, actors)) - Counter(map(key, others))).elements()]
 
 
 def _spawned(level: str, old: list[Spawned], new: list[Spawned]) -> Iterator[Change]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import io
 import json
@@ -11,7 +12,7 @@ import zlib
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.errors import DamagedError, UsageError
@@ -43,6 +44,8 @@ class Header:
     sha256: str = ""
     # Counts automatic snapshots in the order of writing, which no clock can upset. 0 if it is not known.
     sequence: int = 0
+    # Levels and objects that matched nothing when this session was resumed, which the engine may save again.
+    unmatched: tuple[str, ...] = ()
 
     @property
     def foreign(self) -> bool:
@@ -59,21 +62,32 @@ def require_size(size: int, what: str) -> None:
 
 
 def write(file: Path, header: Header, payload: bytes) -> Header:
+    with storage.replacing(file) as stream:
+        return _write(stream, header, payload)
+
+
+def as_bytes(header: Header, payload: bytes) -> bytes:
+    _write(stream := io.BytesIO(), header, payload)
+    return stream.getvalue()
+
+
+def _write(stream: BinaryIO, header: Header, payload: bytes) -> Header:
     require_size(len(payload), f"The payload of {header.name}")
     header = replace(header, bytes=len(payload), sha256=hashlib.sha256(payload).hexdigest())
     text = json.dumps(asdict(header)).encode()
+    if len(text) > MAX_HEADER:
+        raise UsageError(f"The header of {header.name[:120]} would be larger than {MAX_HEADER:,} bytes.")
     start = _START.pack(MAGIC, FORMAT.version, len(text)) + text
     deflate, crc, view = zlib.compressobj(COMPRESSION), 0, memoryview(payload)
-    with storage.replacing(file) as stream:
-        stream.write(start + hashlib.sha256(start).digest())
-        for offset in range(0, len(payload) + 1, storage.CHUNK):
-            piece = deflate.compress(view[offset : offset + storage.CHUNK])
-            if offset + storage.CHUNK > len(payload):
-                piece += deflate.flush()
-            # A deflate stream has bits that change nothing, so the stored bytes get a check of their own.
-            crc = zlib.crc32(piece, crc)
-            stream.write(piece)
-        stream.write(crc.to_bytes(4, "little"))
+    stream.write(start + hashlib.sha256(start).digest())
+    for offset in range(0, len(payload) + 1, storage.CHUNK):
+        piece = deflate.compress(view[offset : offset + storage.CHUNK])
+        if offset + storage.CHUNK > len(payload):
+            piece += deflate.flush()
+        # A deflate stream has bits that change nothing, so the stored bytes get a check of their own.
+        crc = zlib.crc32(piece, crc)
+        stream.write(piece)
+    stream.write(crc.to_bytes(4, "little"))
     return header
 
 
@@ -82,7 +96,7 @@ def _damaged(file: Path, problem: str) -> DamagedError:
 
 
 def _is_sound(header: Header) -> bool:
-    texts = (header.name, header.map, header.engine, header.origin, header.session, header.sha256)
+    texts = (header.name, header.map, header.engine, header.origin, header.session, header.sha256, *header.unmatched)
     triples = [header.player[name] for name in ("location", "rotation", "view")] if header.player is not None else []
     return (
         all(type(text) is str for text in texts)
@@ -94,6 +108,14 @@ def _is_sound(header: Header) -> bool:
     )
 
 
+def header_of(fields: Any) -> Header | None:
+    with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError, AttributeError):
+        fields = {"sequence": 0, **fields, "unmatched": tuple(fields.get("unmatched", ()))}
+        if _is_sound(header := Header(**{name: fields[name] for name in Header.__dataclass_fields__})):
+            return header
+    return None
+
+
 def _header(stream: BinaryIO, file: Path) -> Header:
     start = stream.read(_START.size)
     magic, version, length = _START.unpack(start) if len(start) == _START.size else (b"", 0, 0)
@@ -103,14 +125,10 @@ def _header(stream: BinaryIO, file: Path) -> Header:
     if stream.read(32) != hashlib.sha256(start + text).digest():
         raise _damaged(file, "its header fails its checksum")
     FORMAT.require(version, file)
-    try:
-        fields = {"sequence": 0, **json.loads(text)}
-        header = Header(**{name: fields[name] for name in Header.__dataclass_fields__})
-        if not _is_sound(header):
-            raise ValueError
-    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
-        raise _damaged(file, "its header is not valid") from None
-    return header
+    with contextlib.suppress(ValueError, RecursionError):
+        if header := header_of(json.loads(text)):
+            return header
+    raise _damaged(file, "its header is not valid")
 
 
 def read_header(file: Path) -> Header:

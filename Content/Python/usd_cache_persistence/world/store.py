@@ -1,5 +1,7 @@
 """The project's snapshots."""
 
+from __future__ import annotations
+
 import os
 import time
 import unicodedata
@@ -13,6 +15,8 @@ from usd_cache_persistence.base.locks import Lock
 from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import DamagedError, NewerFormatError, RefusedError, UcpError, UsageError
 from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.policy import snapshot_directory
+from usd_cache_persistence.project.working_copy import WorkingCopy
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.snapshot_file import SUFFIX, Header
 
@@ -42,21 +46,33 @@ def clean_name(name: str) -> str:
 
 
 class Store:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    """Named snapshots go to `shared`, if the policy has a SnapshotDirectory, through the working copy."""
+
+    def __init__(self, project: Project, working_copy: WorkingCopy | None = None) -> None:
+        self._project, self._working_copy = project, working_copy or WorkingCopy()
         self.folder = project.store / "snapshots"
         self.forgotten = project.store / "trash" / "snapshots"
+
+    @property
+    def shared(self) -> Path:
+        directory = "" if self._project.sandboxed else snapshot_directory(self._project)
+        return self._project.root / directory if directory else self.folder
+
+    @property
+    def folders(self) -> list[Path]:
+        return list(dict.fromkeys((self.shared, self.folder)))
 
     def lock(self) -> Lock:
         return self._project.lock("snapshots", "the snapshots")
 
-    def file_of(self, name: str) -> Path:
-        return self.folder / (storage.file_name(name, name) + SUFFIX)
+    def file_of(self, name: str, automatic: bool = False) -> Path:
+        files = [folder / (storage.file_name(name, name) + SUFFIX) for folder in self.folders]
+        return next(filter(Path.exists, files), files[-1 if automatic else 0])
 
     def scan(self) -> tuple[list[Snapshot], dict[Path, str]]:
         """The snapshots, oldest first, from their headers alone; and the files that cannot be read."""
         found, unreadable = [], {}
-        for file in self.folder.glob(f"*{SUFFIX}"):
+        for file in (file for folder in self.folders for file in folder.glob(f"*{SUFFIX}")):
             try:
                 found.append(Snapshot(snapshot_file.read_header(file), file))
             except FileNotFoundError:
@@ -96,15 +112,20 @@ class Store:
             while numbered and self.file_of(name).exists():
                 number += 1
                 name = f"{header.name}-{number}"
-            file = self.file_of(name)
+            file = self.file_of(name, header.automatic)
+            tracked, new = file.parent != self.folder, not file.exists()
             if not overwrite:
                 self.require_free(name)
-            elif file.exists():
+            elif not new:
+                self._working_copy.claim([file] * tracked)
                 storage.copy(file, kept := self._place_in_trash(file))
                 os.utime(kept)
             earlier = (snapshot.header.sequence for snapshot in self.scan()[0]) if header.automatic else ()
             header = replace(header, name=name, sequence=max(earlier, default=0) + header.automatic)
-            return Snapshot(snapshot_file.write(file, header, payload), file)
+            snapshot = Snapshot(snapshot_file.write(file, header, payload), file)
+            if tracked and new:
+                self._working_copy.add([file])
+            return snapshot
 
     def _place_in_trash(self, file: Path) -> Path:
         self.forgotten.mkdir(parents=True, exist_ok=True)
@@ -113,9 +134,15 @@ class Store:
     def forget(self, files: Iterable[Path]) -> None:
         """Move to the trash. The caller holds the lock."""
         for file in files:
-            # Its time in the trash counts from now.
-            os.utime(file)
-            storage.rename(file, self._place_in_trash(file))
+            if file.parent == self.folder:
+                # Its time in the trash counts from now.
+                os.utime(file)
+                storage.rename(file, self._place_in_trash(file))
+            else:
+                self._working_copy.claim([], deleted=[file])
+                storage.copy(file, kept := self._place_in_trash(file))
+                os.utime(kept)
+                self._working_copy.delete([file])
 
     def old_trash(self, max_age: timedelta) -> list[Path]:
         files = self.forgotten.glob(f"*{SUFFIX}")

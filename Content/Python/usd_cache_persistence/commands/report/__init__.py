@@ -17,11 +17,12 @@ from usd_cache_persistence.commands.report import page
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, output
 from usd_cache_persistence.errors import DamagedError
+from usd_cache_persistence.formats.document import read_document
 from usd_cache_persistence.formats.names import package_of, short_name
-from usd_cache_persistence.formats.payload import Payload, read_payload
+from usd_cache_persistence.formats.payload import Payload
 from usd_cache_persistence.project.working_copy import require_replaceable
 from usd_cache_persistence.world import snapshot_file
-from usd_cache_persistence.world.diff import describe, diff
+from usd_cache_persistence.world.diff import comparable, describe, diff
 from usd_cache_persistence.world.store import Snapshot, Store
 
 MOST_SNAPSHOTS, MOST_CHANGES = 50, 100
@@ -59,7 +60,7 @@ def _history(snapshots: list[Snapshot]) -> list[dict[str, Any]]:
         header = snapshot.header
         row: dict[str, Any] = {"name": header.name, "time": local_time(header.created), "bytes": header.bytes}
         try:
-            payload = read_payload(snapshot_file.read(snapshot.file)[1])
+            payload = comparable(read_document(snapshot_file.read(snapshot.file)[1]), header.map)
         except DamagedError as error:
             row["problem"] = str(error)
         else:

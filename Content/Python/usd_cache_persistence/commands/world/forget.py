@@ -11,6 +11,7 @@ from usd_cache_persistence.base import clock
 from usd_cache_persistence.base.wording import count, table
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, Verb, flag, switch
+from usd_cache_persistence.commands.world.common import store_of
 from usd_cache_persistence.errors import DamagedError
 from usd_cache_persistence.project.policy import Policy
 from usd_cache_persistence.world import retention, snapshot_file
@@ -69,7 +70,7 @@ class Request(Verb[ForgetPlan]):
         return [Forgotten(s.name, str(s.file), reason, s.header.created) for s in old]
 
     def run(self, context: Context) -> ForgetPlan:
-        store = Store(context.project)
+        store = store_of(context)
 
         def apply(plan: ForgetPlan) -> ForgetPlan:
             with store.lock():

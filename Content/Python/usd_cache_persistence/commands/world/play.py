@@ -8,10 +8,10 @@ from typing import Any
 
 from usd_cache_persistence.commands.result import Pending, Result
 from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb, flag, switch
-from usd_cache_persistence.commands.world.common import Saved, snapshot_json
+from usd_cache_persistence.commands.world.common import Saved, differing, snapshot_json, store_of, today
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.names import parse_package
-from usd_cache_persistence.world.store import Store, clean_name
+from usd_cache_persistence.world.store import clean_name
 
 
 class Played(Result):
@@ -20,14 +20,17 @@ class Played(Result):
     resumed: str | None
     saved: Saved | None
     notes: Sequence[str] = ()
+    unmatched: Sequence[str] = ()
+    not_taken: Sequence[str] = ()
 
     def _data(self) -> dict[str, Any]:
         saved = snapshot_json(self.saved.snapshot) if self.saved else None
-        return {"map": self.map, "seconds": self.seconds, "resumed": self.resumed, "saved": saved}
+        return {**super()._data(), "saved": saved}
 
     def _lines(self) -> Iterable[str]:
         start = f' from "{self.resumed}"' if self.resumed else ""
         yield f"Played {self.map}{start} for {self.seconds:g} s."
+        yield from differing(self.unmatched, self.not_taken)
         yield from self.saved._lines() if self.saved else ()
 
 
@@ -47,12 +50,14 @@ class Request(Verb[Pending]):
     force: bool = switch("--force", "resume an imported payload that cannot be checked")
 
     def run(self, context: Context) -> Pending:
-        editor, store = context.live, Store(context.project)
+        editor, store = context.live, store_of(context)
         editor.require_persistence()
         editor.require_not_playing("Playing a map")
         if self.save and not self.overwrite:
             store.require_free(self.save)
-        restore = None if self.start_from is None else editor.restore(context.project, self.start_from, self.force)
+        restore = (
+            None if self.start_from is None else editor.restore(store, self.start_from, self.force, today(context))
+        )
         editor.open_map(self.map)
         if restore:
             restore.check()
@@ -61,8 +66,9 @@ class Request(Verb[Pending]):
             return Saved("Saved", *editor.save(store, self.save, self.overwrite)) if self.save else None
 
         def steps() -> Steps:
-            played, notes, saved = yield from editor.play(restore, self.seconds, save)
-            notes = [*dict.fromkeys([*notes, *(saved.notes if saved else ())])]
-            return Played(played, self.seconds, restore.snapshot.name if restore else None, saved, notes)
+            played, restored, saved = yield from editor.play(restore, self.seconds, save)
+            notes = [*dict.fromkeys(note for each in (restored, saved) if each for note in each.notes)]
+            name, *lists = (restored.snapshot.name, restored.unmatched, restored.not_taken) if restored else (None,)
+            return Played(played, self.seconds, name, saved, notes, *lists)
 
         return context.later(f"Playing {self.map}.", steps())

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Callable
 
 from usd_cache_persistence.commands.result import Pending, Result
 from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb
-from usd_cache_persistence.commands.world.common import Saved
+from usd_cache_persistence.commands.world.common import Saved, store_of, today
 from usd_cache_persistence.errors import CancelledError
-from usd_cache_persistence.world.store import Store
 
 if TYPE_CHECKING:
     from usd_cache_persistence.engine.ticks import Job
@@ -22,16 +21,18 @@ class Request(Verb[Pending]):
 
     def run(self, context: Context) -> Pending:
         editor = context.live
-        restore = editor.restore(context.project, self.name, self.force)
+        restore = editor.restore(store_of(context), self.name, self.force, today(context))
         restore.check()
 
         def steps() -> Steps:
-            resumed = yield from editor.resume(restore, Store(context.project), self.on_waiting)
+            resumed = yield from editor.resume(restore, store_of(context), self.on_waiting)
             return Saved("Resumed", *resumed)
 
         def announce(job: Job[Result]) -> None:
             if not isinstance(job.error, CancelledError):
-                (editor.say if job.value and not job.value.notes else editor.warn)(str(job.error or job.value))
+                data = job.value.to_json() if job.value else {}
+                clean = data and not any(data[key] for key in ("notes", "unmatched", "not_taken"))
+                (editor.say if clean else editor.warn)(str(job.error or job.value))
 
         pending = context.later(f'Resuming "{restore.snapshot.name}" in a fresh play session.', steps(), resumes=True)
         pending.job.when_done(announce)

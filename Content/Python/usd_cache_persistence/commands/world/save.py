@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from usd_cache_persistence.commands.runner import Context, Needs, Verb
-from usd_cache_persistence.commands.world.common import Saved
-from usd_cache_persistence.world.store import Store
+from usd_cache_persistence.commands.world.common import Saved, store_of
 
 
 class Request(Verb[Saved]):
@@ -13,4 +12,4 @@ class Request(Verb[Saved]):
     overwrite: bool = False
 
     def run(self, context: Context) -> Saved:
-        return Saved("Saved", *context.live.save(Store(context.project), self.name, self.overwrite))
+        return Saved("Saved", *context.live.save(store_of(context), self.name, self.overwrite))

@@ -77,6 +77,7 @@ def create(package: str, directory: str = "", like: str = "") -> None:
         if not packages.folder_of(place):
             raise UsageError(f"{path} is not in a content folder. Use a path under /Game.")
     tools = unreal.AssetToolsHelpers.get_asset_tools()
+    cache: unreal.Object | None
     if like:
         registry.complete()
         cache = unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).duplicate_asset(like, package)

@@ -1,14 +1,19 @@
 """Play and the persistence manager. These use the open level and the project's own settings."""
 
+from dataclasses import replace
+
 import unreal
 
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.contract.bench import Bench
 from usd_cache_persistence.engine.contract.checks import check, expect, only_if
-from usd_cache_persistence.engine.game import play_session, resuming, running
+from usd_cache_persistence.engine.game import play_session, resuming, running, settings
+from usd_cache_persistence.engine.game.classes import LiveClasses
 from usd_cache_persistence.engine.game.running import Game
 from usd_cache_persistence.engine.ticks import Steps
+from usd_cache_persistence.formats.document import read_document, write_document
 from usd_cache_persistence.formats.payload import Payload, read_payload
+from usd_cache_persistence.world import restoring
 
 
 def _playing() -> Steps[None]:
@@ -68,6 +73,28 @@ def player_can_be_placed(bench: Bench) -> Steps[None]:
     Game().place_player({**player, "location": wanted})
     moved = (Game().player() or player)["location"]
     expect(abs(moved[2] - wanted[2]) < 1, f"it is at {moved}, not at {wanted}")
+
+
+@check("The persistence settings can be read from their default object")
+def settings_are_readable(bench: Bench) -> None:
+    only_if(running.has_manager_api(), "the persistence manager has no Python API here")
+    expect(settings.running(), "their class was not found")
+
+
+@check("A private record that lists a property and has no tag keeps its object tracked")
+def empty_records_track(bench: Bench) -> Steps[None]:
+    yield from _playing()
+    game = Game()
+    game.flush_streaming()
+    fresh = read_document(game.capture())
+    tracked = {path for level in fresh.levels for path, _ in level.private}
+    only_if(tracked, "no object in the open level has a private persistent property")
+    levels = [replace(level, spawned=[]) for level in fresh.levels]
+    visible = {level.path.lower() for level in levels}
+    sent = restoring.completed(replace(fresh, levels=levels), fresh, visible, settings.current(), LiveClasses())
+    game.initialize(write_document(sent))
+    now = {path for level in read_document(game.capture()).levels for path, _ in level.private}
+    expect(tracked <= now, f"{len(tracked - now)} objects are no longer tracked")
 
 
 @check("The manager takes its own payload back, and respawns every recorded actor again")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import unreal
 
 from usd_cache_persistence.base.wording import some
-from usd_cache_persistence.engine.game import saving
+from usd_cache_persistence.engine.game import saving, settings
 from usd_cache_persistence.engine.game.classes import LiveClasses
 from usd_cache_persistence.engine.game.running import Game
 from usd_cache_persistence.errors import RefusedError, UsageError
@@ -16,7 +16,6 @@ from usd_cache_persistence.formats.names import package_of, short_name
 from usd_cache_persistence.formats.payload import read_payload, without_pie
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import settings as keys
-from usd_cache_persistence.world.settings import Settings
 from usd_cache_persistence.world.store import Store
 
 
@@ -37,7 +36,7 @@ class Actors:
     def __init__(self, project: Project, actors: str | unreal.Actor | Iterable[str | unreal.Actor] | None) -> None:
         self._project = project
         self._game = Game()
-        self._settings, self._classes = Settings(project), LiveClasses()
+        self._settings, self._classes = settings.current(), LiveClasses()
         self._payload = read_payload(self._game.capture(current=False))
         given = [actors] if isinstance(actors, (str, unreal.Actor)) else actors
         chosen = self._game.selection() if given is None else map(self._find, given)

@@ -16,8 +16,9 @@ class PlaySession:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     # The snapshot that was restored into it.
     restored: str = ""
-    # Objects that the engine stopped tracking at that restore.
+    # Objects that the engine stopped tracking at that restore, and keys that matched nothing.
     untracked: list[str] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)
 
 
 class _Watch:

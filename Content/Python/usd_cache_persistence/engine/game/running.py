@@ -76,23 +76,31 @@ def managers(world: unreal.World) -> list[unreal.LevelStreamingPersistenceManage
     return [each for each in found if each.get_outer() == world]
 
 
+def server_world() -> unreal.World | None:
+    """In multiplayer the editor's game world may be a client's. Failing a server in this process, it is that one."""
+    world = runtime.game_world()
+    if world is None or unreal.SystemLibrary.is_server(world):
+        return world
+    return next(filter(unreal.SystemLibrary.is_server, unreal.EditorLevelLibrary.get_pie_worlds(True)), world)
+
+
 def is_ready() -> bool:
     """Whether a game runs that has a manager, or that never will have."""
-    world = runtime.game_world()
+    world = server_world()
     return world is not None and (bool(managers(world)) or not unreal.SystemLibrary.is_server(world))
 
 
 class Game:
     def __init__(self) -> None:
         require_enabled()
-        world = runtime.game_world()
+        world = server_world()
         if world is None:
             raise RefusedError("No game is running, and only a running game has world state. Press Play first.")
         found = managers(world)
         if not found and not unreal.SystemLibrary.is_server(world):
             raise RefusedError(
                 "The game world is a network client, which has no persistence manager. "
-                "Play standalone or as a listen server."
+                "Play standalone, or with the server in this process."
             )
         if not found:
             raise UcpError("The running game has no persistence manager. `ucp selftest` may say why.")
@@ -131,8 +139,9 @@ class Game:
             controller.set_control_rotation(unreal.Rotator(*player["view"]))
         return True
 
-    def is_sublevel(self, package: str) -> bool:
-        return unreal.GameplayStatics.get_streaming_level(self.world, package) is not None
+    def flush_streaming(self) -> None:
+        """A level that is partway to visible gets nothing from a restore."""
+        unreal.GameplayStatics.flush_level_streaming(self.world)
 
     def levels(self) -> list[unreal.Level]:
         """The persistent level first."""

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+import engine_names
 import fake_unreal
 from fake_unreal import api, shapes
 from studio import SHARED
@@ -34,7 +35,11 @@ UNSTUBBED = {
     "recreate_actor_in_level(actor, new_owning_level) recreate_actor_in_persistent_level(actor)",
     "UsdStageActor": "set_root_layer(root_file_path) set_asset_cache(new_cache) set_usd_asset_cache(new_cache) "
     "get_generated_assets(prim_path) get_generated_component(prim_path) get_source_prim_path(object) "
-    "get_time() set_time(time)",
+    "get_time() set_time(time) set_initial_load_set(new_load_set) set_purposes_to_load(new_purposes_to_load) "
+    "set_render_context(new_render_context)",
+    "UsdStageImportOptions": "",
+    "UsdStageImportFactory": "",
+    "UsdStageAssetImportFactory": "",
     "UsdAssetCacheFactory": "",
     "LevelStreamingPersistenceSettings": "",
 }
@@ -67,45 +72,38 @@ def members(face):
 
 @pytest.fixture(scope="module")
 def stub():
-    """Read line by line, since it does not parse. Maps each class to its base and its members."""
     try:
-        file = importlib.metadata.distribution("unreal-stub").locate_file("unreal/unreal.py")
+        return engine_names.read_stub()
     except importlib.metadata.PackageNotFoundError:
         pytest.skip("the unreal-stub package is not installed")
-    classes = {"": ("", {})}
-    scope = classes[""][1]
-    for line in file.read_text(encoding="utf-8-sig").splitlines():
-        if found := re.match(r"class (\w+)(?:\((\w+))?", line):
-            scope = classes.setdefault(found[1], (found[2], {}))[1]
-        elif found := re.match(r"(    )?def (\w+)\((.*)\)[^)]*:$", line):
-            (scope if found[1] else classes[""][1]).setdefault(found[2], parameters(found[3]))
-        elif found := re.match(r"    - ``(\w+)`` \(|    ([A-Z_0-9]+): ", line):
-            scope.setdefault(found[1] or found[2], [])
-    return classes
 
 
-def inherited(stub, name):
-    base, own = stub[name]
-    return {**(inherited(stub, base) if base in stub else {}), **own}
+def test_the_list_of_the_engines_names_is_the_stubs(stub):
+    assert engine_names.FILE.read_text() == engine_names.text(stub), "Run tests/support/engine_names.py."
 
 
 @pytest.mark.parametrize("name", sorted(set(api.__all__) - UNSTUBBED.keys() - UNSTUBBED_VALUES))
 def test_each_name_and_parameter_list_is_the_stubs(stub, name):
     thing = getattr(api, name)
     if inspect.isfunction(thing):
-        assert ours(thing) == stub[""][1][name]
+        assert ours(thing) == parameters(stub[""][1][name])
         return
-    real = inherited(stub, name)
+    real = engine_names.inherited(stub, name)
     if issubclass(thing, enum.Enum):
         assert thing.__members__.keys() <= real.keys()
         return
     fields = {field.name for field in dataclasses.fields(thing)} if dataclasses.is_dataclass(thing) else set()
     assert members(thing).keys() - fields - {"items"} <= real.keys()
     assert vars(thing).get("_properties", {}).keys() <= real.keys()
+    access = {
+        **dict.fromkeys(vars(thing).get("_visible", ()), "get"),
+        **dict.fromkeys(vars(thing).get("_writable", ()), "set"),
+    }
+    assert access == {n: real[n] for n in access}
     functions = {n: member for n, member in members(thing).items() if inspect.isfunction(member) and n in real}
     if "__init__" in vars(thing) and name != "StructBase":
         functions["__init__"] = thing.__init__
-    assert {n: ours(function) for n, function in functions.items()} == {n: real[n] for n in functions}
+    assert {n: ours(function) for n, function in functions.items()} == {n: parameters(real[n]) for n in functions}
 
 
 @pytest.mark.parametrize("name", UNSTUBBED)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from fake_unreal import api
-from fake_unreal.core import guard
+from fake_unreal.core import guard, lacking
 from fake_unreal.core.objects import Obj, key
 from fake_unreal.core.package_file import Header
 from fake_unreal.core.packages import WORLD
@@ -24,6 +24,15 @@ from fake_unreal.values import Vector, to_stored
 
 # One module object for the whole process, since code under test keeps its `import unreal`.
 MODULE = types.ModuleType("unreal", "The headless engine.")
+
+
+def _missing(name: str) -> object:
+    if name in api.__all__ and not guard.running:
+        raise AttributeError(f"unreal.{name} needs a running engine. Use the unreal_editor fixture.")
+    raise lacking.NoSuchName([lacking.MODULE], name)
+
+
+vars(MODULE)["__getattr__"] = _missing
 
 
 @dataclasses.dataclass(frozen=True)
@@ -289,8 +298,8 @@ class Editor:
     def urls(self) -> list[str]:
         return self._session.slate.urls
 
-    def answer(self, *answers: bool | str) -> None:
-        """Queue answers to the next questions: yes or no, or the text to type."""
+    def answer(self, *answers: bool | str | Mapping[str, object]) -> None:
+        """Queue answers to the next questions: yes or no, the text to type, or a form's values by property."""
         self._session.slate.answers += answers
 
     def cancel_after(self, steps: int | None) -> None:

@@ -2,12 +2,51 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
 import fake_unreal
+
+
+class _WhileCollecting(MetaPathFinder, Loader):
+    """Starts an editor for a module that imports `unreal` at its top. It is closed before the first test."""
+
+    editor: fake_unreal.Editor | None = None
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name != "unreal":
+            return None
+        # A project's own `unreal` wins, but not the unreal-stub package, which does not parse.
+        other = PathFinder.find_spec(name)
+        own = other and other.origin and not Path(other.origin).parent.parent.joinpath("unreal/unreal.py").exists()
+        return None if own else ModuleSpec(name, self)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self.editor = fake_unreal.install(sandbox=False)
+
+    def finish(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+        if self.editor:
+            self.editor.close()
+
+
+_collecting = _WhileCollecting()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests() -> None:
+    sys.meta_path.insert(0, _collecting)
+
+
+def pytest_collection_finish() -> None:
+    _collecting.finish()
 
 
 @pytest.fixture(params=fake_unreal.VERSIONS)

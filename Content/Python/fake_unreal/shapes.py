@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from fake_unreal import api
-from fake_unreal.api import usd
+from fake_unreal.api import assets, usd
+from fake_unreal.core import lacking
+from fake_unreal.core.packages import REDIRECTOR
 from fake_unreal.core.session import Launch
 
 VERSIONS = ("5.4", "5.6", "5.8")
@@ -45,6 +47,11 @@ def shape(launch: Launch) -> tuple[dict[str, Any], dict[str, type]]:
         for face in names.values()
         if isinstance(face, type) and issubclass(face, api.Object)
     }
+    classes[REDIRECTOR] = assets.ObjectRedirector
     if launch.version != "5.8":
         names = {name: value for name, value in names.items() if not name.startswith("LevelStreamingPersist")}
+    without = () if "USDImporter" in launch.plugins else lacking.engine_names()[lacking.MODULE]
+    absent = {*api.__all__, *(name for name in without if name.startswith("Usd"))} - names.keys()
+    lacking.absent = {f"{lacking.MODULE}.{name}" for name in absent}
+    lacking.absent.update(f"{owner.__name__}.{name}" for owner, name in _MEMBERS)
     return names, classes

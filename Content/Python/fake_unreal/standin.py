@@ -8,6 +8,7 @@ import re
 import runpy
 import shlex
 import sys
+import time
 import traceback
 from pathlib import Path
 
@@ -112,6 +113,11 @@ def run_editor(version: str, line: str) -> int:
             _run(str(folder / "init_unreal.py"))
     if commandlet:
         code = 255 if not _run(option(line, "script")) else int(bool(session.log.errors))
+    elif not option(line, "ExecutePythonScript"):
+        code = 0
+        while not session.quitting:
+            time.sleep(1 / 60)
+            editor.tick()
     else:
         succeeded = _run(option(line, "ExecutePythonScript"))
         code = 3 if not succeeded and "-scripterrorsarefatal" in line.lower() else 0

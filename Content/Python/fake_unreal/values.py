@@ -51,7 +51,15 @@ class Array(Sequence[T]):
     """Neither a list nor a buffer."""
 
     def __init__(self, type: type) -> None:
-        self._items: Sequence[T] = []
+        self._type = type
+        self._items: Any = []
+
+    def append(self, value: T) -> None:
+        self._items.append(Name(value) if self._type is Name and isinstance(value, str) else value)
+
+    def extend(self, values: Iterable[T]) -> None:
+        for value in values:
+            self.append(value)
 
     def __getitem__(self, index: Any) -> Any:
         return self._items[index]
@@ -102,7 +110,7 @@ class Set(AbstractSet[T]):
 
 def array(items: Iterable[T]) -> Array[T]:
     result: Array[T] = Array(object)
-    result._items = items if isinstance(items, bytes) else list(items)  # type: ignore[assignment]
+    result._items = items if isinstance(items, bytes) else list(items)
     return result
 
 
@@ -142,11 +150,26 @@ def copy_of(value: T) -> T:
     return copy.deepcopy(value) if isinstance(value, (StructBase, list, set, dict)) else value
 
 
+def floats(value: T) -> T:
+    """A copy of a vector or a rotator, whose members a script may have given as whole numbers."""
+    return type(value)(*map(float, vars(value).values()))
+
+
 @dataclass
 class Vector(StructBase):
     x: float = 0.0
     y: float = 0.0
     z: float = 0.0
+
+    def __add__(self, other: Vector) -> Vector:
+        return Vector(self.x + other.x, self.y + other.y, self.z + other.z)
+
+    def __sub__(self, other: Vector) -> Vector:
+        return Vector(self.x - other.x, self.y - other.y, self.z - other.z)
+
+    def __mul__(self, other: Vector | float) -> Vector:
+        by = other if isinstance(other, Vector) else Vector(other, other, other)
+        return Vector(self.x * by.x, self.y * by.y, self.z * by.z)
 
 
 @dataclass

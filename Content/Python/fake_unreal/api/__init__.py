@@ -4,7 +4,6 @@ from fake_unreal.api.actors import (
     Actor,
     ActorComponent,
     Controller,
-    EditorLevelLibrary,
     EditorLevelUtils,
     GameplayStatics,
     Level,
@@ -16,15 +15,23 @@ from fake_unreal.api.actors import (
     PrimitiveComponent,
     SceneComponent,
     SelectedActorIterator,
+    StaticMeshActor,
     StaticMeshComponent,
     World,
 )
-from fake_unreal.api.assets import (
-    AnimSequence,
+from fake_unreal.api.asset_library import EditorAssetLibrary, EditorAssetSubsystem
+from fake_unreal.api.asset_tools import (
+    AssetImportTask,
+    AssetRenameData,
     AssetTools,
     AssetToolsHelpers,
+    UsdStageAssetImportFactory,
+    UsdStageImportFactory,
+    UsdStageImportOptions,
+)
+from fake_unreal.api.assets import (
+    AnimSequence,
     Blueprint,
-    EditorAssetSubsystem,
     EditorLoadingAndSavingUtils,
     EditorSubsystem,
     Factory,
@@ -42,15 +49,13 @@ from fake_unreal.api.assets import (
     TextureParameterValue,
 )
 from fake_unreal.api.editor import (
-    EditorActorSubsystem,
     EditorPythonScripting,
     EditorUtilityLibrary,
     EditorUtilitySubsystem,
-    LevelEditorSubsystem,
     MulticastDelegateBase,
     Paths,
+    ScopedEditorTransaction,
     SystemLibrary,
-    UnrealEditorSubsystem,
     collect_garbage,
     get_editor_subsystem,
     is_editor,
@@ -63,16 +68,20 @@ from fake_unreal.api.editor import (
     unregister_python_shutdown_callback,
     unregister_slate_post_tick_callback,
 )
+from fake_unreal.api.levels import EditorActorSubsystem, EditorLevelLibrary, LevelEditorSubsystem, UnrealEditorSubsystem
 from fake_unreal.api.objects import (
     Class,
     Object,
     ObjectIterator,
     Package,
+    find_asset,
     find_object,
     find_package,
     get_default_object,
     load_asset,
     load_class,
+    load_object,
+    load_package,
     new_object,
     uclass,
     uproperty,
@@ -82,7 +91,13 @@ from fake_unreal.api.persistence import (
     LevelStreamingPersistenceManager,
     LevelStreamingPersistenceSettings,
 )
-from fake_unreal.api.registry import AssetData, AssetRegistry, AssetRegistryDependencyOptions, AssetRegistryHelpers
+from fake_unreal.api.registry import (
+    ARFilter,
+    AssetData,
+    AssetRegistry,
+    AssetRegistryDependencyOptions,
+    AssetRegistryHelpers,
+)
 from fake_unreal.api.source_control import SourceControl, SourceControlState
 from fake_unreal.api.ui import (
     AppMsgType,
@@ -129,6 +144,7 @@ from fake_unreal.values import (
 )
 
 __all__ = [
+    "ARFilter",
     "Actor",
     "ActorComponent",
     "AnimSequence",
@@ -136,9 +152,11 @@ __all__ = [
     "AppReturnType",
     "Array",
     "AssetData",
+    "AssetImportTask",
     "AssetRegistry",
     "AssetRegistryDependencyOptions",
     "AssetRegistryHelpers",
+    "AssetRenameData",
     "AssetTools",
     "AssetToolsHelpers",
     "Blueprint",
@@ -148,6 +166,7 @@ __all__ = [
     "DeveloperSettings",
     "DirectoryPath",
     "EditorActorSubsystem",
+    "EditorAssetLibrary",
     "EditorAssetSubsystem",
     "EditorDialog",
     "EditorLevelLibrary",
@@ -193,6 +212,7 @@ __all__ = [
     "ReloadPackagesInteractionMode",
     "Rotator",
     "SceneComponent",
+    "ScopedEditorTransaction",
     "ScopedSlowTask",
     "SelectedActorIterator",
     "Set",
@@ -204,6 +224,7 @@ __all__ = [
     "SourceControlState",
     "StaticMaterial",
     "StaticMesh",
+    "StaticMeshActor",
     "StaticMeshComponent",
     "StructBase",
     "SystemLibrary",
@@ -226,10 +247,14 @@ __all__ = [
     "UsdInterpolationType",
     "UsdMetadataImportOptions",
     "UsdStageActor",
+    "UsdStageAssetImportFactory",
+    "UsdStageImportFactory",
+    "UsdStageImportOptions",
     "UsdStageState",
     "Vector",
     "World",
     "collect_garbage",
+    "find_asset",
     "find_object",
     "find_package",
     "get_default_object",
@@ -237,6 +262,8 @@ __all__ = [
     "is_editor",
     "load_asset",
     "load_class",
+    "load_object",
+    "load_package",
     "log",
     "log_error",
     "log_flush",

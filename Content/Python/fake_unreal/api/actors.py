@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
+from fake_unreal.api.assets import StaticMesh
 from fake_unreal.api.objects import Class, Object, class_of, unwrap, wrap
 from fake_unreal.core import worlds
 from fake_unreal.core.guard import current
-from fake_unreal.values import Array, Name, Rotator, Vector, array, copy_of
+from fake_unreal.values import Array, Name, Rotator, Transform, Vector, array, copy_of, floats
 
 
 class World(Object):
@@ -27,9 +28,18 @@ class LevelStreaming(Object):
 class ActorComponent(Object):
     _module = "Engine"
 
+    def get_owner(self) -> Actor | None:
+        owner = self.get_outer()
+        return owner if isinstance(owner, Actor) else None
+
 
 class SceneComponent(ActorComponent):
-    _properties = {"relative_location": Vector(), "relative_rotation": Rotator()}
+    _properties = {
+        "relative_location": Vector(),
+        "relative_rotation": Rotator(),
+        "relative_scale3d": Vector(1.0, 1.0, 1.0),
+    }
+    _visible = tuple(_properties)
 
 
 class PrimitiveComponent(SceneComponent):
@@ -43,28 +53,106 @@ class MeshComponent(PrimitiveComponent):
 
 class StaticMeshComponent(MeshComponent):
     _properties = {"static_mesh": None}
+    _visible = ("static_mesh",)
+
+    def set_static_mesh(self, new_mesh: StaticMesh) -> bool:
+        old, self._obj.props["staticmesh"] = self._obj.props["staticmesh"], unwrap(new_mesh)
+        return old is not unwrap(new_mesh)
 
 
 class Actor(Object):
+    """Moving one neither marks its level as changed nor can be undone, unless `modify` is called first."""
+
     _module = "Engine"
+    _properties = {"tags": []}
+    _visible: ClassVar[tuple[str, ...]] = ("root_component",)
+    _writable = ("tags",)
+
+    @property
+    def _place(self) -> dict[str, Any]:
+        return self._obj.children[worlds.ROOT].props
+
+    def _get_rootcomponent(self) -> SceneComponent:
+        return wrap(self._obj.children[worlds.ROOT])
+
+    def _get_tags(self) -> Array[Name]:
+        tags: Array[Name] = Array(Name)
+        tags._items = self._obj.props["tags"] = [Name(tag) for tag in self._obj.props["tags"]]
+        return tags
+
+    def actor_has_tag(self, tag: Name | str) -> bool:
+        return Name(tag) in self._obj.props["tags"]
 
     def get_level(self) -> Level:
         return wrap(self._obj.outer)
+
+    def get_actor_label(self, create_if_none: bool = True) -> str:
+        return self._obj.props.get("#label", self._obj.name)
+
+    def set_actor_label(self, new_actor_label: str, mark_dirty: bool = True) -> None:
+        """It need not be unique, and the object keeps its name."""
+        if new_actor_label.strip() not in ("", self.get_actor_label()):
+            self.modify(mark_dirty)
+            self._obj.props["#label"] = new_actor_label.strip()
+
+    def get_folder_path(self) -> Name:
+        return Name(self._obj.props.get("#folder", ""))
+
+    def set_folder_path(self, new_folder_path: Name | str) -> None:
+        self.modify()
+        self._obj.props["#folder"] = str(new_folder_path)
+
+    def get_components_by_class(self, component_class: Class | type | None = None) -> Array[Any]:
+        parts = self._obj.children.values() if component_class else ()
+        return array(wrap(part) for part in parts if class_of(component_class or Object) in part.klass.lineage())
+
+    def get_component_by_class(self, component_class: Class | type | None = None) -> Any:
+        return next(iter(self.get_components_by_class(component_class)), None)
 
     def get_actor_location(self) -> Vector:
         return copy_of(worlds.location_of(self._obj))
 
     def get_actor_rotation(self) -> Rotator:
-        return copy_of(self._obj.children[worlds.ROOT].props["relativerotation"])
+        return copy_of(self._place["relativerotation"])
+
+    def get_actor_scale3d(self) -> Vector:
+        return copy_of(self._place["relativescale3d"])
+
+    def get_actor_transform(self) -> Transform:
+        return Transform(self.get_actor_location(), self.get_actor_rotation(), self.get_actor_scale3d())
+
+    def set_actor_location(self, new_location: Vector, sweep: bool, teleport: bool) -> Any:
+        self._place["relativelocation"] = floats(new_location)
+
+    def add_actor_world_offset(self, delta_location: Vector, sweep: bool, teleport: bool) -> Any:
+        self.set_actor_location(self.get_actor_location() + delta_location, sweep, teleport)
+
+    def set_actor_rotation(self, new_rotation: Rotator, teleport_physics: bool) -> bool:
+        self._place["relativerotation"] = floats(new_rotation)
+        return True
+
+    def set_actor_scale3d(self, new_scale3d: Vector) -> None:
+        self._place["relativescale3d"] = floats(new_scale3d)
 
     def set_actor_location_and_rotation(
         self, new_location: Vector, new_rotation: Rotator, sweep: bool, teleport: bool
     ) -> Any:
-        root = self._obj.children[worlds.ROOT]
-        root.props.update(relativelocation=copy_of(new_location), relativerotation=copy_of(new_rotation))
+        self._place.update(relativelocation=floats(new_location), relativerotation=floats(new_rotation))
+
+    def set_actor_transform(self, new_transform: Transform, sweep: bool, teleport: bool) -> Any:
+        self.set_actor_location_and_rotation(
+            new_transform.translation, new_transform.rotation.rotator(), sweep, teleport
+        )
+        self.set_actor_scale3d(new_transform.scale3d)
 
     def destroy_actor(self) -> None:
         current().worlds.destroy(self._obj)
+
+
+class StaticMeshActor(Actor):
+    _root = "/Script/Engine.StaticMeshComponent"
+    _visible = ("static_mesh_component",)
+    _get_staticmeshcomponent = Actor._get_rootcomponent
 
 
 class Pawn(Actor):
@@ -118,16 +206,6 @@ class GameplayStatics(Object):
     @classmethod
     def get_streaming_level(cls, world_context_object: Object, package_name: Name | str) -> LevelStreaming | None:
         return LevelStreaming() if str(package_name) in world_context_object._obj.state.streaming else None
-
-
-class EditorLevelLibrary(Object):
-    _module = "EditorScriptingUtilities"
-
-    @classmethod
-    def get_pie_worlds(cls, include_dedicated_server: bool) -> Array[World]:
-        state = current().worlds
-        dedicated = state.client_world is not None and not include_dedicated_server
-        return array(wrap(world) for world in (state.client_world, None if dedicated else state.game) if world)
 
 
 class EditorLevelUtils(Object):

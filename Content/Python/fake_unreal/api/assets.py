@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fake_unreal.api.objects import Class, Object, Package, class_of, wrap
+from fake_unreal.api.objects import Class, Object, Package, wrap
 from fake_unreal.core.guard import current
 from fake_unreal.core.packages import WORLD
 from fake_unreal.values import Array, EnumBase, Name, StructBase, Text, array
@@ -18,6 +18,7 @@ class Texture(Object):
 
 class Texture2D(Texture):
     _properties = {"lod_bias": 0, "virtual_texture_streaming": False}
+    _visible, _writable = ("virtual_texture_streaming",), ("lod_bias",)
 
 
 @dataclass
@@ -33,6 +34,7 @@ class MaterialInterface(Object):
 class MaterialInstanceConstant(MaterialInterface):
     _properties = {"parent": None, "override_subsurface_profile": False}
     _read_only = ("texture_parameter_values",)
+    _visible = ("parent", "texture_parameter_values")
 
     def _get_textureparametervalues(self) -> Array[TextureParameterValue]:
         return array(TextureParameterValue(parameter_value=wrap(ref)) for ref in self._obj.refs)
@@ -49,6 +51,13 @@ class StaticMaterial(StructBase):
 class StaticMesh(Object):
     _module = "Engine"
     _properties = {"light_map_resolution": 4}
+    _writable = ("static_materials",)
+
+    def get_material(self, material_index: int) -> MaterialInterface | None:
+        return wrap(dict(enumerate(self._obj.refs)).get(material_index))
+
+    def _set_staticmaterials(self, slots: Iterable[StaticMaterial]) -> None:
+        self._obj.refs = [slot.material_interface._obj for slot in slots if slot.material_interface]
 
     def _get_staticmaterials(self) -> Array[StaticMaterial]:
         return array(StaticMaterial(wrap(ref)) for ref in self._obj.refs)
@@ -75,37 +84,11 @@ class Factory(Object):
     _module = "UnrealEd"
 
 
-class AssetTools(Object):
-    _module = "AssetTools"
-
-    def create_asset(
-        self,
-        asset_name: str,
-        package_path: str,
-        asset_class: Class | type,
-        factory: Factory | None,
-        calling_context: Name | str = "None",
-    ) -> Any:
-        session, package = current(), f"{package_path.rstrip('/')}/{asset_name}"
-        taken = session.packages.on_disk(package) or session.packages.find_asset(package)
-        if taken or not package.startswith("/Game/"):
-            session.log.write("LogAssetTools", "Error", f"Cannot create an asset at {package}.")
-            return None
-        asset = session.packages.create(package, class_of(asset_class).path)
-        asset.modify()
-        return wrap(asset)
-
-
-class AssetToolsHelpers(Object):
-    _module = "AssetTools"
-
-    @classmethod
-    def get_asset_tools(cls) -> AssetTools:
-        return wrap(current().default_object(class_of(AssetTools)))
-
-
 class Blueprint(Object):
     _module = "Engine"
+
+    def generated_class(self) -> Class:
+        return wrap(current().classes.load(f"{self._obj.path}_C"))
 
 
 class ObjectRedirector(Object):
@@ -114,67 +97,6 @@ class ObjectRedirector(Object):
 
 class EditorSubsystem(Object):
     _module = "UnrealEd"
-
-
-def _registered(path: str) -> bool:
-    session = current()
-    if session.refuses_in_play():
-        return False
-    return path.split(".")[0].lower() in session.registry.headers or bool(session.packages.find_asset(path))
-
-
-def _failed(call: str, why: str, result: Any = False) -> Any:
-    current().log.write("LogEditorAssetSubsystem", "Error", f"{call} failed: {why}")
-    return result
-
-
-class EditorAssetSubsystem(EditorSubsystem):
-    def does_asset_exist(self, asset_path: str) -> bool:
-        return _registered(asset_path)
-
-    def load_asset(self, asset_path: str) -> Any:
-        return wrap(current().packages.load(asset_path)) if _registered(asset_path) else None
-
-    def save_asset(self, asset_to_save: str, only_if_is_dirty: bool = True) -> bool:
-        return self.save_loaded_asset(self.load_asset(asset_to_save), only_if_is_dirty)
-
-    def save_loaded_asset(self, asset_to_save: Object | None, only_if_is_dirty: bool = True) -> bool:
-        return asset_to_save is not None and self.save_loaded_assets([asset_to_save], only_if_is_dirty)
-
-    def save_loaded_assets(self, assets_to_save: Iterable[Object], only_if_is_dirty: bool = True) -> bool:
-        if current().refuses_in_play():
-            return False
-        assets = [asset._obj for asset in assets_to_save if asset._obj.package.dirty or not only_if_is_dirty]
-        unregistered = [asset for asset in assets if not asset.package.name.startswith("/Game/") or asset.transient]
-        for asset in unregistered:
-            current().log.write(
-                "LogEditorAssetSubsystem", "Warning", f"{asset.path} is not registered, and is skipped."
-            )
-        results = [current().packages.save(asset) for asset in assets if asset not in unregistered]
-        return all(results)
-
-    def duplicate_asset(self, source_asset_path: str, destination_asset_path: str) -> Any:
-        packages, source = current().packages, self.load_asset(source_asset_path)
-        target = destination_asset_path.split(".")[0]
-        if source is None or _registered(target) or packages.on_disk(target):
-            return _failed("DuplicateAsset", f"{source_asset_path} is missing, or {target} exists.", None)
-        return wrap(packages.duplicate(source._obj, target))
-
-    def delete_asset(self, asset_path_to_delete: str) -> bool:
-        asset = self.load_asset(asset_path_to_delete)
-        return asset is not None and self.delete_loaded_assets([asset])
-
-    def delete_loaded_assets(self, assets_to_delete: Iterable[Object]) -> bool:
-        if current().refuses_in_play():
-            return False
-        current().packages.force_delete([asset._obj for asset in assets_to_delete])
-        return True
-
-    def delete_directory(self, directory_path: str) -> bool:
-        session, inside = current(), directory_path.lower().rstrip("/") + "/"
-        names = [name for name in {*session.registry.headers, *session.objects.packages} if name.startswith(inside)]
-        saved = (session.registry.headers[n].package if n in session.registry.headers else n for n in sorted(names))
-        return self.delete_loaded_assets([wrap(asset) for asset in map(session.packages.load, saved) if asset])
 
 
 class ReloadPackagesInteractionMode(EnumBase):
@@ -221,6 +143,33 @@ class EditorLoadingAndSavingUtils(Object):
     @classmethod
     def unload_packages(cls, packages_to_unload: Iterable[Package]) -> tuple[bool, Text]:
         return current().packages.unload([package._obj for package in packages_to_unload]), Text()
+
+    @classmethod
+    def save_packages(cls, packages_to_save: Iterable[Package], only_dirty: bool) -> bool:
+        packages, wanted = current().packages, [each._obj for each in packages_to_save]
+        assets = (packages.asset_of(package) for package in wanted if package.dirty or not only_dirty)
+        return all([*map(packages.save, filter(None, assets))])
+
+    @classmethod
+    def save_current_level(cls) -> bool:
+        return current().packages.save(current().worlds.editor)
+
+    @classmethod
+    def save_map(cls, world: Object, asset_path: str) -> bool:
+        """Under another name, a level that was never saved is renamed, and any other is copied."""
+        session, obj, package = current(), world._obj, asset_path.split(".")[0]
+        if package.startswith("/Game/") and obj.package.name.startswith("/Temp/"):
+            session.objects.move(obj.package, None, package)
+            session.objects.move(obj, obj.package, package.rpartition("/")[2])
+        if package.lower() == obj.package.name.lower():
+            return session.packages.save(obj)
+        saved = session.packages.save(copy := session.packages.duplicate(obj, package))
+        session.objects.destroy(copy.package, purge=True)
+        return saved
+
+    @classmethod
+    def load_map(cls, filename: str) -> Any:
+        return wrap(current().worlds.editor) if current().worlds.open(filename.split(".")[0]) else None
 
     @classmethod
     def new_blank_map(cls, save_existing_map: bool) -> Any:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import os
-from collections.abc import Iterable
 from typing import Any, Callable, TypeVar
 
-from fake_unreal.api.actors import Actor, PlayerController, World
+from fake_unreal.api.actors import PlayerController
 from fake_unreal.api.assets import EditorSubsystem
-from fake_unreal.api.objects import Class, Object, class_of, wrap
+from fake_unreal.api.objects import Object, class_of, wrap
 from fake_unreal.api.registry import AssetData, asset_data
 from fake_unreal.core.guard import EngineCrash, Exposed, current, engine_call
-from fake_unreal.values import Array, Rotator, Vector, array
+from fake_unreal.values import Array, Text, array
 
 S = TypeVar("S")
 
@@ -33,73 +33,40 @@ def get_editor_subsystem(subsystem: type[S]) -> S:
     return wrap(session.subsystems[klass])
 
 
-class EditorActorSubsystem(EditorSubsystem):
-    def spawn_actor_from_class(
-        self, actor_class: Class | type, location: Vector, rotation: Rotator | None = None, transient: bool = False
-    ) -> Any:
-        session = current()
-        if session.refuses_in_play():
-            return None
-        actor = session.worlds.spawn(class_of(actor_class), session.worlds.editor.state.level, location=location)
-        for part in actor.walk():
-            part.transient = transient
-        actor.modify()
-        session.slate.selected_actors = [actor]
-        return wrap(actor)
+def forwarding(subsystem: type, names: str) -> Callable[[type[S]], type[S]]:
+    """Give a function library a subsystem's methods, as the engine does. `new=old` gives one another name."""
 
-    def destroy_actor(self, actor_to_destroy: Actor) -> bool:
-        if current().refuses_in_play():
-            return False
-        current().worlds.destroy(actor_to_destroy._obj)
-        return True
+    def forwarded(method: Callable[..., Any]) -> Any:
+        return classmethod(
+            functools.wraps(method)(lambda cls, *a, **k: method(get_editor_subsystem(subsystem), *a, **k))
+        )
 
-    def get_all_level_actors(self) -> Array[Actor]:
-        actors = [] if current().refuses_in_play() else current().worlds.editor_actors()
-        return array(wrap(actor) for actor in actors if not actor.transient)
+    def add(library: type[S]) -> type[S]:
+        for name in names.split():
+            setattr(library, name.partition("=")[0], forwarded(getattr(subsystem, name.rpartition("=")[2])))
+        return library
 
-    def get_selected_level_actors(self) -> Array[Actor]:
-        actors = [] if current().refuses_in_play() else current().slate.selected_actors
-        return array(wrap(actor) for actor in actors if actor.valid)
-
-    def set_selected_level_actors(self, actors_to_select: Iterable[Actor]) -> None:
-        if not current().refuses_in_play():
-            current().slate.selected_actors = [actor._obj for actor in actors_to_select]
+    return add
 
 
-class UnrealEditorSubsystem(EditorSubsystem):
-    def get_editor_world(self) -> World | None:
-        return None if current().refuses_in_play() else wrap(current().worlds.editor)
+class ScopedEditorTransaction(Exposed):
+    def __init__(self, desc: Text | str) -> None:
+        self._open = False
 
-    def get_game_world(self) -> World | None:
-        return wrap(current().worlds.client_world or current().worlds.game)
+    def __enter__(self) -> ScopedEditorTransaction:
+        current().transactions.begin()
+        self._open = True
+        return self
 
+    def __exit__(self, type: Any, value: Any, traceback: Any) -> None:
+        if self._open:
+            self._open = False
+            current().transactions.end()
 
-class LevelEditorSubsystem(EditorSubsystem):
-    _module = "LevelEditor"
-
-    def is_in_play_in_editor(self) -> bool:
-        require_slate("is_in_play_in_editor")
-        return current().worlds.game is not None
-
-    def editor_request_begin_play(self) -> None:
-        require_slate("editor_request_begin_play")
-        if current().worlds.has_viewport:
-            current().worlds.request = "begin"
-
-    def editor_request_end_play(self) -> None:
-        current().worlds.request = "end"
-
-    def load_level(self, asset_path: str) -> bool:
-        return not current().refuses_in_play() and current().worlds.open(asset_path.split(".")[0])
-
-    def new_level(self, asset_path: str, is_partitioned_world: bool = False) -> bool:
-        if current().refuses_in_play() or current().packages.on_disk(asset_path):
-            return False
-        current().worlds.open_blank(asset_path)
-        return self.save_current_level()
-
-    def save_current_level(self) -> bool:
-        return not current().refuses_in_play() and current().packages.save(current().worlds.editor)
+    def cancel(self) -> None:
+        if self._open:
+            self._open = False
+            current().transactions.cancel()
 
 
 class MulticastDelegateBase(Exposed):
@@ -141,6 +108,10 @@ class EditorUtilityLibrary(Object):
         require_slate("The content browser")
         return array(data for data in map(asset_data, current().slate.selected_assets) if data)
 
+    @classmethod
+    def get_selected_assets(cls) -> Array[Object]:
+        return array(data.get_asset() for data in cls.get_selected_asset_data())
+
 
 class EditorPythonScripting(Object):
     _module = "PythonScriptPlugin"
@@ -179,6 +150,18 @@ class Paths(Object):
         return _relative(current().content)
 
     @classmethod
+    def project_config_dir(cls) -> str:
+        return _relative(current().root / "Config")
+
+    @classmethod
+    def project_plugins_dir(cls) -> str:
+        return _relative(current().root / "Plugins")
+
+    @classmethod
+    def file_exists(cls, path: str) -> bool:
+        return os.path.isfile(cls.convert_relative_path_to_full(path))
+
+    @classmethod
     def project_saved_dir(cls) -> str:
         return _relative(current().saved)
 
@@ -209,6 +192,42 @@ class SystemLibrary(Object):
         return current().launch.unattended or current().launch.commandlet
 
     @classmethod
+    def get_project_directory(cls) -> str:
+        return Paths.convert_relative_path_to_full(Paths.project_dir())
+
+    @classmethod
+    def get_project_content_directory(cls) -> str:
+        return Paths.convert_relative_path_to_full(Paths.project_content_dir())
+
+    @classmethod
+    def get_project_saved_directory(cls) -> str:
+        return Paths.convert_relative_path_to_full(Paths.project_saved_dir())
+
+    @classmethod
+    def begin_transaction(cls, context: str, description: Text | str, primary_object: Object) -> int:
+        return current().transactions.begin()
+
+    @classmethod
+    def end_transaction(cls) -> int:
+        return current().transactions.end()
+
+    @classmethod
+    def cancel_transaction(cls, index: int) -> None:
+        current().transactions.cancel()
+
+    @classmethod
+    def transact_object(cls, object: Object) -> None:
+        object.modify()
+
+    @classmethod
+    def get_frame_count(cls) -> int:
+        return current().frames
+
+    @classmethod
+    def quit_editor(cls) -> None:
+        current().quitting = True
+
+    @classmethod
     def is_valid(cls, object: Object | None) -> bool:
         return object is not None and object._obj.valid
 
@@ -237,6 +256,8 @@ class SystemLibrary(Object):
         name, *words = command.lower().split()
         if name == "log" and len(words) == 2:
             session.log.verbosity[words[0]] = words[1]
+        elif name == "transaction" and words in (["undo"], ["redo"]):
+            session.transactions.step(back=words == ["undo"])
         elif name in session.cvars and words:
             session.cvars[name] = words[0]
         elif name.startswith("s.levelstreamingpersistence.debug.") and session.worlds.manager:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, Callable, ClassVar, TypeVar
+import functools
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, TypeVar
 
-from fake_unreal.core.guard import Exposed, current, engine_call
+from fake_unreal.core.guard import Exposed, current, engine_call, lineage
+from fake_unreal.core.lacking import NoSuchName
 from fake_unreal.core.objects import Klass, Obj, key
+from fake_unreal.core.packages import followed
 from fake_unreal.values import (
     Array,
     Map,
@@ -31,6 +34,11 @@ def class_of(kind: Class | type) -> Klass:
     return current().classes.of(kind) if isinstance(kind, type) else kind._klass
 
 
+def bare(path: str) -> str:
+    """Without the class that "Copy Reference" puts around it."""
+    return path.split("'")[1] if path.count("'") == 2 and path.endswith("'") else path
+
+
 def wrap(obj: Obj | None) -> Any:
     return current().wrap(obj)
 
@@ -40,6 +48,9 @@ class Object(Exposed):
     _module: ClassVar[str] = "CoreUObject"
     _properties: ClassVar[dict[str, Any]] = {}
     _read_only: ClassVar[tuple[str, ...]] = ()
+    # Properties that Blueprints can read, or also write, and that Python so has as attributes.
+    _visible: ClassVar[tuple[str, ...]] = ()
+    _writable: ClassVar[tuple[str, ...]] = ()
     _target: Obj
 
     def __init__(self, outer: Object | None = None, name: Name | str = "None") -> None:
@@ -54,8 +65,25 @@ class Object(Exposed):
             raise Exception(f"{type(self).__name__}: Internal Error - ObjectInstance is null!")
         return self._target
 
+    def _has(self, name: str, *tables: str) -> bool:
+        listed = any(name in vars(base).get(table, ()) for base in type(self).__mro__ for table in tables)
+        return listed and (key(name) in self._obj.props or hasattr(type(self), f"_get_{key(name)}"))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name[0] != "_" and self._has(name, "_visible", "_writable"):
+                return self.get_editor_property(name)
+            raise NoSuchName(lineage(type(self)), name)
+
     def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
+        """Unlike `set_editor_property`, this tells nobody and marks nothing as changed."""
+        if self._has(name, "_writable"):
+            self.set_editor_property(name, value, PropertyAccessChangeNotifyMode.NEVER)
+        elif self._has(name, "_visible"):
+            raise Exception(f"{type(self).__name__}: Property for attribute '{name}' is read-only and cannot be set")
+        else:
+            raise NoSuchName(lineage(type(self)), name)
 
     def __repr__(self) -> str:
         return f"<Object '{self._target.path}' Class '{self._target.klass.name}'>"
@@ -63,6 +91,21 @@ class Object(Exposed):
     @classmethod
     def static_class(cls) -> Class:
         return wrap(class_of(cls))
+
+    @classmethod
+    def cast(cls: type[T], object: object) -> T:
+        if not isinstance(object, cls):
+            raise TypeError(f"{cls.__name__}: Cannot cast type '{type(object).__name__}' to '{cls.__name__}'")
+        return object
+
+    def get_package(self) -> Package:
+        return wrap(self._obj.package)
+
+    def get_fname(self) -> Name:
+        return Name(self._obj.name)
+
+    def get_full_name(self) -> str:
+        return f"{self._obj.klass.name} {self._obj.path}"
 
     def get_class(self) -> Class:
         return wrap(self._obj.klass)
@@ -80,9 +123,12 @@ class Object(Exposed):
         return self._obj.path
 
     def modify(self, always_mark_dirty: bool = True) -> bool:
-        if always_mark_dirty:
+        transactions = current().transactions
+        for obj in (self._obj, *(part for name, part in self._obj.children.items() if name == "root")):
+            transactions.record(obj)
+        if always_mark_dirty or transactions.depth:
             self._obj.modify()
-        return False
+        return bool(transactions.depth)
 
     def rename(self, name: Name | str = "None", outer: Object | None = None) -> bool:
         obj, objects = self._obj, current().objects
@@ -104,8 +150,8 @@ class Object(Exposed):
         return key(name)
 
     def get_editor_property(self, name: str) -> Any:
-        if computed := getattr(self, "_get_" + key(name), None):
-            return computed()
+        if f"_get_{key(name)}" in _computed(type(self)):
+            return getattr(self, f"_get_{key(name)}")()
         value = self._obj.props[self._property(name)]
         value = copy_of(value.value if isinstance(value, Maybe) else value)
         if isinstance(value, set):
@@ -124,14 +170,29 @@ class Object(Exposed):
     ) -> None:
         if name in self._read_only:
             raise Exception(f"{type(self).__name__}: Property '{name}' is read-only and cannot be set")
+        if f"_set_{key(name)}" in _computed(type(self)):
+            self.modify(notify_mode is not PropertyAccessChangeNotifyMode.NEVER)
+            getattr(self, f"_set_{key(name)}")(value)
+            return
         obj, prop = self._obj, self._property(name)
         old = obj.props[prop]
         new = _convert(value, old, name)
+        if notifies := new != old and notify_mode is not PropertyAccessChangeNotifyMode.NEVER:
+            current().transactions.record(obj)
         obj.props[prop] = new
-        if new != old and notify_mode is not PropertyAccessChangeNotifyMode.NEVER:
+        if notifies:
             obj.modify()
             if obj.state:
                 obj.state.changed(prop)
+
+    def set_editor_properties(self, properties: Mapping[str, object]) -> None:
+        for name, value in properties.items():
+            self.set_editor_property(name, value)
+
+
+@functools.cache
+def _computed(face: type) -> set[str]:
+    return {name for name in dir(face) if name.startswith(("_get_", "_set_"))}
 
 
 def _refuse_abstract(kind: Class | type) -> None:
@@ -190,12 +251,32 @@ def new_object(
 
 @engine_call
 def find_object(outer: Object | None, name: str, type: Class | type = Object, follow_redirectors: bool = True) -> Any:
-    return _of_type(current().objects.find(f"{outer._obj.path}.{name}" if outer else name), type)
+    found = current().objects.find(f"{outer._obj.path}.{name}" if outer else name)
+    return _of_type(followed(found) if follow_redirectors else found, type)
+
+
+@engine_call
+def load_object(outer: Object | None, name: str, type: Class | type = Object, follow_redirectors: bool = True) -> Any:
+    path, session = f"{outer._obj.path}.{name}" if outer else bare(name), current()
+    found = session.packages.load(path, follow_redirectors) or session.classes.load(path)
+    return _of_type(found, type)
+
+
+@engine_call
+def find_asset(name: str, type: Class | type = Object, follow_redirectors: bool = True) -> Any:
+    found = current().packages.find_asset(bare(name))
+    return _of_type(followed(found) if follow_redirectors else found, type)
+
+
+@engine_call
+def load_package(name: str) -> Package | None:
+    asset = current().packages.load(name, follow=False)
+    return wrap(asset and asset.package)
 
 
 @engine_call
 def load_asset(name: str, type: Class | type = Object, follow_redirectors: bool = True) -> Any:
-    return _of_type(current().packages.load(name), type)
+    return _of_type(current().packages.load(bare(name), follow_redirectors), type)
 
 
 @engine_call
@@ -228,6 +309,7 @@ def uclass() -> Callable[[type[T]], type[T]]:
         for name in declared:
             delattr(face, name)
         face._properties = {name: value.default for name, value in declared.items()}  # type: ignore[attr-defined]
+        face._writable = tuple(declared)  # type: ignore[attr-defined]
         return face
 
     return generate

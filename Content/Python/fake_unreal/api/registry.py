@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import Any, Callable
 
-from fake_unreal.api.objects import Object, class_of, wrap
+from fake_unreal.api.objects import Class, Object, class_of, wrap
 from fake_unreal.core.guard import current
 from fake_unreal.core.package_file import Header
-from fake_unreal.values import Array, Name, StructBase, TopLevelAssetPath, array
+from fake_unreal.core.packages import REDIRECTOR
+from fake_unreal.values import Array, Name, SoftObjectPath, StructBase, TopLevelAssetPath, array
 
 
 @dataclass
@@ -20,6 +21,57 @@ class AssetRegistryDependencyOptions(StructBase):
     include_searchable_names: bool = False
     include_soft_management_references: bool = False
     include_hard_management_references: bool = False
+
+
+@dataclass
+class ARFilter(StructBase):
+    package_names: Iterable[Name | str] = ()
+    package_paths: Iterable[Name | str] = ()
+    soft_object_paths: Iterable[SoftObjectPath] = ()
+    class_paths: Iterable[TopLevelAssetPath] = ()
+    recursive_class_paths_exclusion_set: Iterable[TopLevelAssetPath] = ()
+    class_names: Iterable[Name | str] = ()
+    recursive_classes_exclusion_set: Iterable[Name | str] = ()
+    recursive_paths: bool = False
+    recursive_classes: bool = False
+    include_only_on_disk_assets: bool = False
+
+    def _tests(self) -> list[Callable[[AssetData], bool]]:
+        """An asset must pass each. Within one, any value will do."""
+
+        def in_folder(data: AssetData) -> bool:
+            folder, wanted = f"{data.package_path}/".lower(), _folders(self.package_paths)
+            return folder.startswith(wanted) if self.recursive_paths else folder in wanted
+
+        def of_class(data: AssetData) -> bool:
+            klass = current().classes.load(_dotted(data.asset_class_path))
+            paths = [each.path for each in klass.lineage()] if klass else [_dotted(data.asset_class_path)]
+            for path in paths if self.recursive_classes else paths[:1]:
+                if _among(path, self.recursive_class_paths_exclusion_set, self.recursive_classes_exclusion_set):
+                    return False
+                if _among(path, self.class_paths, self.class_names):
+                    return True
+            return False
+
+        tests: list[tuple[object, Callable[[AssetData], bool]]] = [
+            (self.package_names, lambda data: data.package_name in list(self.package_names)),
+            (self.soft_object_paths, lambda data: data.to_soft_object_path() in list(self.soft_object_paths)),
+            (self.package_paths, in_folder),
+            (self.class_paths or self.class_names, of_class),
+        ]
+        return [test for given, test in tests if given]
+
+
+def _dotted(path: TopLevelAssetPath) -> str:
+    return f"{path.package_name}.{path.asset_name}"
+
+
+def _among(class_path: str, paths: Iterable[TopLevelAssetPath], names: Iterable[Name | str]) -> bool:
+    return class_path in map(_dotted, paths) or Name(class_path.split(".")[1]) in list(names)
+
+
+def _folders(paths: Iterable[Name | str]) -> tuple[str, ...]:
+    return tuple(str(path).lower().rstrip("/") + "/" for path in paths)
 
 
 @dataclass
@@ -36,6 +88,24 @@ class AssetData(StructBase):
         header = self._header()
         return header.object_path if header else f"{self.package_name}.{self.asset_name}"
 
+    def is_valid(self) -> bool:
+        return self.package_name != "None"
+
+    def is_redirector(self) -> bool:
+        return _dotted(self.asset_class_path) == REDIRECTOR
+
+    def is_asset_loaded(self) -> bool:
+        return current().objects.find(self._path()) is not None
+
+    def get_class(self) -> Class | None:
+        return wrap(current().classes.load(_dotted(self.asset_class_path)))
+
+    def get_full_name(self) -> str:
+        return f"{_dotted(self.asset_class_path)} {self._path()}"
+
+    def to_soft_object_path(self) -> SoftObjectPath:
+        return SoftObjectPath(self._path() if self.is_valid() else "")
+
     def get_export_text_name(self) -> str:
         return f"{self.asset_class_path.package_name}.{self.asset_class_path.asset_name}'{self._path()}'"
 
@@ -43,7 +113,7 @@ class AssetData(StructBase):
         packages, path = current().packages, self._path()
         if ":" in path and not packages.load(path) and (world := packages.load(path.split(":")[0])):
             return wrap(world.state.place(world.state.external[str(self.asset_name)]))
-        return wrap(packages.load(path))
+        return wrap(packages.load(path, follow=False))
 
 
 def asset_data(package: str, on_disk_only: bool = False) -> AssetData | None:
@@ -107,8 +177,43 @@ class AssetRegistry(Object):
     def get_assets_by_class(
         self, class_path_name: TopLevelAssetPath, search_sub_classes: bool = False
     ) -> Array[AssetData] | None:
-        wanted = f"{class_path_name.package_name}.{class_path_name.asset_name}"
-        return _found([name for name, h in current().registry.headers.items() if h.class_path == wanted], True)
+        return self.get_assets(ARFilter(class_paths=[class_path_name], recursive_classes=search_sub_classes))
+
+    def get_assets_by_paths(
+        self, package_paths: Iterable[Name | str], recursive: bool = False, include_only_on_disk_assets: bool = False
+    ) -> Array[AssetData] | None:
+        on_disk = include_only_on_disk_assets
+        return self.get_assets(
+            ARFilter(package_paths=package_paths, recursive_paths=recursive, include_only_on_disk_assets=on_disk)
+        )
+
+    def get_all_assets(self, include_only_on_disk_assets: bool = False) -> Array[AssetData] | None:
+        return self.get_assets_by_path("/Game", True, include_only_on_disk_assets)
+
+    def get_assets(self, filter: ARFilter, skip_ar_filtered_assets: bool = True) -> Array[AssetData] | None:
+        """An empty filter fails."""
+        everything = self.get_all_assets(filter.include_only_on_disk_assets) or ()
+        return self.run_assets_through_filter(everything, filter) if filter._tests() else None
+
+    def run_assets_through_filter(self, asset_data_list: Iterable[AssetData], filter: ARFilter) -> Array[AssetData]:
+        tests = filter._tests()
+        return array(data for data in asset_data_list if all(test(data) for test in tests))
+
+    def get_asset_by_object_path(self, object_path: Name | str, include_only_on_disk_assets: bool = False) -> AssetData:
+        """It takes the whole path, and not a package's name."""
+        data = asset_data(str(object_path).split(".")[0], include_only_on_disk_assets)
+        return data if data and Name(data._path()) == object_path else AssetData()
+
+    def has_assets(self, package_path: Name | str, recursive: bool = False) -> bool:
+        return bool(self.get_assets_by_path(package_path, recursive))
+
+    def get_sub_paths(self, base_path: str, recurse: bool) -> Array[str]:
+        content, base = current().content, PurePosixPath(base_path)
+        known = [PurePosixPath("/Game", *each.relative_to(content).parts) for each in content.glob("**/")]
+        known += [up for data in self.get_all_assets() or () for up in PurePosixPath(str(data.package_name)).parents]
+        return array(
+            sorted({str(each) for each in known if (base in each.parents if recurse else each.parent == base)})
+        )
 
     def get_derived_class_names(
         self, class_names: Iterable[TopLevelAssetPath], excluded_class_names: Iterable[TopLevelAssetPath]
@@ -145,3 +250,11 @@ class AssetRegistryHelpers(Object):
     @classmethod
     def get_asset_registry(cls) -> AssetRegistry:
         return wrap(current().default_object(class_of(AssetRegistry)))
+
+    @classmethod
+    def get_asset(cls, asset_data: AssetData) -> Any:
+        return asset_data.get_asset()
+
+    @classmethod
+    def create_asset_data(cls, asset: Object, allow_blueprint_class: bool = False) -> AssetData:
+        return asset_data(asset._obj.package.name) or AssetData()

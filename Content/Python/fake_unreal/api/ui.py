@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -73,6 +74,16 @@ class ToolMenu(Object):
     def _add(self, section: object, name: object, item: MenuItem) -> None:
         current().slate.menus.setdefault(self._obj.props["#menu"], {})[str(section), str(name)] = item
 
+    def add_section(
+        self,
+        section_name: Name | str,
+        label: Text | str = "",
+        insert_name: Name | str = "None",
+        insert_type: Any = None,
+        alignment: Any = None,
+    ) -> None:
+        """A section's heading is not an entry."""
+
     def add_menu_entry(self, section_name: Name | str, args: ToolMenuEntry) -> None:
         self._add(section_name, args.name, args._item)
 
@@ -102,6 +113,10 @@ class ToolMenus(Object):
         menu._obj.props["#menu"] = str(name)
         return menu
 
+    def find_menu(self, name: Name | str) -> ToolMenu | None:
+        known = str(name) in current().slate.menus or str(name).startswith(("LevelEditor.", "ContentBrowser."))
+        return self.extend_menu(name) if known else None
+
     def unregister_owner_by_name(self, owner_name: Name | str) -> None:
         for items in current().slate.menus.values():
             for place in [place for place, item in items.items() if item.owner == str(owner_name)]:
@@ -111,11 +126,13 @@ class ToolMenus(Object):
         pass
 
 
-def _answer(title: object, message: object, asks: bool) -> Any:
+def answer(title: object, message: object, asks: bool) -> Any:
     """What the user answers; None if nobody does."""
     require_slate("A dialog")
     slate = current().slate
     slate.dialogs.append(Dialog(str(title), str(message)))
+    for _ in range(0 if current().launch.unattended else 3):
+        current().tick_slate(0.5)
     return slate.answers.pop(0) if asks and slate.answers and not current().launch.unattended else None
 
 
@@ -131,19 +148,20 @@ class EditorDialog(Object):
         default_value: AppReturnType = AppReturnType.NO,
         message_category: Any = None,
     ) -> AppReturnType:
-        answer = _answer(title, message, asks=message_type is not AppMsgType.OK)
-        if answer is None:
+        given = answer(title, message, asks=message_type is not AppMsgType.OK)
+        if given is None:
             return default_value
         if message_type is AppMsgType.YES_NO:
-            return AppReturnType.YES if answer else AppReturnType.NO
-        return AppReturnType.OK if answer else AppReturnType.CANCEL
+            return AppReturnType.YES if given else AppReturnType.NO
+        return AppReturnType.OK if given else AppReturnType.CANCEL
 
     @classmethod
     def show_object_details_view(cls, title: Text | str, out_object: Object, options: Any = None) -> bool:
-        answer = _answer(title, "", asks=True)
-        if isinstance(answer, str):
-            out_object.set_editor_property(next(iter(out_object._properties)), answer)
-        return answer is not None and answer is not False
+        given = answer(title, "", asks=True)
+        given = {next(iter(out_object._properties)): given} if isinstance(given, str) else given
+        if isinstance(given, Mapping):
+            out_object.set_editor_properties(given)
+        return given is not None and given is not False
 
 
 class ScopedSlowTask(Exposed):
@@ -162,6 +180,8 @@ class ScopedSlowTask(Exposed):
 
     def enter_progress_frame(self, work: float = 1.0, desc: Text | str = "") -> None:
         current().slate.progress.append(str(desc))
+        if not current().launch.commandlet:
+            current().tick_slate(1 / 60)
 
     def should_cancel(self) -> bool:
         slate = current().slate

@@ -217,6 +217,16 @@ FROM_5_5 = {"asset_cache": None, "share_assets_for_identical_prims": True, "use_
 class UsdStageActor(Actor):
     _module = "USDStage"
     _state = StageActor
+    _visible = tuple(name for name in (*STAGE_PROPERTIES, *BEFORE_5_5, *FROM_5_5) if name != "time")
+
+    def set_initial_load_set(self, new_load_set: values.UsdInitialLoadSet) -> None:
+        self.set_editor_property("initial_load_set", new_load_set)
+
+    def set_purposes_to_load(self, new_purposes_to_load: int) -> None:
+        self.set_editor_property("purposes_to_load", new_purposes_to_load)
+
+    def set_render_context(self, new_render_context: Name | str) -> None:
+        self.set_editor_property("render_context", new_render_context)
 
     def set_root_layer(self, root_file_path: str) -> None:
         self._obj.state.set_root_layer(root_file_path)

@@ -43,6 +43,11 @@ class DirectoryCache(State):
         if name == "assetdirectory":
             self.rescan()
 
+    def renamed(self, old: str, new: str) -> None:
+        if hash := self.hashes.pop(old.lower(), ""):
+            self.paths[hash], self.hashes[new.lower()] = new, hash
+            self.obj.modify()
+
     def hash_of(self, asset: Obj | None) -> str:
         return self.hashes.get(asset.path.lower(), "") if asset else ""
 

@@ -10,6 +10,8 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Callable, TypeVar, cast
 
+from fake_unreal.core.lacking import NoSuchName
+
 if TYPE_CHECKING:
     from fake_unreal.core.session import Session
 
@@ -41,7 +43,9 @@ ACCEPTS: dict[str, tuple[type, ...]] = {
 
 def current() -> Session:
     if not running:
-        raise RuntimeError("No headless engine is running. Call fake_unreal.install() first.")
+        raise RuntimeError(
+            "No headless engine is running. Use the unreal_editor fixture, or call fake_unreal.install()."
+        )
     return running[0]
 
 
@@ -82,8 +86,25 @@ def engine_call(function: F) -> F:
     return cast(F, call)
 
 
-class Exposed:
+def lineage(kind: type) -> list[str]:
+    return [base.__name__ for base in kind.__mro__]
+
+
+class _EngineType(type):
+    # Hidden from mypy, which would take any name to be there.
+    if not TYPE_CHECKING:
+
+        def __getattr__(cls, name):
+            raise NoSuchName(lineage(cls), name)
+
+
+class Exposed(metaclass=_EngineType):
     """Base of every engine type: its public methods become engine calls."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            raise NoSuchName(lineage(type(self)), name)
 
     def __init_subclass__(cls) -> None:
         if not cls.__module__.startswith("fake_unreal."):

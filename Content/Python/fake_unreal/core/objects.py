@@ -23,6 +23,9 @@ class State:
     def changed(self, name: str) -> None:
         """An editor property was set."""
 
+    def renamed(self, old: str, new: str) -> None:
+        """An asset that it may refer to softly has another path."""
+
 
 class Obj:
     """One engine object. Python holds wrappers of it, and a live wrapper is a strong reference."""

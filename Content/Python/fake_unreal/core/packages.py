@@ -9,20 +9,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fake_unreal.core import package_file
-from fake_unreal.core.objects import Obj, key
+from fake_unreal.core.objects import Obj, State, key
 from fake_unreal.core.package_file import Header, SavedActor, read_header
 from fake_unreal.core.perforce import is_read_only
-from fake_unreal.values import from_stored, to_stored
+from fake_unreal.values import copy_of, from_stored, to_stored
 
 if TYPE_CHECKING:
     from fake_unreal.core.session import Session
 
 STAGE_ACTOR = "/Script/USDStage.UsdStageActor"
 WORLD = "/Script/Engine.World"
+REDIRECTOR = "/Script/CoreUObject.ObjectRedirector"
 
 
 def package_of(path: str) -> str:
     return path.split(".")[0]
+
+
+def followed(obj: Obj | None) -> Obj | None:
+    return next(iter(obj.refs), None) if obj and obj.klass.name == "ObjectRedirector" else obj
 
 
 class Packages:
@@ -66,7 +71,10 @@ class Packages:
     def read(self, package: str) -> tuple[Header, dict[str, Any]] | None:
         return package_file.read(self.file(package)) if package.startswith("/Game/") else None
 
-    def load(self, path: str) -> Obj | None:
+    def load(self, path: str, follow: bool = True) -> Obj | None:
+        return followed(self._load(path)) if follow else self._load(path)
+
+    def _load(self, path: str) -> Obj | None:
         session = self._session
         if found := self.find_asset(path):
             return found
@@ -85,7 +93,7 @@ class Packages:
 
     def duplicate(self, source: Obj, package: str) -> Obj:
         asset = self.create(package, source.klass.path)
-        asset.props.update(source.props)
+        asset.props.update({name: copy_of(value) for name, value in source.props.items()})
         asset.refs = list(source.refs)
         if asset.state:
             asset.state.load(copy.deepcopy(source.state.store()))
@@ -124,7 +132,7 @@ class Packages:
         session.registry.scan(file)
         return True
 
-    def save(self, asset: Obj) -> bool:
+    def save(self, asset: Obj, extension: str = "") -> bool:
         package = asset.package
         if not package.name.startswith("/Game/"):
             return False
@@ -137,7 +145,7 @@ class Packages:
             "refs": [ref.path for ref in asset.refs],
             "state": asset.state.store() if asset.state else None,
         }
-        file = self.file(package.name, ".umap" if asset.is_a(WORLD) else ".uasset")
+        file = self.file(package.name, extension or (".umap" if asset.is_a(WORLD) else ".uasset"))
         if not self.write(file, header, body, body["state"]["actors"] if asset.is_a(WORLD) else ()):
             return False
         if asset.state:
@@ -158,20 +166,44 @@ class Packages:
     def force_delete(self, assets: list[Obj]) -> None:
         """Delete whether or not anything refers to them. Such references are cleared."""
         session = self._session
+        session.transactions.reset()
         self._replace_references(dict.fromkeys(assets), dirty=True)
         for asset in assets:
-            package = asset.package
-            file = self.file(package.name)
-            session.objects.destroy(package, purge=True)
-            session.registry.forget(package.name)
-            try:
-                if session.perforce:
-                    session.perforce.delete(file)
-                elif not is_read_only(file):
-                    file.unlink(missing_ok=True)
-            except OSError as error:
-                session.log.write("LogFileManager", "Warning", f"Unable to delete '{file}': {error}")
+            self._remove(asset.package)
         session.objects.collect()
+
+    def _remove(self, package: Obj) -> None:
+        session, file = self._session, self.file(package.name)
+        session.objects.destroy(package, purge=True)
+        session.registry.forget(package.name)
+        try:
+            if session.perforce:
+                session.perforce.delete(file)
+            elif not is_read_only(file):
+                file.unlink(missing_ok=True)
+        except OSError as error:
+            session.log.write("LogFileManager", "Warning", f"Unable to delete '{file}': {error}")
+
+    def rename(self, asset: Obj, package: str) -> bool:
+        """Saves the asset and what refers to it. A redirector is left only for what cannot be saved here."""
+        session, old, old_path = self._session, asset.package, asset.path
+        file, perforce = self.file(old.name), session.perforce
+        if (file in perforce.locks) if perforce else is_read_only(file):
+            return False
+        users = session.registry.referencers(old.name, hard=True, soft=True) or []
+        closed = [name for name in users if self.file(name).suffix == ".umap" and not self.find_asset(name)]
+        closed += [name for name in users if "/__External" in name or (is_read_only(self.file(name)) and not perforce)]
+        fixed = [user for name in users if name not in closed and (user := self.load(name, follow=False))]
+        session.objects.move(asset, session.new("/Script/CoreUObject.Package", None, package), package.split("/")[-1])
+        for obj in list(session.objects.all):
+            if obj.valid and isinstance(obj.state, State):
+                obj.state.renamed(old_path, asset.path)
+        saved = [self.save(each) for each in (asset, *fixed)]
+        if closed or not all(saved) or (perforce and file in perforce.depot):
+            (redirector := self.create(old.name, REDIRECTOR)).refs = [asset]
+            return saved[0] and self.save(redirector, file.suffix)
+        self._remove(old)
+        return True
 
     def reload(self, package: Obj) -> bool:
         old = self.asset_of(package)
@@ -184,6 +216,7 @@ class Packages:
     def unload(self, packages: list[Obj]) -> bool:
         """Unload those that are clean and that nothing in the engine still uses."""
         objects = self._session.objects
+        self._session.transactions.reset()
         assets = [asset for package in packages if not package.dirty and (asset := self.asset_of(package))]
         for asset in assets:
             asset.rooted = False

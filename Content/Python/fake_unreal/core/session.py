@@ -18,6 +18,7 @@ from fake_unreal.core.packages import Packages
 from fake_unreal.core.perforce import Perforce
 from fake_unreal.core.registry import Registry
 from fake_unreal.core.slate import Slate
+from fake_unreal.core.transactions import Transactions
 from fake_unreal.core.worlds import Worlds
 
 
@@ -49,7 +50,8 @@ class Session:
         self.in_call = False
         self.calls: Counter[str] = Counter()
         self.before_call: Callable[[str], None] | None = None
-        self.loads = 0
+        self.loads = self.frames = 0
+        self.quitting = False
         self.seconds = 0.0
         self.stages_opened = 0
         self.keep_script_alive = False
@@ -64,6 +66,7 @@ class Session:
         self.perforce: Perforce | None = None
         self.log = Log(self.saved / "Logs", launch.project_file.stem)
         self.objects = ObjectTable()
+        self.transactions = Transactions(self.objects)
         self.classes = Classes(self.objects, faces, home / "Binaries" / "HeadlessClasses.json")
         self.transient = self.new("/Script/CoreUObject.Package", None, "/Engine/Transient")
         self.transient.transient = self.transient.rooted = True
@@ -124,10 +127,19 @@ class Session:
         for task in tasks:
             task()
         self.worlds.tick(seconds)
-        for handle, callback in list(self.tick_callbacks.items()):
-            if handle in self.tick_callbacks:
-                callback(seconds)
+        self.tick_slate(seconds)
+        self.frames += 1
         self.log.flush()
+
+    def tick_slate(self, seconds: float) -> None:
+        """A dialog and a progress bar do this too, from inside the call that shows them."""
+        was_in_call, self.in_call = self.in_call, False
+        try:
+            for handle, callback in list(self.tick_callbacks.items()):
+                if handle in self.tick_callbacks:
+                    callback(seconds)
+        finally:
+            self.in_call = was_in_call
 
     def shut_down(self) -> None:
         for callback in list(self.shutdown_callbacks.values()):

@@ -34,7 +34,7 @@ class StageActor(State):
         return self._held
 
     def changed(self, name: str) -> None:
-        if name not in ("actorlabel", "time"):
+        if name not in ("tags", "time"):
             self.close()
             self.open()
 

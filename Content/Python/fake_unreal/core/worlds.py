@@ -60,6 +60,9 @@ class World(State):
     def soft_references(self) -> list[str]:
         return list(self.streaming)
 
+    def renamed(self, old: str, new: str) -> None:
+        self.streaming = [new.partition(".")[0] if name == old.partition(".")[0] else name for name in self.streaming]
+
     def store(self) -> dict[str, Any]:
         own = [actor for actor in self.actors() if not actor.transient and actor.name not in self.external]
         return {
@@ -118,7 +121,7 @@ class Worlds:
     def spawn(self, klass: Klass, level: Obj, name: str = "", location: Vector | None = None) -> Obj:
         session = self._session
         actor = session.new(klass, level, name)
-        root = session.new("/Script/Engine.SceneComponent", actor, "Root")
+        root = session.new(getattr(klass.face, "_root", "/Script/Engine.SceneComponent"), actor, "Root")
         if location:
             root.props["relativelocation"] = Vector(float(location.x), float(location.y), float(location.z))
         for ancestor in klass.lineage():
@@ -146,6 +149,7 @@ class Worlds:
         for world in self.editor_levels:
             self._session.objects.destroy(world.package, purge=True)
         self._session.slate.selected_actors = []
+        self._session.transactions.reset()
 
     def open_blank(self, package: str = "/Temp/Untitled") -> None:
         self._close()

@@ -11,6 +11,8 @@ from studio import REPOSITORY, run_json
 from surface import REQUESTS
 
 RELEASED = [line for file in REPOSITORY.glob("tests/samples/surface-*.txt") for line in file.read_text().splitlines()]
+# These took any words in 0.1, and answered each with an error.
+ONLY_EVER_FAILED = {f"flag ucp world {verb} argument 1: takes *" for verb in ("save", "resume")}
 
 
 def test_all_that_was_released_is_still_there(tmp_path):
@@ -18,7 +20,7 @@ def test_all_that_was_released_is_still_there(tmp_path):
     today = subprocess.run(words, capture_output=True, text=True)
     assert today.returncode == 0, today.stderr
     assert len(RELEASED) > 2000
-    assert sorted(set(RELEASED) - set(today.stdout.splitlines())) == []
+    assert sorted(set(RELEASED) - set(today.stdout.splitlines()) - ONLY_EVER_FAILED) == []
 
 
 def test_the_plugin_answers_an_earlier_terminals_requests_as_that_terminal_reads_them(project):

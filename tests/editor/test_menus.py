@@ -1,10 +1,12 @@
 import importlib
+import json
+import re
 import subprocess
 import sys
 
 import pytest
 
-from harbour import DOCKS
+from harbour import BARREL, DOCKS
 from studio import CACHE, REPOSITORY, both_caches, latest, tree
 from usd_cache_persistence.project.editors import other_editors
 
@@ -12,11 +14,15 @@ LEVEL = "/Game/Maps/Set"
 
 
 def click(studio, *labels, answers=(), **where):
-    shown = len(studio.editor.dialogs)
+    """What the dialogs said, and then what was opened in the report."""
+    shown, opened = len(studio.editor.dialogs), len(studio.editor.urls)
     studio.editor.answer(*answers)
     studio.editor.click(*labels, **where)
     studio.editor.tick(12)
     text = "\n".join(dialog.message for dialog in studio.editor.dialogs[shown:])
+    for url in (url for url in studio.editor.urls[opened:] if url.endswith(".html")):
+        page = (studio.root / "Saved/USDCachePersistence" / url.rpartition("/")[2]).read_text("utf-8")
+        text += "\n".join(["\nIN THE REPORT", *json.loads(re.search(r'json">(.*?)</script>', page)[1])["answer"]])
     assert "Unexpected" not in text, studio.editor.log[-5:]
     return text
 
@@ -65,7 +71,7 @@ def test_every_entry_answers_in_every_state(studio, state):
         for menu, where in (("USD Cache", {}), ("World State", {}), ("USD Cache", context))
         for label in studio.editor.menu(menu, **where)
     ]
-    assert len(entries) == 22
+    assert len(entries) == 40
     for menu, label, where in entries:
         before = len(studio.editor.urls) + len(studio.editor.dialogs)
         text = click(studio, menu, label, **where)
@@ -95,6 +101,47 @@ def test_the_world_menu_saves_lists_the_open_maps_snapshots_and_resumes(harbour)
     harbour.editor.open_map(DOCKS)
     harbour.editor.tick(seconds=2)
     assert not [label for label in harbour.editor.menu("World State") if label.startswith("Resume")]
+
+
+@latest
+def test_the_cache_menu_lists_checks_advises_and_unpins_and_long_results_open_in_the_report(studio):
+    studio.policy(f"+Stages={studio.stage('a')}")
+    studio.start_plugin()
+    assert "[never-warmed]" in click(studio, "USD Cache", "Check")
+    assert "USD/a.usda  warmed" in click(studio, "USD Cache", "Warm All in the Policy")
+    assert "USD/a.usda  warm" in click(studio, "USD Cache", "List Stages")
+    assert "everything needs" in click(studio, "USD Cache", "Budget")
+    assert "Nothing is pinned" in click(studio, "USD Cache", "Unpin...")
+    studio.cache.pin("USD/a.usda")
+    assert click(studio, "USD Cache", "List Entries").count("yes") == 3
+    assert "Unpinned USD/a.usda" in click(studio, "USD Cache", "Unpin...", answers=[True])
+    assert studio.editor.urls == []
+    names = [f"s{number}" for number in range(30)]
+    studio.warm(*names)
+    studio.warm(*names, revision=1)
+    listed = click(studio, "USD Cache", "List Entries")
+    assert (listed.split()[:3], listed.count("StaticMesh")) == (["IN", "THE", "REPORT"], 61)
+    asked, whole = click(studio, "USD Cache", "Prune...", answers=[True]).split("IN THE REPORT")[:2]
+    assert (len(asked.splitlines()) < 10, "Would remove 30 entries" in asked, "Removed 30" in whole) == (True,) * 3
+
+
+@latest
+def test_the_world_menu_exports_imports_compares_checks_migrates_and_forgets(harbour):
+    harbour.start_plugin()
+    harbour.saved()
+    assert "Exported" in click(harbour, "World State", "Export...", answers=[True])
+    assert "Exported" not in click(harbour, "World State", "Export...", answers=[True, False])
+    file = {"file": '"Saved/docks.ucpsnap"'}
+    assert "Imported" not in click(harbour, "World State", "Import...", answers=[file, False])
+    assert 'Imported "b"' in click(harbour, "World State", "Import...", answers=[{**file, "snapshot": "b"}])
+    assert "2 saves would load whole" in click(harbour, "World State", "Check Snapshots")
+    rules = {"snapshot": "docks", "copy": "c", "drop": f"spawned:{BARREL}, {DOCKS}:Winch"}
+    assert "Wrote" not in click(harbour, "World State", "Migrate Snapshot...", answers=[rules, False])
+    assert 'Wrote "c"' in click(harbour, "World State", "Migrate Snapshot...", answers=[rules, True])
+    assert "despawned BP_Barrel_C" in click(harbour, "World State", "Compare Snapshots...", answers=[True])
+    click(harbour, "World State", "Forget Snapshot...", answers=["b", False])
+    assert "Moved 1 snapshot" in click(harbour, "World State", "Forget Snapshot...", answers=["c", True])
+    assert sorted(snapshot.name for snapshot in harbour.world.list()) == ["b", "docks"]
 
 
 @latest

@@ -1,6 +1,6 @@
 """See, warm and prune Unreal's USD asset cache; save, read and resume streamed world state."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 _HOMES = {
     "api": "Budgets Cache Snapshots World doctor init open_cache open_snapshots open_world report",
     "errors": "CancelledError DamagedError EngineError NewerFormatError RefusedError UcpError UnsupportedError "

@@ -28,7 +28,7 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def _patience() -> float:
+def patience() -> float:
     try:
         return float(os.environ.get("UCP_LOCK_WAIT", "20"))
     except ValueError:
@@ -59,7 +59,7 @@ class Lock:
             self._descriptor = None
 
     def __enter__(self) -> Lock:
-        deadline = time.monotonic() + _patience()
+        deadline = time.monotonic() + patience()
         while not self.try_acquire():
             if time.monotonic() >= deadline:
                 raise RefusedError(

@@ -5,7 +5,9 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# With those that turn the direction of writing or take no room, but not the joiners that some scripts need.
+CONTROL = r"[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
+_CONTROL = re.compile(CONTROL)
 
 
 def printable(text: str) -> str:

@@ -18,7 +18,16 @@ from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.units import parse_duration
 from usd_cache_persistence.cli import engines, terminal
 from usd_cache_persistence.commands import parser, verbs
-from usd_cache_persistence.commands.runner import Context, Needs, Outcome, Verb, flag, request, switch, translated
+from usd_cache_persistence.commands.runner import (
+    Context,
+    Needs,
+    Outcome,
+    Verb,
+    flag,
+    require_no_game,
+    switch,
+    translated,
+)
 from usd_cache_persistence.errors import CancelledError, UcpError, UsageError
 from usd_cache_persistence.project.last_run import Installed
 from usd_cache_persistence.project.paths import Project, find_project
@@ -40,7 +49,7 @@ class Options:
     json: bool = switch("--json", "print one JSON object")
     live: bool = switch("--live", "ask an editor, even where the project's files would do")
     full_editor: bool = switch("--full-editor", "run in the full editor, not in a commandlet")
-    timeout: float = flag("--timeout", "end the editor after this long: 90, or 2h", type=_seconds, metavar="SECONDS")
+    timeout: float = flag("--timeout", "give up after this long: 90, or 2h", type=_seconds, metavar="SECONDS")
     print_command: bool = switch("--print-command", "print the editor's command line, and do not run it")
     version: None = flag("--version", "print the version", action="version", version=__version__)
 
@@ -54,7 +63,7 @@ class Options:
 
 
 class _Editor:
-    """Starts an editor for each request that is sent."""
+    """Sends each request to the open editor, or else starts one for it."""
 
     def __init__(self, project: Project, verb: Verb[Any], arguments: dict[str, Any], options: Options) -> None:
         self._project, self._verb, self._arguments, self._options = project, verb, arguments, options
@@ -67,6 +76,15 @@ class _Editor:
     def send(self, commandlet: bool = False, **more: Any) -> Outcome:
         verb, options, arguments = self._verb, self._options, {**self._arguments, **more}
         full_editor = options.full_editor or (verb.needs is Needs.PLAY and not commandlet)
+        # What plays by itself must not take over a person's session.
+        if not (options.headless or options.print_command or verb.needs is Needs.PLAY):
+            from usd_cache_persistence.cli import open_editor
+
+            if name := open_editor.find(self._project):
+                with terminal.watch(verb.words) as progress:
+                    editor = open_editor.OpenEditor(self._project, name, options.timeout)
+                    return editor.run(verb.words, arguments, progress)
+        require_no_game(verb)
         if options.headless:
             from usd_cache_persistence.cli import headless
 
@@ -83,7 +101,7 @@ class _Editor:
 def _dispatch(kind: type[Verb[Any]], arguments: dict[str, Any], options: Options) -> Outcome:
     if options.headless and options.engine:
         raise UsageError("Choose one of --engine and --headless.")
-    verb = request(kind, arguments)
+    verb = kind.of(**arguments)
     here = verb.needs is Needs.TERMINAL or (verb.needs is Needs.PROJECT and not (options.full_editor or options.live))
     if options.print_command and (options.headless or here):
         raise UsageError("--print-command is for commands that start a real editor, and this one would not.")

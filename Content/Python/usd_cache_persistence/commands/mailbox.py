@@ -31,8 +31,9 @@ class Mailbox:
         self._progress_file = self.folder / "progress.jsonl"
         self._progress_read = 0
 
-    def send(self, words: str, arguments: dict[str, Any]) -> None:
-        FORMAT.write(self.folder / "request.json", {"command": words, "arguments": arguments})
+    def send(self, words: str, arguments: dict[str, Any], variables: dict[str, str] | None = None) -> None:
+        more = {} if variables is None else {"variables": variables}
+        FORMAT.write(self.folder / "request.json", {"command": words, "arguments": arguments, **more})
         self.result_file.unlink(missing_ok=True)
 
     def receive(self) -> tuple[str, dict[str, Any]]:
@@ -43,6 +44,9 @@ class Mailbox:
             stale.unlink(missing_ok=True)
         request = FORMAT.read(file)
         return request["command"], request["arguments"]
+
+    def variables(self) -> dict[str, str]:
+        return FORMAT.read(self.folder / "request.json").get("variables", {})
 
     def answer(self, outcome: Outcome, options: dict[str, Any] | None) -> None:
         """`options` are those of a new stage actor, which the terminal keeps so that it need not ask again."""
@@ -56,13 +60,13 @@ class Mailbox:
         document = FORMAT.read(self.result_file) if self.result_file.exists() else {}
         return Outcome(**document["outcome"]) if document.get("request") == self.name else None
 
+    def progress(self, done: int, total: int, label: str) -> None:
+        with contextlib.suppress(OSError), open(self._progress_file, "a", encoding="ascii") as stream:
+            stream.write(json.dumps([done, total, label]) + "\n")
+
     @contextlib.contextmanager
     def watch(self, title: str) -> Iterator[Progress]:
-        def progress(done: int, total: int, label: str) -> None:
-            with contextlib.suppress(OSError), open(self._progress_file, "a", encoding="ascii") as stream:
-                stream.write(json.dumps([done, total, label]) + "\n")
-
-        yield progress
+        yield self.progress
 
     def new_progress(self) -> list[tuple[int, int, str]]:
         try:

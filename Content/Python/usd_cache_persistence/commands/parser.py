@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn, TypeVar
 
-from usd_cache_persistence.commands.runner import Needs, Verb
+from usd_cache_persistence.commands.runner import Verb
 from usd_cache_persistence.errors import UsageError
 
 T = TypeVar("T")
@@ -42,8 +42,6 @@ def build(verbs: Sequence[type[Verb[Any]]], options: type) -> argparse.ArgumentP
         leaf = groups.get(first, top).add_parser(second or first, help=summary, description=summary, **common)
         leaf.set_defaults(verb=verb)
         _add(leaf, verb)
-        if verb.needs is Needs.GAME:
-            leaf.add_argument("ignored", help="see the Python console", nargs="*", metavar="...")
     return parser
 
 

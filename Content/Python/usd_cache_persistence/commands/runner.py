@@ -126,14 +126,27 @@ class Verb(abc.ABC, Generic[R]):
         return outcome.noting(f"{cause} An editor was asked instead.") if cause else outcome
 
 
-def request(verb: type[Verb[Any]], arguments: dict[str, Any]) -> Verb[Any]:
-    """From a command line, or from another process."""
+def require_no_game(verb: Verb[Any]) -> None:
+    """For an editor that is started for one command."""
     if verb.needs is Needs.GAME:
         raise UsageError(
-            "This works on the game in an open editor: use Tools > World State, or open_world() in its Python console. "
-            "Unattended, use `world play`."
+            "This works on the game in an open editor, and none with this plugin has the project open. "
+            "Start one, and run this again or use its Python console. Unattended, use `world play`."
         )
-    return verb.of(**arguments)
+
+
+# The commands and menu entries that are on the stack. A dialog or a progress bar ticks from inside them.
+under_way: list[object] = []
+
+
+@contextlib.contextmanager
+def working() -> Iterator[None]:
+    under_way.append(None)
+    try:
+        with translated():
+            yield
+    finally:
+        under_way.pop()
 
 
 @contextlib.contextmanager
@@ -157,6 +170,8 @@ class Context:
     # Outside an editor: the engine that would be started, if there is one.
     engine: Callable[[], Installed | None] = lambda: None
     source: str = ""
+    # Told of each cache before it is locked for writing. It may refuse.
+    consent: Callable[[str], None] = lambda cache: None
 
     @classmethod
     def inside(cls, editor: LiveEditor, watch: Watcher = unwatched) -> Context:
@@ -185,7 +200,7 @@ class Context:
         return context.finish(verb.run, context)
 
     def finish(self, work: Callable[..., R], *arguments: object) -> R:
-        with translated():
+        with working():
             return self.stamped(work(*arguments))
 
     def stamped(self, result: R) -> R:
@@ -200,16 +215,17 @@ class Context:
 
         return Pending(self.live.start(finishing(), resumes), task)
 
-    def serve(self, verb: Verb[Any], deliver: Callable[[Outcome], None]) -> None:
-        """`deliver` is called once: before this returns, or for a command that plays, on a later tick."""
+    def serve(self, verb: Verb[Any], deliver: Callable[[Outcome], None]) -> Pending | None:
+        """`deliver` is called once: before this returns, or on a later tick, by the work that is returned."""
         try:
             result = self.run(verb)
         except Exception as error:
             result = error
         if isinstance(result, Pending):
             result.job.when_done(lambda job: deliver(Outcome.of(job.error or job.value or result)))
-        else:
-            deliver(Outcome.of(result))
+            return result
+        deliver(Outcome.of(result))
+        return None
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ MODULES = [f"{__package__}.{name}" for name in _FILES.split()]
 FOR_FARMS = [f"{__package__}.cache.{name}" for name in ("shard", "merge")]
 
 
-def asked_for(words: str) -> type[Verb[Any]]:
+def asked_for(words: str, modules: Sequence[str] = (*MODULES, *FOR_FARMS)) -> type[Verb[Any]]:
     """By a request from another process."""
-    for module in (*MODULES, *FOR_FARMS):
+    for module in modules:
         if words_of(module) == words:
             return importlib.import_module(module).Request
     raise EngineError(f"The project's plugin is too old for `{words}`. Run `ucp install`.")

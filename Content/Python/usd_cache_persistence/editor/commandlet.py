@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from usd_cache_persistence.base.progress import unwatched
 from usd_cache_persistence.commands import parser, verbs
 from usd_cache_persistence.commands.mailbox import SWITCH, Mailbox
-from usd_cache_persistence.commands.runner import Context, Needs, Outcome, request, switch
+from usd_cache_persistence.commands.runner import Context, Needs, Outcome, require_no_game, switch
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.cache import stage_actors
 from usd_cache_persistence.engine.editor import LiveEditor
@@ -40,7 +40,7 @@ def main(words: Sequence[str]) -> None:
             verb = verbs.asked_for(asked)
         else:
             verb, arguments, options = parser.parse(words, verbs.load(verbs.MODULES, words), Options)
-        work = request(verb, arguments)
+        require_no_game(work := verb.of(**arguments))
     except UcpError as error:
         deliver(Outcome.of(error))
     else:

@@ -18,6 +18,7 @@ from usd_cache_persistence.engine.game import running
 from usd_cache_persistence.stages.patterns import StageFinder
 from usd_cache_persistence.world.store import Store
 
+POLL_SECONDS = 2.0
 MOST_NAMED, MOST_AUTOMATIC = 20, 5
 
 
@@ -32,10 +33,17 @@ def refresh_snapshot_menu() -> None:
 class Hooks:
     def __init__(self) -> None:
         self._project = runtime.project()
+        self._elapsed = 0.0
         self._noted: dict[str, date] = {}
         self._listed: tuple[str, int] | None = None
         self._failures: set[str] = set()
         self._autosave = Autosave(self._project) if running.has_manager_api() else None
+
+    def tick(self, seconds: float) -> None:
+        self._elapsed += seconds
+        if self._elapsed >= POLL_SECONDS:
+            elapsed, self._elapsed = self._elapsed, 0.0
+            self.poll(elapsed)
 
     def poll(self, seconds: float) -> None:
         autosave: list[Callable[[], None]] = [functools.partial(self._autosave.poll, seconds)] if self._autosave else []

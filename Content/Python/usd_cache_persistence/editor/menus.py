@@ -9,28 +9,57 @@ SNAPSHOT_OWNER = "USDCachePersistenceSnapshots"
 TOOLS = "LevelEditor.MainMenu.Tools"
 ASSET_MENU = "ContentBrowser.AssetContextMenu"
 
-# Function in `actions`, label, tool tip.
-CACHE = (
-    ("status", "Status", "What the cache holds, and what to do next."),
-    ("warm_level", "Warm This Level", "Cache and save what this level's stage actors generate."),
-    ("pin_actors", "Pin Selected Stage Actors", "Never prune what these stages use."),
-    ("why", "Why Is This Asset Here?", "Which stages made the selected asset, and what keeps it."),
-    ("prune", "Prune...", "Show what can go, and ask before removing it."),
-    ("undo", "Undo Last Prune", "Put back what the last prune removed."),
-    ("report", "Report", "Open a page that shows where the space went."),
-    ("open_policy", "Open Policy File", "Limits, pins and the stages to keep warm."),
-    ("selftest", "Self-Test...", "Check that this engine behaves as the plugin assumes."),
-)
-WORLD = (
-    ("save", "Save...", "Snapshot the running game."),
-    ("eject", "Eject Selected Actors", "Turn placed actors into spawned ones."),
-    ("move_to_persistent", "Move Selected Actors to Persistent Level", "Keep them when their level streams out."),
-    ("move_to_level", "Move Selected Actors to Level...", "Recreate them in another loaded level."),
-    ("snapshots", "List Snapshots", "Every map's snapshots."),
-    ("lint", "Check Settings", "Find mistakes in the persistence settings."),
-)
+# By section: the function in `cache_actions` or `world_actions`, its label, and its tool tip.
+Rows = dict[str, tuple[tuple[str, str, str], ...]]
+WHY = ("why", "Why Is This Asset Here?", "Which stages made the selected asset, and what keeps it.")
+CACHE: Rows = {
+    "Look": (
+        ("status", "Status", "What the cache holds, and what to do next."),
+        ("report", "Report", "Open a page that shows what is wrong, and where the space went."),
+        ("check", "Check", "Stale stages, missing files and broken entries."),
+        ("stages", "List Stages", "Each stage's state, size and warm time."),
+        ("entries", "List Entries", "Every asset in the cache."),
+        WHY,
+    ),
+    "Keep Ready": (
+        ("warm_level", "Warm This Level", "Cache and save what this level's stage actors generate."),
+        ("warm_policy", "Warm All in the Policy", "The same for every stage and map that the policy file names."),
+        ("pin_actors", "Pin Selected Stage Actors", "Never prune what these stages use."),
+        ("unpin", "Unpin...", "Let a pinned stage or asset be pruned again."),
+    ),
+    "Free Space": (
+        ("budget", "Budget", "Which stages each size would keep warm."),
+        ("prune", "Prune...", "Show what can go, and ask before removing it."),
+        ("undo", "Undo Last Prune", "Put back what the last prune removed."),
+    ),
+    "Set Up": (
+        ("open_policy", "Open Policy File", "Limits, pins and the stages to keep warm."),
+        ("selftest", "Self-Test...", "Check that this engine behaves as the plugin assumes."),
+    ),
+}
+SAVE_AND_RESUME = "Save and Resume"
+WORLD: Rows = {
+    SAVE_AND_RESUME: (("save", "Save...", "Snapshot the running game."),),
+    "Snapshots": (
+        ("snapshots", "List Snapshots", "Every map's snapshots."),
+        ("diff", "Compare Snapshots...", "What changed from one to another."),
+        ("check_saves", "Check Snapshots", "Will they still load, and what of them would be lost?"),
+        ("migrate", "Migrate Snapshot...", "Write a copy that fits today's names."),
+        ("forget", "Forget Snapshot...", "Move one, or the old autosaves, to the trash."),
+    ),
+    "Share": (
+        ("import_file", "Import...", "Make a snapshot of a save game, or of a file that was exported."),
+        ("export", "Export...", "Write a snapshot to a file, or into a copy of a save game."),
+    ),
+    "Selected Actors": (
+        ("eject", "Eject Selected Actors", "Turn placed actors into spawned ones."),
+        ("move_to_persistent", "Move Selected Actors to Persistent Level", "Keep them when their level streams out."),
+        ("move_to_level", "Move Selected Actors to Level...", "Recreate them in another loaded level."),
+    ),
+    "Set Up": (("lint", "Check Settings", "Find mistakes in the persistence settings."),),
+}
 # The right-click menu of a cache acts on that cache.
-ON_A_CACHE = ("status", "warm_level", "pin_actors", "prune", "undo", "report", "open_policy")
+NOT_ON_A_CACHE = ("why", "selftest")
 
 
 def _add(
@@ -48,21 +77,24 @@ def _add(
     menu.add_menu_entry(section, entry)
 
 
+def _fill(menu: unreal.ToolMenu, sections: Rows, *arguments: object) -> None:
+    for section, rows in sections.items():
+        menu.add_section(section, section)
+        for row in rows:
+            if not (arguments and row[0] in NOT_ON_A_CACHE):
+                _add(menu, section, row, *arguments)
+
+
 def register() -> None:
     menus = unreal.ToolMenus.get()
     for owner in (OWNER, SNAPSHOT_OWNER):
         menus.unregister_owner_by_name(owner)
     for name, label, rows in (("UsdCache", "USD Cache", CACHE), ("WorldState", "World State", WORLD)):
-        submenu = menus.extend_menu(TOOLS).add_sub_menu(OWNER, OWNER, name, label)
-        for row in rows:
-            _add(submenu, "Commands", row)
+        _fill(menus.extend_menu(TOOLS).add_sub_menu(OWNER, OWNER, name, label), rows)
     for cache_class in ("UsdAssetCache2", "UsdAssetCache3"):
         menu = menus.extend_menu(f"{ASSET_MENU}.{cache_class}")
-        submenu = menu.add_sub_menu(OWNER, "GetAssetActions", "UsdCache", "USD Cache")
-        for row in CACHE:
-            if row[0] in ON_A_CACHE:
-                _add(submenu, "Commands", row, True)
-    _add(menus.extend_menu(ASSET_MENU), OWNER, CACHE[3])
+        _fill(menu.add_sub_menu(OWNER, "GetAssetActions", "UsdCache", "USD Cache"), CACHE, True)
+    _add(menus.extend_menu(ASSET_MENU), OWNER, WHY)
     menus.refresh_all_widgets()
 
 
@@ -72,4 +104,4 @@ def list_snapshots(names: list[str]) -> None:
     submenu = menus.extend_menu(f"{TOOLS}.WorldState")
     for name in names:
         row = ("resume", f"Resume {name}", "Start a fresh play session from this snapshot.")
-        _add(submenu, "Snapshots", row, name, owner=SNAPSHOT_OWNER)
+        _add(submenu, SAVE_AND_RESUME, row, name, owner=SNAPSHOT_OWNER)

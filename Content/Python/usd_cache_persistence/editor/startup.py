@@ -5,24 +5,25 @@ import unreal
 from usd_cache_persistence.editor import menus
 from usd_cache_persistence.project import editors
 
-POLL_SECONDS = 2.0
+FIRST_SECONDS = 1.0
 # Kept in the module's globals across a reload, so that the old callback can be taken off.
 _handles: list[object] = globals().get("_handles", [])
 
 
 class _Poll:
-    def __init__(self) -> None:
-        self._elapsed = 0.0
-        self._hooks: object = None
+    def __init__(self, editor: str) -> None:
+        self._editor, self._elapsed = editor, 0.0
+        self._parts: list = []  # type: ignore[type-arg]
 
     def tick(self, seconds: float) -> None:
         self._elapsed += seconds
-        if self._elapsed >= POLL_SECONDS:
+        if not self._parts and self._elapsed >= FIRST_SECONDS:
             from usd_cache_persistence.editor.hooks import Hooks
+            from usd_cache_persistence.editor.inbox import Inbox
 
-            elapsed, self._elapsed = self._elapsed, 0.0
-            hooks = self._hooks = self._hooks if isinstance(self._hooks, Hooks) else Hooks()
-            hooks.poll(elapsed)
+            self._parts, seconds = [Hooks(), Inbox(self._editor)], self._elapsed
+        for part in self._parts:
+            part.tick(seconds)
 
 
 def stop() -> None:
@@ -35,9 +36,10 @@ def _shut_down() -> None:
     editors.withdraw_editor()
 
 
-def announce() -> None:
-    editors.announce_editor(unreal.Paths.convert_relative_path_to_full(unreal.Paths.project_saved_dir()))
+def announce(role: str = editors.BATCH) -> str:
+    name = editors.announce_editor(unreal.Paths.convert_relative_path_to_full(unreal.Paths.project_saved_dir()), role)
     unreal.register_python_shutdown_callback(_shut_down)
+    return name
 
 
 def start() -> None:
@@ -47,8 +49,9 @@ def start() -> None:
     # Standalone Game runs start-up scripts too, and has none of the editor's subsystems.
     if "ucp_commandlet" in line or not unreal.is_editor():
         return
-    if not any(word.strip('"').startswith("-run=") for word in line.split()):
-        stop()
-        menus.register()
-        _handles.append(unreal.register_slate_post_tick_callback(_Poll().tick))
-    announce()
+    if any(word.strip('"').startswith("-run=") for word in line.split()):
+        announce()
+        return
+    stop()
+    menus.register()
+    _handles.append(unreal.register_slate_post_tick_callback(_Poll(announce(editors.LISTENING)).tick))

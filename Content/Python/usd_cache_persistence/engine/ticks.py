@@ -26,6 +26,9 @@ def until(condition: Callable[[], object], seconds: float) -> Steps[bool]:
     return True
 
 
+jobs: set[object] = set()
+
+
 class Job(Generic[T]):
     """Runs to its first wait at once, so that a refusal reaches the caller as an exception."""
 
@@ -40,7 +43,11 @@ class Job(Generic[T]):
             self._future.set_result(stop.value)
         else:
             handle = unreal.register_slate_post_tick_callback(self._tick)
+            jobs.add(self)
+            at_exit = unreal.register_python_shutdown_callback(jobs.clear)
             self.when_done(lambda _: unreal.unregister_slate_post_tick_callback(handle))
+            self.when_done(lambda _: unreal.unregister_python_shutdown_callback(at_exit))
+            self.when_done(jobs.discard)
 
     @property
     def done(self) -> bool:
@@ -57,14 +64,18 @@ class Job(Generic[T]):
     def when_done(self, listener: Callable[[Job[T]], None]) -> None:
         self._future.add_done_callback(lambda _: listener(self))
 
+    @property
+    def is_stepping(self) -> bool:
+        """A dialog or a progress bar ticks Slate from inside a step."""
+        return inspect.getgeneratorstate(self._steps) == inspect.GEN_RUNNING
+
     def cancel(self) -> None:
         if not self.done:
             self._steps.close()
             self._future.set_exception(CancelledError("Cancelled."))
 
     def _tick(self, seconds: float) -> None:
-        # A dialog or a progress bar ticks Slate from inside a step.
-        if inspect.getgeneratorstate(self._steps) != inspect.GEN_RUNNING:
+        if not self.is_stepping:
             try:
                 self.status = self._steps.send(seconds) or self.status
             except StopIteration as stop:

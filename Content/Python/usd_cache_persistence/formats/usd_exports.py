@@ -138,14 +138,22 @@ def _budget(tag: Tag | None) -> float:
     return megabytes
 
 
+def _user_data(package: Package, name: str) -> Tag | None:
+    for export in package.exports if package.may_name(name) else ():
+        if export.class_name.startswith("Usd") and export.class_name.endswith("AssetUserData"):
+            return package.properties(export)[0].get(name)
+    return None
+
+
 def original_hash(package: Package) -> str:
     """The hash that an asset was generated for. An imported asset has one too."""
-    for export in package.exports if package.may_name("OriginalHash") else ():
-        if export.class_name.startswith("Usd") and export.class_name.endswith("AssetUserData"):
-            if tag := package.properties(export)[0].get("OriginalHash"):
-                return tag.data.text()
-            break
-    return ""
+    tag = _user_data(package, "OriginalHash")
+    return tag.data.text() if tag else ""
+
+
+def prim_paths(package: Package) -> list[str]:
+    tag = _user_data(package, "PrimPaths")
+    return [tag.data.text() for _ in tag.data.items(4)] if tag else []
 
 
 def stage_actors(package: Package) -> list[SavedActor]:

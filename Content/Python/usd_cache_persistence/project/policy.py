@@ -5,7 +5,8 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -81,13 +82,18 @@ def parse_variants(sets: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(name.lower() if name.lower() in ("all", "none") else name for name in names)
 
 
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+# An editor that serves the terminal goes by the terminal's.
+environment: ContextVar[Mapping[str, str]] = ContextVar("environment", default=os.environ)
+
+
 def with_variables(text: str) -> str:
     def value(found: re.Match[str]) -> str:
-        if not os.environ.get(found[1]):
+        if not environment.get().get(found[1]):
             raise UsageError(f"the environment variable {found[1]} is not set, and {text[:200]} needs it.")
-        return os.environ[found[1]]
+        return environment.get()[found[1]]
 
-    return re.sub(r"\$\{(\w+)\}", value, text)
+    return VARIABLE.sub(value, text)
 
 
 def parse_map(text: str) -> str:

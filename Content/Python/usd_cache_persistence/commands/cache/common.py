@@ -106,6 +106,7 @@ def looking(context: Context, cache: str | None, may_choose: bool = True) -> Ite
 def locked(context: Context, path: str) -> Iterator[Workspace]:
     """A cache as it is once nobody else can change it or its folder. It need not exist."""
     project, editor = context.project, context.editor
+    context.consent(path)
     with project.lock(folder_name(path), path), contextlib.ExitStack() as more:
         if editor and path != "/Engine/Transient":
             editor.catch_up(path)

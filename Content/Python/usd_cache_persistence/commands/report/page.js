@@ -1,122 +1,17 @@
-"use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-const COLOURS = ["#2d6ca8", "#a8570f", "#27795b", "#7b4fa8", "#a83a64", "#5a6577"];
-const ROW_HEIGHT = 28, VISIBLE_ROWS = 24, MOST_BOXES = 150, MOST_REASONS = 30, NAME_HEIGHT = 20;
+const data = JSON.parse(byId("data").textContent);
+const MOST_REASONS = 30, FINDINGS_SHOWN = 8, MOST_LISTED = 20;
 
-// The only way in which anything gets onto the page: strings become text nodes.
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-const plural = (n, one, many) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
-const entryCount = (n) => plural(n, "entry", "entries");
-const lastPart = (path) => path.slice(path.lastIndexOf("/") + 1);
-const total = (entries) => entries.reduce((sum, entry) => sum + (entry.bytes || 0), 0);
-
-function size(bytes) {
-  if (bytes === null) return "unknown";
-  const unit = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return unit ? `${(bytes / 1000 ** unit).toFixed(1)} ${["", "kB", "MB", "GB", "TB"][unit]}` : `${bytes} B`;
-}
-
-function bar(fraction) {
-  const node = element("div", "bar");
-  node.style.width = `${100 * (fraction || 0)}%`;
-  return element("span", "", node);
-}
-
-function grouped(entries, keyOf) {
-  const groups = new Map();
-  for (const entry of entries) {
-    const key = keyOf(entry);
-    if (!groups.has(key)) groups.set(key, { key, entries: [], bytes: 0 });
-    groups.get(key).entries.push(entry);
-    groups.get(key).bytes += entry.bytes || 0;
-  }
-  return [...groups.values()].sort((a, b) => b.bytes - a.bytes);
-}
-
-// Fills rows along the shorter side for as long as that makes the boxes more square.
-function squarify(items, x, y, width, height) {
-  const boxes = [];
-  items = items.filter((item) => item.bytes > 0);
-  for (let left = items.reduce((sum, item) => sum + item.bytes, 0), start = 0; start < items.length; ) {
-    const side = Math.min(width, height), scale = (width * height) / left;
-    let end = start, sum = 0, best = Infinity;
-    for (; end < items.length; end++) {
-      const square = ((sum + items[end].bytes) * scale / side) ** 2;
-      const worst = Math.max(square / (items[end].bytes * scale), (items[start].bytes * scale) / square);
-      if (end > start && worst > best) break;
-      best = worst;
-      sum += items[end].bytes;
-    }
-    const depth = (sum * scale) / side || 0, tall = width < height;
-    let along = 0;
-    for (const item of items.slice(start, end)) {
-      const length = (side * item.bytes) / sum;
-      boxes.push([item, ...(tall ? [x + along, y, length, depth] : [x, y + along, depth, length])]);
-      along += length;
-    }
-    if (tall) { y += depth; height -= depth; } else { x += depth; width -= depth; }
-    left -= sum;
-    start = end;
-  }
-  return boxes;
-}
-
-function placed(node, left, top, width, height) {
-  Object.assign(node.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
-  return node;
-}
-
-function showTreemap(entries, choose) {
-  const SHARED = "Shared between stages", classes = grouped(entries, (entry) => entry.type);
-  const colours = new Map(classes.map((group, i) => [group.key, COLOURS[Math.min(i, COLOURS.length - 1)]]));
-  const sharedBy = new Map();
-  for (const entry of entries) {
-    for (const stage of entry.stages.length > 1 ? entry.stages : []) sharedBy.set(stage, (sharedBy.get(stage) || 0) + (entry.bytes || 0));
-  }
-  let groups = grouped(entries, (entry) => (entry.stages.length > 1 ? SHARED : entry.stages[0] || "No known stage"));
-  if (groups.length > MOST_BOXES) {
-    const small = groups.slice(MOST_BOXES), rest = small.filter((group) => group.key !== SHARED), all = rest.flatMap((group) => group.entries);
-    const others = { key: plural(rest.length, "smaller stage", "smaller stages"), entries: all, bytes: total(all) };
-    groups = [...groups.slice(0, MOST_BOXES), ...small.filter((group) => group.key === SHARED), others].sort((a, b) => b.bytes - a.bytes);
-  }
-  for (const group of groups) group.classes = grouped(group.entries, (entry) => entry.type);
-
-  function draw() {
-    const map = byId("treemap"), nodes = [];
-    for (const [group, x, y, width, height] of squarify(groups, 0, 0, map.clientWidth, map.clientHeight)) {
-      const top = height > 2.2 * NAME_HEIGHT && width > 50 ? NAME_HEIGHT : 0, shared = group.key === SHARED;
-      const besides = sharedBy.has(group.key) ? `, and ${size(sharedBy.get(group.key))} shared` : "";
-      const summary = `${group.key}: ${size(group.bytes)}${besides && " exclusive"}${besides}`;
-      if (top) {
-        const name = placed(element("button", "name", `${lastPart(group.key)} · ${size(group.bytes)}`), x, y, width - 4, top);
-        Object.assign(name, { title: summary, onclick: () => choose(group.key, group.entries) });
-        nodes.push(name);
-      }
-      for (const [part, ...box] of squarify(group.classes, x, y + top, Math.max(width - 3, 1), Math.max(height - top - 3, 1))) {
-        const tile = placed(element("button", shared ? "tile shared" : "tile", box[2] > 62 && box[3] > 22 ? size(part.bytes) : ""), ...box);
-        if (box[2] < 14 || box[3] < 8) tile.style.padding = 0;
-        tile.style.backgroundColor = colours.get(part.key);
-        tile.title = `${summary}\n${part.key}: ${size(part.bytes)}, ${entryCount(part.entries.length)}`;
-        tile.onclick = () => choose(`${part.key} in ${group.key}`, part.entries);
-        nodes.push(tile);
-      }
-    }
-    map.replaceChildren(...nodes);
-    if (!nodes.length) map.replaceWith(Object.assign(element("p", "", "No entry has a known size. Run ucp cache warm."), { id: "treemap", style: "height: auto" }));
-  }
-  draw();
-  addEventListener("resize", draw);
-  for (const group of classes) {
-    const swatch = element("i", "");
-    swatch.style.background = colours.get(group.key);
-    byId("legend").append(element("span", "", swatch, `${group.key} ${size(group.bytes)}`));
-  }
+function showFindings(cache) {
+  const counts = ["error", "warning"].map((severity) => [cache.findings.filter((found) => found[0] === severity).length, severity]);
+  const said = counts.filter(([n]) => n).map(([n, severity]) => plural(n, severity, `${severity}s`)).join(" and ");
+  byId("verdict").textContent = counts[0][0] ? `The check fails: ${said}` : `The check passes${said && `, with ${said}`}`;
+  byId("findings").className = counts[0][0] ? "error" : said ? "warning" : "clear";
+  const items = cache.findings.map(([severity, text, code]) => element("li", "", element("b", severity, severity), ` ${text} `, element("code", "dim", code)));
+  byId("notes").append(...items.slice(0, FINDINGS_SHOWN));
+  if (items.length <= FINDINGS_SHOWN) return;
+  const rest = element("ul", "");
+  for (const item of items.slice(FINDINGS_SHOWN)) rest.append(item);
+  byId("findings").append(element("details", "", element("summary", "more", `${number(rest.children.length)} more`), rest));
 }
 
 function showPlan(entries, choose) {
@@ -132,76 +27,112 @@ function showPlan(entries, choose) {
   if (groups.length > MOST_REASONS) byId("plan").append(element("p", "dim", `${groups.length - MOST_REASONS} more reasons are in the table.`));
 }
 
-// Only the rows in view exist in the page, so its size does not matter. Returns the function that narrows it.
-function showTable(entries) {
-  const columns = [["Asset", "name"], ["Hash", "hash"], ["Class", "type"], ["Size", "bytes"], ["Stages", "stageText"], ["Kind", "kind"], ["Prune", "verdict"]];
-  let chosen = entries, sorted = [], shown = [], order = { key: "bytes", sign: -1 };
+function explainer(everything) {
+  const dialog = byId("asset"), consumers = new Map();
+  for (const entry of everything) for (const need of entry.needs) (consumers.get(need) ?? consumers.set(need, []).get(need)).push(entry);
+  dialog.onclick = (event) => event.target === dialog && dialog.close();
 
-  function draw() {
-    const first = Math.max(0, Math.floor(byId("scroll").scrollTop / ROW_HEIGHT) - 4);
-    byId("rows").replaceChildren(...shown.slice(first, first + VISIBLE_ROWS).map((entry, i) => {
-      const row = element("div", "row", ...columns.map(([, key]) => {
-        const text = { bytes: size(entry.bytes), hash: entry.hash.slice(0, 8), stageText: entry.stages.map(lastPart).join(", ") }[key] ?? entry[key];
-        const cell = element("span", key === "bytes" ? "number" : key === "verdict" && entry.removed ? "remove" : "", text);
-        return Object.assign(cell, { role: "cell", title: key === "name" ? entry.path : entry[key] ?? "" });
-      }));
-      row.role = "row";
-      row.style.top = `${(first + i) * ROW_HEIGHT}px`;
-      return row;
-    }));
-  }
+  return function explain(entry) {
+    const link = (other) => button("link", () => explain(other), other.name), needers = consumers.get(entry.number) ?? [];
+    const named = new Set(needers.map((other) => other.path.split(".")[0]));
+    const facts = [
+      ["A prune", [`${entry.removed ? "removes" : "keeps"} it: ${entry.why}`]],
+      ["Made by", entry.stages.length ? entry.stages : ["no stage that a warm has seen"]],
+      ["Prims", entry.prims], ["From", entry.sources],
+      ["Needed by", needers.map(link)], ["Referred to by", entry.users.filter((user) => !named.has(user))],
+      ["Needs", entry.needs.map((need) => link(everything[need]))],
+      ["Asset", [entry.path, [entry.type, entry.kind, size(entry.bytes), entry.detail].filter(Boolean).join(" · "), entry.hash]],
+    ];
+    const rows = facts.filter(([, values]) => values.length).flatMap(([term, values]) => [element("dt", "dim", term),
+      element("dd", "", ...[...values.slice(0, MOST_LISTED), ...(values.length > MOST_LISTED ? [`and ${number(values.length - MOST_LISTED)} more`] : [])].map((value) => element("div", "", value)))]);
+    const close = button("close", () => dialog.close(), "Close");
+    dialog.replaceChildren(element("div", "", close, element("h2", "", entry.name), ...(entry.image ? [picture(entry.image)] : []), element("dl", "", ...rows)));
+    if (!dialog.open) dialog.showModal();
+    close.focus();
+  };
+}
+
+// Returns the function that narrows the table to some entries.
+function showEntries(entries, everything, stages, explain) {
+  const show = table(byId("table"), [
+    ["Asset", "name", (entry) => [entry.image ? picture(entry.image) : "", entry.name]], ["Hash", "hash", (entry) => entry.hash.slice(0, 8)], ["Class", "type"],
+    ["Size", "bytes", (entry) => size(entry.bytes), "number"], ["Detail", "weight", (entry) => entry.detail, "number"],
+    ["Stages", "stageText", (entry) => entry.stages.map(lastPart).join(", ")], ["Kind", "kind"],
+    ["Prune", "verdict", null, (entry) => (entry.removed ? "remove" : "")],
+  ], explain, { head: "head", scroll: "scroll", rows: "rows" });
+  let chosen = entries;
+
   function search() {
     const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-    const textOf = (e) => (e.text ??= `${e.path} ${e.hash} ${e.type} ${e.stageText} ${e.kind} ${e.verdict}`.toLowerCase());
-    shown = sorted.filter((entry) => words.every((word) => textOf(entry).includes(word)));
-    byId("count").textContent = `${entryCount(shown.length)}, ${size(total(shown))}`;
-    byId("rows").style.height = `${shown.length * ROW_HEIGHT}px`;
-    byId("scroll").scrollTop = 0;
-    draw();
-  }
-  function sort() {
-    const { key, sign } = order;
-    sorted = [...chosen].sort((a, b) => (a[key] < b[key] ? -sign : a[key] > b[key] ? sign : 0));
-    byId("head").replaceChildren(...columns.map(([label, column]) => {
-      const button = element("button", column === "bytes" ? "number" : "", label + (column === key ? (sign > 0 ? " ▲" : " ▼") : ""));
-      button.onclick = () => { order = { key: column, sign: column === key ? -sign : 1 }; sort(); };
-      return button;
-    }));
-    search();
+    const using = words.map((word) => new Set(stages.filter((stage) => stage.files.includes(word)).map((stage) => stage.stage)));
+    const textOf = (e) => (e.text ??= [e.path, e.hash, e.type, e.stageText, e.kind, e.verdict, ...e.prims, ...e.sources].join(" ").toLowerCase());
+    const fits = (entry) => words.every((word, i) => textOf(entry).includes(word) || entry.stages.some((stage) => using[i].has(stage)));
+    const shown = show(chosen === entries && words.length ? everything : chosen, fits), strays = shown.filter((entry) => entry.kind === "untracked").length;
+    byId("count").textContent = `${entryCount(shown.length - strays)}${strays ? ` and ${plural(strays, "untracked file", "untracked files")}` : ""}, ${size(total(shown))}`;
   }
   function choose(label, subset) {
     chosen = subset;
-    Object.assign(byId("filter"), { hidden: !label, textContent: `${label} ×` });
-    sort();
-    if (label) byId("controls").scrollIntoView({ block: "center" });
+    Object.assign(byId("filter"), { hidden: !label, textContent: `${printable(label)} ×` });
+    byId("search").value = "";
+    search();
+    byId(label ? "scroll" : "search").focus();
+    byId("table").scrollIntoView({ block: "center" });
   }
-  byId("scroll").onscroll = draw;
   byId("search").oninput = search;
   byId("filter").onclick = () => choose("", entries);
-  sort();
+  search();
   return choose;
 }
 
-function showCache(cache) {
-  const words = cache.words;
-  const entries = cache.rows.map(([path, hash, type, bytes, stages, kind, removed, reason]) => {
-    const names = stages.map((stage) => words[stage]);
-    return { path, hash, bytes, removed, name: path.split(/[/.:]/).pop(), type: words[type], stages: names, stageText: names.join(", "),
-      kind: words[kind], reason: words[reason], verdict: `${removed ? "remove" : "keep"}: ${words[reason]}` };
+function showStagesAndMaps(stages, maps, entries, choose) {
+  const known = (value, text) => (value === null || value === undefined ? "unknown" : text(value));
+  const sizes = [["Entries", "entries", (row) => known(row.entries, number), "number"], ["Size", "bytes", (row) => size(row.bytes), "number"],
+    ["Own size", "own_bytes", (row) => size(row.own_bytes), "number"]];
+  const madeBy = (names, direct = []) => {
+    const wanted = new Set(names), also = new Set(direct);
+    return entries.filter((entry) => also.has(entry.number) || entry.stages.some((stage) => wanted.has(stage)));
+  };
+  const time = ["Warm time", "seconds", (row) => known(row.seconds, (seconds) => `${seconds.toFixed(seconds < 10 ? 2 : 0)} s`), "number"];
+  table(byId("stages"), [["Stage", "stage"], ["State", "state", null, (row) => (["warm", "replaced"].includes(row.state) ? "" : "warning")], ...sizes, time],
+    (row) => choose(row.stage, madeBy([row.stage])))(stages);
+  table(byId("maps"), [["Map", "map"], ["Stages", "stages", (row) => row.stages.map(lastPart).join(", ")], ...sizes],
+    (row) => choose(row.map, madeBy(row.stages, row.direct)))(maps);
+  for (const [id, rows] of [["stages", stages], ["maps", maps]]) if (!rows.length) byId(id).parentNode.remove();
+}
+
+function entriesOf({ rows, words, portraits }) {
+  const named = (numbers) => numbers.map((n) => words[n]);
+  return rows.map(([path, hash, type, bytes, stages, kind, removed, reason, prims, needs, users], n) => {
+    const { triangles, pixels, image, sources = [], ...more } = portraits[n] ?? {}, names = named(stages).sort();
+    return { number: n, path, hash, bytes, removed, needs, image, sources, name: path.split(/[/.:]/).pop(), type: words[type], kind: words[kind],
+      stages: names, stageText: names.join(", "), users: named(users), prims: prims.length ? named(prims) : more.prims ?? [],
+      reason: words[reason], why: words[more.reason ?? reason], verdict: `${removed ? "remove" : "keep"}: ${words[reason]}`,
+      detail: triangles ? plural(triangles, "triangle", "triangles") : pixels?.replace(/x/g, " × ") ?? "",
+      weight: triangles ?? pixels?.split("x").reduce((area, side) => area * side, 1) };
   });
-  const going = entries.filter((entry) => entry.removed), unsized = entries.filter((entry) => entry.bytes === null && entry.kind !== "dangling");
-  for (const [figure, label] of [
-    [size(total(entries)), `in ${entryCount(entries.length)}${cache.maxSize === null ? "" : `, of ${size(cache.maxSize)} allowed`}`],
-    [size(total(entries.filter((entry) => entry.stages.length === 1))), "exclusive to one stage"],
-    [size(total(entries.filter((entry) => entry.stages.length > 1))), "shared between stages"],
-    [size(total(going)), `to prune, in ${entryCount(going.length)}`],
-  ]) byId("figures").append(element("div", "", element("b", "", figure), element("span", "dim", label)));
+}
+
+function showCache(cache) {
+  const everything = entriesOf(cache), strays = everything.filter((entry) => entry.kind === "untracked");
+  const entries = strays.length ? everything.filter((entry) => entry.kind !== "untracked") : everything;
+  const stages = cache.stages.map((stage) => ({ ...stage, files: stage.files.map((n) => cache.words[n]).join(" ").toLowerCase() }));
+  const explain = explainer(everything), choose = showEntries(entries, everything, stages, explain);
+  const where = (test) => entries.filter(test), unsized = where((entry) => entry.bytes === null && entry.kind !== "dangling");
+  const going = where((entry) => entry.removed), dangling = where((entry) => entry.kind === "dangling");
+  [
+    [`in ${entryCount(entries.length)}${cache.maxSize === null ? "" : `, of ${size(cache.maxSize)} allowed`}`, entries, true],
+    ["exclusive to one stage", where((entry) => entry.stages.length === 1)], ["shared between stages", where((entry) => entry.stages.length > 1)],
+    [`in ${plural(strays.length, "untracked file", "untracked files")}`, strays], [`to prune, in ${entryCount(going.length)}`, going, true],
+    ["without a file", dangling],
+  ].filter(([, subset, always]) => always || subset.length).forEach(([label, subset]) => byId("figures").append(button("", () => choose(label, subset),
+    element("b", "", subset === dangling ? entryCount(subset.length) : size(total(subset))), element("span", "dim", label))));
+  showFindings(cache);
   const notes = [...cache.notes];
   if (cache.estimated) notes.push("Sizes are estimates, read from the engine's refresh log.");
   if (unsized.length) notes.push(`The size of ${entryCount(unsized.length)} is unknown, and not in the totals.`);
-  byId("notes").append(...notes.map((note) => element("li", "", note)));
-  const choose = showTable(entries);
-  showTreemap(entries, choose);
+  byId("notes").append(...notes.map((note) => element("li", "dim", note)));
+  showTreemap(entries, choose, explain);
+  showStagesAndMaps(stages, cache.maps, entries, choose);
   showPlan(entries, choose);
 }
 
@@ -213,7 +144,7 @@ function showSnapshots() {
     for (const snapshot of map.snapshots) {
       const what = snapshot.problem || (snapshot.changes ? plural(snapshot.count, "change", "changes") + (snapshot.count ? " ▸" : "") : "first");
       const cells = [element("span", "dim", snapshot.time), element("span", "", snapshot.name), element("span", "number", size(snapshot.bytes)),
-        bar(snapshot.bytes / largest), Object.assign(element("span", snapshot.problem ? "remove" : "", what), { title: what })];
+        bar(snapshot.bytes / largest), titled(element("span", snapshot.problem ? "remove" : "", what), what)];
       if (!snapshot.count) { target.append(element("div", "snapshot", ...cells)); continue; }
       const more = snapshot.count > snapshot.changes.length ? [`and ${snapshot.count - snapshot.changes.length} more: see ucp world diff`] : [];
       target.append(element("details", "", element("summary", "", ...cells), element("ul", "", ...[...snapshot.changes, ...more].map((line) => element("li", "", line)))));
@@ -223,9 +154,10 @@ function showSnapshots() {
   if (!target.children.length) target.append(element("p", "dim", "There are none. Save one during play, from Tools > World State."));
 }
 
-document.title = byId("title").textContent = data.project + (data.cache ? `: ${data.cache.path}` : "");
+document.title = byId("title").textContent = printable(data.project + (data.cache ? `: ${data.cache.path}` : ""));
 byId("subtitle").textContent = [data.time, data.headless && `headless engine shaped as ${data.headless}, not a real editor`,
   data.source === "files" && "from the project's files, with no editor",
   !data.cache && "the USD Importer plugin is off, so no cache is shown"].filter(Boolean).join(" · ");
+if (data.answer.length) byId("answer").append(element("pre", "", new Text(data.answer.map(printable).join("\n")))); else byId("answer").remove();
 if (data.cache) showCache(data.cache); else byId("cache").remove();
 showSnapshots();

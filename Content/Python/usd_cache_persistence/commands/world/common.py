@@ -24,6 +24,10 @@ def name_flag() -> Any:
     return flag("NAME", "the snapshot")
 
 
+def actors_flag() -> Any:
+    return flag("ACTOR", "by name, label or path (default: the selection)", lambda names: names or None, nargs="*")
+
+
 def name_or_file(text: str) -> str:
     """At the sender, since the editor has another working directory. A bare word stays a name."""
     return os.path.abspath(text) if os.path.splitext(text)[1] and os.path.isfile(text) else text

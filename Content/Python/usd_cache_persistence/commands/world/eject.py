@@ -1,14 +1,14 @@
-"""Turn placed actors into spawned ones (in the editor's menu and console only)."""
+"""Turn placed actors into spawned ones, in the open editor."""
 
 from typing import Any
 
 from usd_cache_persistence.commands.runner import Context, Needs, Verb
-from usd_cache_persistence.commands.world.common import ActorResults
+from usd_cache_persistence.commands.world.common import ActorResults, actors_flag
 
 
 class Request(Verb[ActorResults]):
     needs = Needs.GAME
-    actors: Any = None
+    actors: Any = actors_flag()
 
     def run(self, context: Context) -> ActorResults:
         return ActorResults(context.live.actors(context.project, self.actors).eject())

@@ -1,15 +1,15 @@
-"""Recreate actors in another level (in the editor's menu and console only)."""
+"""Recreate actors in another level, in the open editor."""
 
 from typing import Any
 
-from usd_cache_persistence.commands.runner import Context, Needs, Verb
-from usd_cache_persistence.commands.world.common import ActorResults
+from usd_cache_persistence.commands.runner import Context, Needs, Verb, flag
+from usd_cache_persistence.commands.world.common import ActorResults, actors_flag
 
 
 class Request(Verb[ActorResults]):
     needs = Needs.GAME
-    actors: Any = None
-    level: Any = None
+    actors: Any = actors_flag()
+    level: Any = flag("--level", "a loaded level, by name or path (default: the persistent one)")
 
     def run(self, context: Context) -> ActorResults:
         return ActorResults(*context.live.actors(context.project, self.actors).move(self.level))

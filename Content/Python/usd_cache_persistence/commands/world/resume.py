@@ -1,12 +1,12 @@
-"""Start a fresh play session from a snapshot (in the editor's menu and console only)."""
+"""Start a fresh play session from a snapshot, in the open editor."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Callable
 
 from usd_cache_persistence.commands.result import Pending, Result
-from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb
-from usd_cache_persistence.commands.world.common import Saved, store_of, today
+from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb, switch
+from usd_cache_persistence.commands.world.common import Saved, name_flag, store_of, today
 from usd_cache_persistence.errors import CancelledError
 
 if TYPE_CHECKING:
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 class Request(Verb[Pending]):
     needs = Needs.GAME
-    name: str
-    force: bool
-    on_waiting: Callable[[str], None]
+    name: str = name_flag()
+    force: bool = switch("--force", "resume an imported payload that cannot be checked")
+    on_waiting: Callable[[str], None] = lambda status: None
 
     def run(self, context: Context) -> Pending:
         editor = context.live

@@ -77,7 +77,6 @@ def create(package: str, directory: str = "", like: str = "") -> None:
         if not packages.folder_of(place):
             raise UsageError(f"{path} is not in a content folder. Use a path under /Game.")
     tools = unreal.AssetToolsHelpers.get_asset_tools()
-    cache: unreal.Object | None
     if like:
         registry.complete()
         cache = unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).duplicate_asset(like, package)
@@ -85,5 +84,6 @@ def create(package: str, directory: str = "", like: str = "") -> None:
         cache = tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory())
     if cache is None:
         raise UcpError(f"The editor could not create {package}. Its log has the cause.")
+    made: unreal.Object = cache
     if directory and isinstance(wrap(cache), DirectoryAssets):
-        cache.set_editor_property("asset_directory", unreal.DirectoryPath(directory))
+        made.set_editor_property("asset_directory", unreal.DirectoryPath(directory))

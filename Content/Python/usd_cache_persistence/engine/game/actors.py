@@ -49,7 +49,9 @@ class Actors:
             if not unreal.SystemLibrary.is_valid(actor) or actor.get_level() not in self._game.levels():
                 raise UsageError(f"{actor.get_path_name()} is not in the running game.")
             return actor
-        found = [each for each in self._game.actors() if actor in (each.get_name(), each.get_path_name())]
+        everyone = self._game.actors()
+        found = [each for each in everyone if actor in (each.get_name(), each.get_path_name())]
+        found = found or [each for each in everyone if each.get_actor_label() == actor]
         if len(found) != 1:
             raise UsageError(f"The running game has {len(found)} actors named {actor}. Give the actor, or its path.")
         return found[0]

@@ -1,0 +1,142 @@
+"""The USD Cache menu: gather the selection, call the command, return its result."""
+
+from __future__ import annotations
+
+import unreal
+
+from usd_cache_persistence import api
+from usd_cache_persistence.api import Cache
+from usd_cache_persistence.base.wording import some
+from usd_cache_persistence.cache.source import StageUse
+from usd_cache_persistence.commands import selftest as selftest_verb
+from usd_cache_persistence.commands.result import Pending, Result
+from usd_cache_persistence.commands.runner import Context
+from usd_cache_persistence.editor import dialogs
+from usd_cache_persistence.engine import registry, runtime, slow_task
+from usd_cache_persistence.engine.cache import maps, stage_actors
+from usd_cache_persistence.engine.editor import LiveEditor
+from usd_cache_persistence.engine.game import running
+from usd_cache_persistence.errors import UcpError, UsageError
+from usd_cache_persistence.project.policy import Policy
+
+MOST_ASSETS = 10
+
+
+def _selected_assets() -> list[str]:
+    return [str(data.package_name) for data in unreal.EditorUtilityLibrary.get_selected_asset_data()]
+
+
+def _selected_stages() -> list[StageUse]:
+    return stage_actors.uses_of(unreal.get_editor_subsystem(unreal.EditorActorSubsystem).get_selected_level_actors())
+
+
+def _level_uses() -> list[str]:
+    """The caches that the open level's stage actors name."""
+    uses = stage_actors.uses_of(stage_actors.with_a_stage()) if runtime.has_usd() else []
+    return sorted({use.cache for use in uses if use.cache})
+
+
+def _cache(selected: bool) -> Cache:
+    """The selected cache; or else the level's, if it has just one; or else the project's."""
+    if selected and len(_selected_assets()) != 1:
+        raise UsageError("Select one USD asset cache in the content browser.")
+    candidates = _selected_assets() if selected else _level_uses()
+    return Cache(candidates[0] if len(candidates) == 1 else None, slow_task.watch)
+
+
+def status(selected: bool = False) -> Result:
+    return _cache(selected).status()
+
+
+def entries(selected: bool = False) -> Result:
+    return _cache(selected).list()
+
+
+def stages(selected: bool = False) -> Result:
+    return _cache(selected).stages()
+
+
+def check(selected: bool = False) -> Result:
+    return _cache(selected).check()
+
+
+def budget(selected: bool = False) -> Result:
+    return _cache(selected).budget()
+
+
+def warm_policy(selected: bool = False) -> Result:
+    return _cache(selected).warm()
+
+
+def warm_level(selected: bool = False) -> Result:
+    cache = _cache(True) if selected else Cache(None, slow_task.watch)
+    runtime.require_not_playing("Warming")
+    return cache.warm(maps=maps.open_levels()[:1])
+
+
+def pin_actors(selected: bool = False) -> str:
+    runtime.require_usd()
+    runtime.require_not_playing("Pinning the selection")
+    uses = _selected_stages()
+    if not uses:
+        raise UsageError("Select one or more USD stage actors that have a stage, in the level.")
+    return "\n".join(str((_cache(True) if selected else Cache(use.cache or None)).pin(use.stage)) for use in uses)
+
+
+def unpin(selected: bool = False) -> Result | str | None:
+    """It suggests the pin of the selected stage actor, or else the first."""
+    cache = _cache(selected)
+    policy = Policy(runtime.project()).for_cache(cache.path)
+    if not (pins := [*policy.pinned_stages, *policy.pinned_assets]):
+        return f"Nothing is pinned in {cache.path}."
+    chosen = [] if running.is_playing() else _selected_stages()
+    names = (runtime.project().name_of(use.stage) for use in chosen)
+    pin = dialogs.ask(f"Unpin which of {some(pins, 5)}?", next((name for name in names if name in pins), pins[0]))
+    return cache.unpin(pin) if pin else None
+
+
+def why() -> str:
+    runtime.require_usd()
+    if not _selected_assets():
+        raise UsageError("Select a cached asset in the content browser.")
+    registry.complete()
+    answers = []
+    for package in _selected_assets()[:MOST_ASSETS]:
+        users = registry.References().to(package)
+        owners = [name for name in users if registry.class_of(name).startswith("UsdAssetCache")]
+        try:
+            answers.append(str((Cache(owners[0]) if owners else _cache(False)).why(package)))
+        except UcpError as error:
+            answers.append(str(error))
+    return "\n\n".join(answers)
+
+
+def prune(selected: bool = False) -> Result | None:
+    plan = _cache(selected).plan_prune()
+    if not plan.remove:
+        return plan
+    return plan.apply() if dialogs.confirm(dialogs.CACHE, plan, "Remove these? They go to the trash first.") else None
+
+
+def undo(selected: bool = False) -> Result:
+    return _cache(selected).undo()
+
+
+def report(selected: bool = False) -> None:
+    file = (_cache(selected).report() if runtime.has_usd() else api.report()).file
+    unreal.SystemLibrary.launch_url(file.as_uri())
+
+
+def open_policy(selected: bool = False) -> None:
+    file = runtime.project().policy_file
+    if not file.exists():
+        api.init()
+    unreal.SystemLibrary.launch_url(file.as_uri())
+
+
+def selftest() -> None:
+    what = "The self-test works in a scratch folder, which it removes, and briefly plays the open level."
+    if dialogs.confirm(dialogs.CACHE, what, "Run it now?"):
+        pending = Context.inside(LiveEditor()).run(selftest_verb.Request())
+        assert isinstance(pending, Pending)
+        dialogs.show_when_done(dialogs.CACHE, pending.job, always=True)

@@ -324,6 +324,25 @@ def payloads(root: Path) -> Iterator[Row]:
     )
 
 
+def report(root: Path) -> Iterator[Row]:
+    projects.large_cache(root / "cache", "5.8", 100_000, superseded=10).close()
+    projects.write(root / "cache/Game.uproject", "{}")
+    cache = ucp.open_cache(project=root / "cache")
+    file = cache.report().file
+    ours, status = best(cache.report, rounds=2), best(cache.status, rounds=2)
+    measured = f"{ours / status:.2f} times a status ({ours:.1f} s, {file.stat().st_size / 1e6:.0f} MB)"
+    yield "a report of 100,000 entries", measured, "none", None
+    projects.write(root / "world/P.uproject", "{}")
+    store = ucp.open_snapshots(root / "world").store
+    for number in range(20):
+        header = Header(f"s{number}", projects.WORLD, f"2026-01-01T00:00:{number:02}+00:00")
+        store.save(header, projects.cooked_payload(5000 + number))
+    first, second = (best(functools.partial(ucp.report, project=root / "world"), rounds=1) for _ in range(2))
+    measured = f"{first / second:.0f} times faster ({second * 1000:.0f} ms / {first:.1f} s)"
+    size = store.scan()[0][0].header.bytes / 1e6
+    yield f"a second report of 20 snapshots of {size:.0f} MB", measured, "none", None
+
+
 # The headless engine has imported much of the standard library. An editor has not, so that is forgotten again.
 START_UP = """
 import os, sys, time
@@ -359,7 +378,7 @@ def start_up(root: Path) -> Iterator[Row]:
 def main() -> int:
     parts = {
         part.__name__: part
-        for part in (warm, cold_warm, cache, apply, farm, files, first_look, snapshots, payloads, start_up)
+        for part in (warm, cold_warm, cache, apply, farm, files, first_look, snapshots, payloads, report, start_up)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")

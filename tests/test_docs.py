@@ -28,6 +28,7 @@ SHOWN = {
 PRINTED = {
     "README.md": ["Installed", " 0 differ", "USD/Barrel.usda  warmed", "Nothing to remove", "report.html"],
     "files.md": ["/Game/Maps/Set  USD/Crate.usda", "0 untracked files", "Nothing to remove"],
+    "report.md": ["report.html"],
     "saves.md": ["1 save would load whole", 'only a plan: --apply writes "copy"', 'Imported "edited"'],
     "teams.md": ["No problems found", "warms 1 stage again", "Would warm 0 stages", "Own size"],
     "automation.md": ["Engine 5.8", " 0 differ", "USD/Barrel.usda  warmed", "USDCachePersistence.zip", "1 task"],
@@ -78,6 +79,7 @@ def test_terminal_examples(editor, page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", examples("python"))
 def test_python_examples(editor, page, monkeypatch):
     if page == "fake-unreal.md":
+        assert cli.execute(["install", "--project", str(editor.project)]).exit_code == 0
         (editor.project / "test_example.py").write_text("".join(examples("python")[page]))
         assert (
             subprocess.run([sys.executable, "-m", "pytest", "-q", "test_example.py"], cwd=editor.project).returncode
@@ -110,8 +112,10 @@ def test_the_example_policy_is_valid_and_has_every_key(project):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        headings = re.findall(r"^#+ (.*)", target.read_text("utf-8", "replace"), re.MULTILINE)
+        assert anchor in ("", *(re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings)), name
 
 
 def test_the_command_reference_is_what_the_verbs_say():

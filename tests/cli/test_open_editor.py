@@ -110,6 +110,8 @@ def test_a_day_with_the_stand_in_editor_open(project, tmp_path):
             assert (warmed.returncode, "USD/a.usda  warmed" in warmed.stdout) == (0, True)
             run_json("cache", "warm", project.stage("a", 1), **here)
             assert len(run_json("cache", "prune", "--apply", **here)["remove"]) == 1
+            assert len(run_json("cache", "undo", **here)["restored"]) == 1
+            assert run_json("cache", "warm", "USD/a.usda", "--rebuild", "--apply", **here)["rebuild"]
             assert (editor.poll(), list(project.root.glob("Saved/USDCachePersistence/runs/*"))) == (None, [])
         finally:
             editor.kill()

@@ -15,7 +15,7 @@ from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.cache.trash import PACKAGE, REBUILT, Bin, Trashed
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.cache.writer import BudgetedWriter, DirectoryWriter
-from usd_cache_persistence.errors import RefusedError, UcpError
+from usd_cache_persistence.errors import EditorNeededError, RefusedError, UcpError
 from usd_cache_persistence.formats.names import is_transient, package_of
 from usd_cache_persistence.stages.digests import MISSING
 
@@ -36,6 +36,9 @@ def undo(workspace: Workspace) -> Undone:
     bin = next(bins, None)
     if bin is None or not workspace.source.exists:
         raise UcpError(f"There is nothing to undo: the trash holds no prune of {workspace.path}.")
+    if workspace.from_files:
+        # The editor that has the project open may be the one to do it.
+        raise EditorNeededError
     require_alone(workspace)
     steps: list[Undone] = []
     while bin:

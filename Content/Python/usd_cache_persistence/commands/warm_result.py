@@ -72,8 +72,8 @@ class WarmResult(Result):
                 yield f"Warning: {stage.stage}: {some(stage.warnings, 1)}"
         yield from (f"Error: {error}" for error in self.errors)
         if self.hit_rate is not None:
-            saved = format_seconds(self.seconds_saved)
-            yield f"Hit rate {self.hit_rate:.0%}, which saved about {saved} (an estimate, from earlier warms)."
+            saved = f", which saved about {format_seconds(self.seconds_saved)} (an estimate, from earlier warms)"
+            yield f"Hit rate {self.hit_rate:.0%}{saved * bool(self.seconds_saved)}."
         if self.cancelled:
             yield "Cancelled. What was warmed is saved; warm again to go on."
         elif not self.stages and not self.rebuild:

@@ -1,9 +1,16 @@
 """What happens when the editor starts. Whatever is costly to import waits for a later tick."""
 
+from __future__ import annotations
+
 import unreal
 
 from usd_cache_persistence.editor import menus
 from usd_cache_persistence.project import editors
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from usd_cache_persistence.editor.hooks import Hooks
+    from usd_cache_persistence.editor.inbox import Inbox
 
 FIRST_SECONDS = 1.0
 # Kept in the module's globals across a reload, so that the old callback can be taken off.
@@ -13,15 +20,14 @@ _handles: list[object] = globals().get("_handles", [])
 class _Poll:
     def __init__(self, editor: str) -> None:
         self._editor, self._elapsed = editor, 0.0
-        self._parts: list = []  # type: ignore[type-arg]
+        self._parts: list[Hooks | Inbox] = []
 
     def tick(self, seconds: float) -> None:
         self._elapsed += seconds
         if not self._parts and self._elapsed >= FIRST_SECONDS:
-            from usd_cache_persistence.editor.hooks import Hooks
-            from usd_cache_persistence.editor.inbox import Inbox
+            from usd_cache_persistence.editor import hooks, inbox
 
-            self._parts, seconds = [Hooks(), Inbox(self._editor)], self._elapsed
+            self._parts, seconds = [hooks.Hooks(), inbox.Inbox(self._editor)], self._elapsed
         for part in self._parts:
             part.tick(seconds)
 

@@ -1,5 +1,6 @@
 """What a release stored opens in every later one. The samples are never regenerated."""
 
+import json
 import shutil
 
 import pytest
@@ -49,3 +50,9 @@ def test_a_newer_format_is_refused_and_left_alone(harbour, monkeypatch):
     for command in (harbour.world.show, harbour.world.plan_forget):
         with pytest.raises(ucp.NewerFormatError, match="Upgrade"):
             command("docks")
+
+
+def test_the_first_json_format_gives_the_payload_that_it_was_made_from(project):
+    file = REPOSITORY / "tests/samples/world-state-1.json"
+    header = ucp.open_snapshots(project.root).import_file(file).snapshot.header
+    assert (header.name, header.sha256) == ("before-boss", json.loads(file.read_text())["snapshot"]["sha256"])

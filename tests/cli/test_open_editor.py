@@ -232,6 +232,18 @@ def test_a_request_does_not_outlive_its_editor(opened, claimed):
 
 
 @latest
+def test_what_dead_senders_and_editors_left_is_never_run_and_is_swept(opened):
+    for run, editor in (("a" * 16, "1-gone.lock"), ("b" * 16, "")):
+        ticket = tickets.Ticket(opened.world.project, editor, run)
+        with ticket.sender:
+            ticket.mailbox.send("world save", {})
+            ticket.post() if editor else os.utime(ticket.sender.file, (0, 0))
+    opened.editor.start_play()
+    Terminal(opened, "world", "save", "only").end()
+    assert ([each.name for each in opened.world.list()], left(opened)) == (["only"], [])
+
+
+@latest
 @posix
 def test_ctrl_c_stops_the_command_at_its_next_step_and_not_the_editor(opened):
     opened.editor.answer(True)

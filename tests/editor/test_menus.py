@@ -135,7 +135,7 @@ def test_the_world_menu_exports_imports_compares_checks_migrates_and_forgets(har
     assert "Imported" not in click(harbour, "World State", "Import...", answers=[file, False])
     assert 'Imported "b"' in click(harbour, "World State", "Import...", answers=[{**file, "snapshot": "b"}])
     assert "2 saves would load whole" in click(harbour, "World State", "Check Snapshots")
-    rules = {"snapshot": "docks", "copy": "c", "drop": f"spawned:{BARREL}, {DOCKS}:Winch"}
+    rules = {"snapshot": "docks", "copy_name": "c", "drops": f"spawned:{BARREL}, {DOCKS}:Winch"}
     assert "Wrote" not in click(harbour, "World State", "Migrate Snapshot...", answers=[rules, False])
     assert 'Wrote "c"' in click(harbour, "World State", "Migrate Snapshot...", answers=[rules, True])
     assert "despawned BP_Barrel_C" in click(harbour, "World State", "Compare Snapshots...", answers=[True])

@@ -59,9 +59,7 @@ class OpenEditor:
         return f"editor (process {editors.process_of(self.name)})"
 
     def run(self, words: str, arguments: dict[str, Any], progress: Progress) -> Outcome:
-        for left in tickets.waiting(self.project):
-            if left.sender_is_gone():
-                left.discard()
+        tickets.sweep(self.project)
         variables, ticket = _variables(self.project, arguments), Ticket(self.project, self.name, uuid.uuid4().hex[:16])
         try:
             with ticket.sender:

@@ -9,11 +9,13 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import time
 from pathlib import Path
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.locks import Lock
 from usd_cache_persistence.commands.mailbox import Mailbox
+from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.project.paths import Project
 
 _NAME = re.compile(r"([0-9a-f]{16})\.(.+)")
@@ -76,3 +78,14 @@ def waiting(project: Project) -> list[Ticket]:
     except OSError:
         return []
     return [Ticket(project, found[2], found[1]) for found in map(_NAME.fullmatch, names) if found]
+
+
+def sweep(project: Project) -> None:
+    """Clear away what senders have left behind. One that has only just started may not hold its lock yet."""
+    old = []
+    for lock in project.store.glob("runs/*/sender.lock"):
+        with contextlib.suppress(OSError, UsageError):
+            old += [Ticket(project, "", lock.parent.name)] * (time.time() - lock.stat().st_mtime > 3600)
+    for ticket in (*waiting(project), *old):
+        if ticket.sender_is_gone():
+            ticket.discard()

@@ -84,8 +84,8 @@ def diff() -> Result | None:
 
 
 def migrate() -> Result | None:
-    title = "Migrate a snapshot. Rename takes OLD=NEW; put a comma between two"
-    if not (given := dialogs.form(title, snapshot=_newest(1)[0], copy="", rename="", drop="")):
+    title = "Migrate a snapshot. A rename is OLD=NEW; put a comma between two"
+    if not (given := dialogs.form(title, snapshot=_newest(1)[0], copy_name="", renames="", drops="")):
         return None
     rename, drop = ([rule for rule in text.split(",") if rule.strip()] for text in given[2:])
     work = functools.partial(World().migrate, given[0], given[1] or None, rename, drop)

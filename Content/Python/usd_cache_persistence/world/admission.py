@@ -103,7 +103,8 @@ class Admission:
         if not document.levels and not document.problem:
             yield f"{name} holds no level, so nothing would be restored. `world lint` may say why."
         if self._lost and not self._restored and not document.problem:
-            yield f"{name} would restore nothing under the present settings: {some(self._lost.values())}"
+            causes = [text.partition(" `world migrate`")[0] for text in self._lost.values()]
+            yield f"{name} would restore nothing. {' '.join(causes[:3])} `world check` has all, with the remedies."
 
     def _has_other_tags(self) -> bool:
         data = {record.data for level in self.document.levels for record in level.records() if not record.public}

@@ -1,11 +1,14 @@
 """What the project's files show, and cleaning up after it."""
 
+import gc
 import shutil
 
 import pytest
 
 import usd_cache_persistence as ucp
 from studio import CACHE, both_caches, budgeted, directory, latest, looks, reasons, run_json, run_ucp, tree
+from usd_cache_persistence.base import collector
+from usd_cache_persistence.cache.ledger import Ledger
 
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 SETTING = "[/Script/USDClasses.UsdProjectSettings]\nDefaultAssetCache={0}.Cache\n"
@@ -33,6 +36,23 @@ def test_files_and_editor_agree_and_each_says_which_it_is(studio):
     }
     assert studio.cache.status().to_json()["source"] == "editor"
     assert "from the project's files" in str(studio.files.status())
+
+
+@both_caches
+def test_a_command_lets_go_of_the_ledger_without_the_cycle_collector(studio):
+    def ledgers():
+        return sum(type(each) is Ledger for each in gc.get_objects())
+
+    studio.superseded()
+    gc.collect()
+    with collector.paused():
+        before = ledgers()
+        for cache in (studio.cache, studio.files):
+            for command in (cache.status, cache.check, cache.list, cache.stages, cache.plan_prune, cache.report):
+                command()
+                assert ledgers() == before, command
+        assert [stage.outcome for stage in studio.cache.warm("USD/a.usda").stages] == ["unchanged"]
+        assert ledgers() == before
 
 
 @both_caches

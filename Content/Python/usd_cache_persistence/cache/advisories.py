@@ -90,7 +90,7 @@ def _actors(survey: Survey) -> Iterator[Finding]:
 def _folder(survey: Survey) -> Iterator[Finding]:
     around = survey.around
     if around.untracked:
-        copies = f", {len(around.duplicates):,} of them duplicates" if around.duplicates else ""
+        copies = f", {len(survey.duplicates):,} of them duplicates" if survey.duplicates else ""
         yield warning(
             "untracked",
             survey.source.directory,

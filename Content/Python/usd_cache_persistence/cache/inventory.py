@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -139,19 +139,14 @@ class Inventory:
 
     def with_needs(self, hashes: Iterable[str]) -> list[str]:
         """The entries and all that they depend on, each after its dependencies."""
-        ordered: dict[str, None] = {}
-        seen: set[str] = set()
+        return list(self._after_needs(hashes, set()))
 
-        def visit(hash: str) -> None:
+    def _after_needs(self, hashes: Iterable[str], seen: set[str]) -> Iterator[str]:
+        for hash in hashes:
             if hash not in seen:
                 seen.add(hash)
-                for need in self.needs(hash):
-                    visit(need)
-                ordered[hash] = None
-
-        for hash in hashes:
-            visit(hash)
-        return list(ordered)
+                yield from self._after_needs(self.needs(hash), seen)
+                yield hash
 
     @cached_property
     def pinned_stages(self) -> set[str]:

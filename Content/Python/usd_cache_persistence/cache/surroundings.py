@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from usd_cache_persistence.cache.files import directory_of
-from usd_cache_persistence.cache.inventory import Inventory
 from usd_cache_persistence.cache.source import CacheClass, saved_cache
+from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.formats.names import package_of
 from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY, SavedCache
 from usd_cache_persistence.project.content import Content, Saved
@@ -56,9 +56,9 @@ def is_here(project: Project, stage: str) -> bool:
 class Surroundings:
     """Each part is worked out when first asked for, and the first walks the project's content."""
 
-    def __init__(self, inventory: Inventory) -> None:
-        self._inventory, self._workspace = inventory, inventory.workspace
-        self._content, self._directory = inventory.workspace.content, inventory.source.directory
+    def __init__(self, workspace: Workspace, paths: dict[str, str]) -> None:
+        self._workspace, self._paths = workspace, paths
+        self._content, self._directory = workspace.content, workspace.source.directory
 
     @cached_property
     def others(self) -> dict[str, SavedCache | None]:
@@ -72,7 +72,7 @@ class Surroundings:
         default, rows = self._workspace.policy_file.default_cache.lower(), []
         for saved in caches_of(self._content):
             kind = CacheClass.BUDGETED if saved.class_name == BUDGETED else CacheClass.DIRECTORY
-            entries = sizes.get(saved.package, len(self._inventory.paths))
+            entries = sizes.get(saved.package, len(self._paths))
             rows.append(CacheRow(saved.package, kind.value, entries, saved.package.lower() == default))
         return rows
 
@@ -93,25 +93,15 @@ class Surroundings:
     def untracked(self) -> dict[str, Saved]:
         """The files in the cache's folder that no cache tracks, by object path."""
         found = self._content.under(self._directory) if self._directory else []
-        taken = {*self._inventory.by_package, *self.tracked_elsewhere, self._workspace.path.lower()}
+        tracked = [path.partition(".")[0].lower() for path in self._paths.values()]
+        taken = {*tracked, *self.tracked_elsewhere, self._workspace.path.lower()}
         return {
             s.path: s for s in found if s.package.lower() not in taken and s.class_name not in (BUDGETED, DIRECTORY)
         }
 
-    @cached_property
-    def duplicates(self) -> dict[str, str]:
-        """For each untracked file whose hash an entry or an earlier file has, the path of that one."""
-        inventory, found = self._inventory, {}
-        first: dict[str, str] = {}
-        for path, saved in sorted(self.untracked.items()):
-            if hash := saved.original_hash:
-                original = inventory.paths[hash] if hash in inventory.usable else first.setdefault(hash, path)
-                found.update({path: original} if original != path else {})
-        return found
-
     def is_mismatched(self, hash: str) -> bool:
         """For an entry inside the folder. An asset of another hash may be there by hand, or by design."""
-        paths = self._inventory.paths
+        paths = self._paths
         saved = self._content.get(package_of(paths[hash]))
         if saved is None or saved.original_hash in ("", hash) or paths.get(saved.original_hash) == paths[hash]:
             return False

@@ -51,7 +51,7 @@ class Standing:
 class Survey(Inventory):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.around = Surroundings(self)
+        self.around = Surroundings(workspace, self.paths)
 
     @cached_property
     def selection(self) -> Selection:
@@ -116,6 +116,17 @@ class Survey(Inventory):
     def in_use(self) -> dict[str, str]:
         """As far as the source can tell. Applying a plan asks a source that can."""
         return (self.source.in_use() if self.paths else None) or {}
+
+    @cached_property
+    def duplicates(self) -> dict[str, str]:
+        """For each untracked file whose hash an entry or an earlier file has, the path of that one."""
+        found: dict[str, str] = {}
+        first: dict[str, str] = {}
+        for path, saved in sorted(self.around.untracked.items()):
+            if hash := saved.original_hash:
+                original = self.paths[hash] if hash in self.usable else first.setdefault(hash, path)
+                found.update({path: original} if original != path else {})
+        return found
 
     def mapped_by_hand(self, hash: str) -> bool:
         return hash in self.recorded and self.paths[hash] not in self.noted(hash, "path")

@@ -38,9 +38,10 @@ class Digests:
 
     def of(self, name: str) -> str:
         if name not in self.known:
-            noted, mark = self._index.get(name), "{}:{}:{}:".format(*self.marks.get(name, "???"))
-            if type(noted) is str and noted.startswith(mark) and sys.platform != "win32":
-                return noted[len(mark) :]
+            if name in self.marks and sys.platform != "win32":
+                noted, mark = self._index.get(name), "{}:{}:{}:".format(*self.marks[name])
+                if type(noted) is str and noted.startswith(mark):
+                    return noted[len(mark) :]
             self.look([name])
         return self.known[name]
 

@@ -95,6 +95,6 @@ class Request(CacheVerb[Listing]):
             rows = [row for row in rows if row.pinned or not self.pinned]
             notes, duplicates = (
                 messages(health.ledger_cautions(workspace)),
-                survey.around.duplicates if strays else None,
+                survey.duplicates if strays else None,
             )
             return Listing(workspace.path, rows, survey.estimated, notes, duplicates)

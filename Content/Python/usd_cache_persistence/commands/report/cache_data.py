@@ -67,9 +67,9 @@ class CacheData:
             yield [*about, self._all(r.stage for r in records), *fate, self._all(prims), needs, self._users_of(path)]
 
     def _strays(self) -> Iterator[list[Any]]:
-        around, word = self._survey.around, self._word
-        for path, saved in around.untracked.items():
-            why = f"untracked, a duplicate of {around.duplicates[path]}" if path in around.duplicates else "untracked"
+        survey, word = self._survey, self._word
+        for path, saved in survey.around.untracked.items():
+            why = f"untracked, a duplicate of {survey.duplicates[path]}" if path in survey.duplicates else "untracked"
             about = path, saved.original_hash, word(saved.class_name or "unknown"), saved.size
             yield [*about, [], word(Kind.UNTRACKED.value), 0, word(why), [], [], self._users_of(path)]
 

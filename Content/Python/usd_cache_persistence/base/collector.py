@@ -1,4 +1,7 @@
-"""Python's cycle collector walks a large ledger again and again, so commands pause it while they only read."""
+"""Python's cycle collector walks a large ledger again and again, so commands pause it while they only read.
+
+End a pause once the ledger is freed, as around a whole function: the first collection walks all that is left.
+"""
 
 import contextlib
 import functools

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, some, table
@@ -75,6 +76,7 @@ class Request(CacheVerb[Listing]):
     kind: Kind | None = flag("--kind", f"only one kind of entry: {', '.join(KINDS)}", lambda word: word and _kind(word))
     pinned: bool = switch("--pinned", "only pinned entries")
 
+    @collector.paused()
     def run(self, context: Context) -> Listing:
         with looking(context, self.cache) as survey:
             workspace, strays = survey.workspace, self.kind is Kind.UNTRACKED

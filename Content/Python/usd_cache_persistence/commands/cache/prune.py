@@ -174,14 +174,18 @@ class Request(CacheVerb[PrunePlan]):
 
     def run(self, context: Context) -> PrunePlan:
         if not self.apply:
-            with looking(context, self.cache) as survey:
-                return self._plan(context, survey)
+            return self._look(context)
         with changing(context, self.cache, "Pruning") as workspace:
             if workspace.from_files and workspace.ledger.by_stage and not known(context).certain:
                 raise EditorNeededError
             with collector.paused():
                 shown = self._plan(context, Survey(workspace))
             return self._carry_out(context, workspace, shown)
+
+    @collector.paused()
+    def _look(self, context: Context) -> PrunePlan:
+        with looking(context, self.cache) as survey:
+            return self._plan(context, survey)
 
     def _plan(self, context: Context, survey: Survey) -> PrunePlan:
         workspace = survey.workspace

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_seconds, format_size
 from usd_cache_persistence.base.wording import count, table
@@ -27,6 +28,7 @@ class Stages(Result):
 
 
 class Request(CacheVerb[Stages]):
+    @collector.paused()
     def run(self, context: Context) -> Stages:
         with looking(context, self.cache) as survey:
             return Stages(survey.workspace.path, stage_rows(survey), messages(health.ledger_cautions(survey.workspace)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, table
@@ -71,6 +72,7 @@ class Status(Result):
 
 
 class Request(CacheVerb[Status]):
+    @collector.paused()
     def run(self, context: Context) -> Status:
         with looking(context, self.cache) as survey:
             workspace, plan = survey.workspace, standing_plan(survey)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Union
 
+from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import format_seconds, format_size
 from usd_cache_persistence.base.wording import count, nearest, some, table
 from usd_cache_persistence.cache.facts import standing_plan
@@ -143,6 +144,7 @@ def _simplest(records: list[Record], hash: str) -> list[Record]:
 class Request(CacheVerb[Union[Why, Dependants]]):
     asset: str = flag("ASSET", "an asset's path, name or hash; or a stage, layer or texture")
 
+    @collector.paused()
     def run(self, context: Context) -> Why | Dependants:
         with looking(context, self.cache) as survey:
             if not bare(self.asset).lower().startswith("/game/") and (found := _dependants(survey, self.asset)):

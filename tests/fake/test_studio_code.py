@@ -205,7 +205,8 @@ def test_count(unreal_editor):
 
 
 @pytest.mark.parametrize("conftest", ["", "import unreal"])
-def test_a_tool_that_imports_unreal_at_its_top_collects(project, conftest):
+def test_a_tool_that_imports_unreal_at_its_top_collects(project, conftest, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
     for name, text in (("tool", TOOL), ("test_tool", TEST), ("conftest", conftest)):
         project.write(f"{name}.py", text)
     run = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=project.root, capture_output=True, text=True)

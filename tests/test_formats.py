@@ -26,6 +26,8 @@ def test_a_stored_policy_ledger_and_trash_still_work(studio, folder, kind):
     studio.editor.restart()
     assert outcomes(studio.cache.warm()) == {"a": "unchanged"}
     assert [entry.pinned for entry in studio.cache.list()] == [True] * 3
+    said = str(studio.cache.check())
+    assert ("from the headless engine of release 0.1" in said, "damaged" in said) == (True, False)
     assert len(studio.cache.undo().to_json()["restored"]) == 1
     assert reasons(studio.cache.plan_prune()) == ["superseded"]
 

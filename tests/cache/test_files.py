@@ -286,6 +286,44 @@ def test_where_a_root_layer_is_not_here_the_plan_says_so_first_and_only_an_expli
     assert reasons(plan.apply()) == ["unknown"] * 3
 
 
+def from_a_later_engine(data):
+    return data[:4] + (-10).to_bytes(4, "little", signed=True) + data[8:]
+
+
+@directory
+@pytest.mark.parametrize(
+    ("change", "cause", "remedy"),
+    [
+        (lambda data: LFS.encode(), "run `git lfs pull`", "Fetch it"),
+        (from_a_later_engine, "newer engine", "Upgrade USDCachePersistence"),
+        (lambda data: data[:12] + bytes(12) + data[24:], "cooked", "the uncooked file"),
+        (lambda data: data[data.index(b"FAKE-UNREAL") :], "release 0.1", "delete Saved/Headless"),
+        (lambda data: data[:40], "damaged", "restore it"),
+    ],
+)
+def test_each_kind_of_unreadable_package_has_its_own_remedy(studio, change, cause, remedy):
+    studio.warm("a")
+    content = studio.editor.content
+    (content / "X.uasset").write_bytes(change((content / "UsdAssets/SM_a.uasset").read_bytes()))
+    (said,) = [found.message for found in studio.files.check().findings if found.code == "unreadable-package"]
+    assert (cause in said, remedy in said) == (True, True)
+
+
+@directory
+def test_a_file_is_kept_for_another_cache_that_only_the_editor_can_read(studio):
+    studio.policy("[Cache /Game/Other]", "AssetDirectory=/Game/UsdAssets")
+    studio.warm("a")
+    studio.stage("b")
+    ucp.open_cache("/Game/Other").warm("USD/b.usda")
+    other = studio.editor.content / "Other.uasset"
+    other.write_bytes(from_a_later_engine(other.read_bytes()))
+    studio.editor.restart()
+    before, plan = tree(studio.editor.content), studio.files.plan_prune(also="untracked")
+    assert reasons(plan) == ["untracked"] * 3
+    assert studio.cache.plan_prune(also="untracked").apply().remove == []
+    assert tree(studio.editor.content) == before
+
+
 @directory
 def test_while_a_package_is_an_lfs_pointer_no_file_is_deleted(studio):
     studio.superseded()

@@ -120,7 +120,7 @@ def test_a_cache_that_only_the_editor_can_read_is_left_to_it_and_that_is_said(pr
     shutil.copytree(REPOSITORY / "tests/samples/format-1/directory", project.root, dirs_exist_ok=True)
     status, started = cache("status")
     assert (status["entries"], started) == (3, True)
-    assert status["notes"][-1].endswith("is damaged, or not a package. An editor was asked instead.")
+    assert status["notes"][-1].endswith("is from the headless engine of release 0.1. An editor was asked instead.")
 
 
 def test_the_shapes_on_offer_are_the_headless_engines():

@@ -13,8 +13,18 @@ from usd_cache_persistence.cache.surroundings import caches_of
 from usd_cache_persistence.cache.survey import Survey
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.formats.names import short_name
+from usd_cache_persistence.formats.summary import Problem
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project, is_before_5_5
+
+# Any other problem is one that the system reported.
+_REMEDIES = {
+    Problem.LFS.value: "Fetch it before you apply a prune.",
+    Problem.COOKED.value: "Put the uncooked file in its place, or move it out of the content folders.",
+    Problem.NEWER.value: "Upgrade USDCachePersistence.",
+    Problem.HEADLESS.value: "The headless engine still reads it. To start a sandbox afresh, delete Saved/Headless.",
+    Problem.DAMAGED.value: "Sync it, or restore it.",
+}
 
 
 def about_the_choice(workspace: Workspace) -> Iterator[Finding]:
@@ -55,7 +65,8 @@ def unreadable(survey: Survey) -> Iterator[Finding]:
             "unreadable-package",
             names[0],
             f"{count(len(names), 'package')} cannot be read ({some(names)}): {problem}. "
-            "What it refers to is not seen, so a plan from files may be too long. Sync it, or restore it.",
+            "What it refers to is not seen, so a plan from files may be too long. "
+            + _REMEDIES.get(problem, "Check its permissions, and that nothing holds it open."),
         )
 
 

@@ -13,6 +13,8 @@ from usd_cache_persistence.formats.tags import NEWEST, Versions
 
 MAGIC = b"\xc1\x83\x2a\x9e"
 LFS_MARK = b"version https://git-lfs"
+# The headless engine of release 0.1 wrote a record of its own, and none of the engine's tables.
+HEADLESS_MARK = b"FAKE-UNREAL-PACKAGE "
 COOKED = 0x80000000
 # The oldest that an editor still loads.
 OLDEST_UE4 = 214
@@ -24,6 +26,7 @@ class Problem(str, enum.Enum):
     LFS = "a Git LFS pointer: run `git lfs pull`"
     COOKED = "cooked"
     NEWER = "from a newer engine than this release knows"
+    HEADLESS = "from the headless engine of release 0.1"
     DAMAGED = "damaged, or not a package"
 
 
@@ -54,7 +57,8 @@ class Summary(NamedTuple):
 def read_start(cursor: Cursor) -> tuple[int, Versions, int]:
     """The layout of the summary itself, the versions, and the size of the whole header."""
     if not cursor.data.startswith(MAGIC):
-        raise PackageError(Problem.LFS if cursor.data.startswith(LFS_MARK) else Problem.DAMAGED)
+        marks = {LFS_MARK: Problem.LFS, HEADLESS_MARK: Problem.HEADLESS}
+        raise PackageError(next((marks[mark] for mark in marks if cursor.data.startswith(mark)), Problem.DAMAGED))
     (legacy,) = cursor.unpack("<4xi")
     if not -9 <= legacy <= -3:
         raise PackageError(Problem.NEWER if -100 < legacy < -9 else Problem.DAMAGED)

@@ -293,3 +293,20 @@ def test_the_farm_template_is_valid_and_runs_one_task_for_each_cache(game, engin
     (failed,) = (tmp_path / "out").glob("cache-*")
     assert json.loads(failed.read_text()).keys() >= {"warm", "check"}
     assert "prune" not in json.loads(failed.read_text())
+
+
+def test_an_older_plugin_is_named_and_is_sent_no_flag_that_it_lacks(game):
+    descriptor = game.root / "Plugins/USDCachePersistence/USDCachePersistence.uplugin"
+    descriptor.write_text(descriptor.read_text().replace(ucp.__version__, "0.1.0"))
+
+    def run(*words):
+        return cli.execute([*words, "--project", str(game.root)])
+
+    refused = run("cache", "warm", "--variants", "all")
+    assert (refused.exit_code, "too old for `cache warm --variants`" in refused.error) == (3, True)
+    assert not list(game.root.glob("Saved/USDCachePersistence/runs/*"))
+    warmed, said = run("cache", "warm"), "The project has USDCachePersistence 0.1.0"
+    assert (warmed.exit_code, said in warmed.data["notes"][-1], said in run("doctor").text) == (0, True, True)
+    assert said in run("cache", "why", "nothing", "--live").error
+    install(game)
+    assert said not in run("cache", "warm", "--variants", "all").text + run("doctor").text

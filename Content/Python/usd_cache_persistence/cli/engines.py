@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from usd_cache_persistence.base.findings import Finding
+from usd_cache_persistence.cli import releases
 from usd_cache_persistence.errors import EngineError, UsageError
 from usd_cache_persistence.formats.ini import read_ini
 from usd_cache_persistence.formats.text import read_text
@@ -152,6 +153,8 @@ def examine(project: Project, given: str | None) -> Iterator[Finding]:
         require_plugin(project, engine)
     except EngineError as error:
         yield Finding("error", str(error), code="plugin", subject="USDCachePersistence")
+    if older := releases.older_release(project):
+        yield Finding("warning", releases.lags(older), code="plugin", subject=PLUGIN)
     if descriptor.enables("USDImporter"):
         yield Finding(
             "note",

@@ -13,10 +13,10 @@ import fake_unreal
 from usd_cache_persistence import __version__
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.wording import count, some
+from usd_cache_persistence.cli.releases import newer_release
 from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Context, Needs, Verb, flag
 from usd_cache_persistence.errors import RefusedError, UcpError
-from usd_cache_persistence.formats.text import read_text
 from usd_cache_persistence.formats.uproject import PLUGIN, UProject
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.working_copy import WorkingCopy, require_replaceable
@@ -71,19 +71,11 @@ def _needed_plugins(descriptor: UProject) -> list[str]:
     ]
 
 
-def _newer_release(descriptor: Path) -> str:
-    named = re.search(r'"VersionName"\s*:\s*"([^"]*)"', read_text(descriptor).text)
-    theirs, ours = (
-        [int(part) for part in re.findall(r"\d+", text)[:3]] for text in (named[1] if named else "", __version__)
-    )
-    return named[1] if named and theirs > ours else ""
-
-
 def install(project: Project) -> Message:
     descriptor = UProject(project.file)
     found = sorted((project.root / "Plugins").rglob(f"{PLUGIN}.uplugin"))
     target = found[0].parent if found else project.root / "Plugins" / PLUGIN
-    if found and (newer := _newer_release(found[0])):
+    if found and (newer := newer_release(target)):
         raise RefusedError(
             f"The project has {PLUGIN} {newer}, and this is {__version__}. Upgrade `ucp`, or delete {target}."
         )

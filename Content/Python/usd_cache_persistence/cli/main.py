@@ -16,7 +16,7 @@ from typing import Any
 from usd_cache_persistence import __version__
 from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.units import parse_duration
-from usd_cache_persistence.cli import engines, terminal
+from usd_cache_persistence.cli import engines, releases, terminal
 from usd_cache_persistence.commands import parser, verbs
 from usd_cache_persistence.commands.runner import (
     Context,
@@ -92,10 +92,13 @@ class _Editor:
         from usd_cache_persistence.cli.launcher import Launcher
 
         launcher = Launcher(engines.find_engine(self._project.file, options.engine), self._project, options.timeout)
+        older = releases.older_release(self._project)
+        releases.require_known(older, verb, arguments)
         if options.print_command:
             return launcher.print_command(verb.words, arguments, full_editor)
         with terminal.watch(verb.words) as progress:
-            return launcher.run(verb.words, arguments, full_editor, progress)
+            outcome = launcher.run(verb.words, arguments, full_editor, progress)
+        return outcome.noting(releases.lags(older)) if older else outcome
 
 
 def _dispatch(kind: type[Verb[Any]], arguments: dict[str, Any], options: Options) -> Outcome:

@@ -10,7 +10,7 @@ import enum
 import os
 import sys
 import traceback
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Callable, ClassVar, Generic, Optional, Protocol, TypeVar
@@ -107,6 +107,12 @@ class Verb(abc.ABC, Generic[R]):
             raise EngineError(f"The project's plugin is too old for `{cls.words}` with {name}. Run `ucp install`.")
         given = {name: value for name, value in given.items() if value is not None}
         return cls(**{name: to(value) if (to := converters[name]) else value for name, value in given.items()})
+
+    @classmethod
+    def new_flags(cls, given: Collection[str]) -> list[str]:
+        """Those of the given fields that are marked `new`, as a command line spells them."""
+        flags = (each.metadata for each in dataclasses.fields(cls) if each.name in given and each.metadata)  # type: ignore[arg-type]
+        return [each["name"] for each in flags if each["more"].get("default") is argparse.SUPPRESS]
 
     @abc.abstractmethod
     def run(self, context: Context) -> R: ...

@@ -1,6 +1,5 @@
 """The terminal against a stand-in editor, across real processes."""
 
-import functools
 import json
 import os
 import re
@@ -122,9 +121,7 @@ def test_an_editor_that_gives_no_result_is_never_a_success(game, start_up, messa
 def test_an_interrupt_ends_the_editor(game, stop):
     game.write("Content/Python/init_unreal.py", HANG)
     words = [sys.executable, "-m", "usd_cache_persistence", "cache", "warm"]
-    # A job that a shell put in the background starts with SIGINT ignored.
-    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(words, cwd=game.root, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
+    with subprocess.Popen(words, cwd=game.root, stderr=subprocess.PIPE, text=True) as process:
         while not (game.root / "pid").exists() or not (game.root / "pid").read_text():
             assert process.poll() is None
             time.sleep(0.05)

@@ -39,7 +39,7 @@ def test_each_variant_is_warmed_one_set_at_a_time_and_belongs_to_the_stage(studi
     studio.cache.pin(stage)
     assert ([entry.pinned for entry in studio.cache.list()], studio.cache.plan_prune(0).remove) == ([True] * 7, [])
     named = {maker.selection for entry in studio.cache.list() for maker in studio.cache.why(entry.hash).makers}
-    assert named == {"", "car=bus", "car=cab", "car=bus, roof=high", "sign=shut"}
+    assert named == {"", "car=bus", "car=cab", "car=bus > roof=high", "sign=shut"}
     assert studio.files.check(strict=True).ok
 
 
@@ -58,7 +58,7 @@ def test_a_change_warms_only_the_selections_that_it_touches(studio):
     stage = garage(studio)
     studio.cache.warm(stage, variants="all")
     part(studio, "high", revision=1)
-    assert [each.selections for each in studio.files.why("high.usda").stages] == [["car=bus, roof=high"]]
+    assert [each.selections for each in studio.files.why("high.usda").stages] == [["car=bus > roof=high"]]
     opened = studio.editor.stages_opened
     assert studio.cache.warm(stage).stages[0].changed == ["USD/parts/high.usda"]
     assert (studio.editor.stages_opened - opened, reasons(studio.cache.plan_prune().apply())) == (1, ["superseded"])

@@ -27,4 +27,5 @@ def followed_by(selection: str, step: Step) -> str:
 
 
 def label(selection: str) -> str:
-    return ", ".join(f"{step.set}={step.variant}" for step in steps_of(selection))
+    """With no comma, since messages list several."""
+    return " > ".join(f"{step.set}={step.variant}" for step in steps_of(selection))

@@ -136,9 +136,9 @@ def _identify(survey: Survey, asset: str) -> str:
 
 def _simplest(records: list[Record], hash: str) -> list[Record]:
     """A selection is left out if one that it builds on has the entry too."""
-    having = {(r.stage, label(r.selection)) for r in records if hash in r.entries}
-    outer = {r: [label(r.selection).split(", ")[:n] for n in range(len(steps_of(r.selection)))] for r in records}
-    return [r for r in records if not any((r.stage, ", ".join(steps)) in having for steps in outer[r])]
+    chains = {r: (r.stage, *((step.set, step.variant) for step in steps_of(r.selection))) for r in records}
+    having = {chain for r, chain in chains.items() if hash in r.entries}
+    return [r for r, chain in chains.items() if not any(chain[:n] in having for n in range(1, len(chain)))]
 
 
 class Request(CacheVerb[Union[Why, Dependants]]):

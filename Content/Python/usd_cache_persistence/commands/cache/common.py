@@ -42,6 +42,18 @@ class CacheVerb(Verb[R]):
         return super().from_terminal(context, editor)
 
 
+class LookVerb(CacheVerb[R]):
+    """It only reads, and needs nothing but a survey of the cache."""
+
+    @abc.abstractmethod
+    def answer(self, survey: Survey) -> R: ...
+
+    @collector.paused()
+    def run(self, context: Context) -> R:
+        with looking(context, self.cache) as survey:
+            return self.answer(survey)
+
+
 class PinVerb(CacheVerb[Message]):
     needs = Needs.PROJECT
     target: str = flag("STAGE-OR-ASSET", "a stage, an asset path, or a pattern of either", str.strip)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, some, table
@@ -13,9 +12,9 @@ from usd_cache_persistence.cache import health
 from usd_cache_persistence.cache.facts import standing_plan
 from usd_cache_persistence.cache.kinds import Kind
 from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.commands.cache.common import CacheVerb, Entry, looking, rows_of, total
+from usd_cache_persistence.commands.cache.common import Entry, LookVerb, rows_of, total
 from usd_cache_persistence.commands.result import Result
-from usd_cache_persistence.commands.runner import Context, flag, switch
+from usd_cache_persistence.commands.runner import flag, switch
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.names import AssetPatterns, short_name
 
@@ -69,34 +68,32 @@ def _untracked(survey: Survey) -> list[Entry]:
     return [Entry(saved.original_hash, path, saved.class_name or None, saved.size, [], False) for path, saved in files]
 
 
-class Request(CacheVerb[Listing]):
+class Request(LookVerb[Listing]):
     match: str = flag("TEXT", "only paths that hold this text or pattern", nargs="?")
     stage: str = flag("--stage", "only what this stage, or pattern, produced")
     class_name: str = flag("--class", "only this class, such as StaticMesh", metavar="CLASS")
     kind: Kind | None = flag("--kind", f"only one kind of entry: {', '.join(KINDS)}", lambda word: word and _kind(word))
     pinned: bool = switch("--pinned", "only pinned entries")
 
-    @collector.paused()
-    def run(self, context: Context) -> Listing:
-        with looking(context, self.cache) as survey:
-            workspace, strays = survey.workspace, self.kind is Kind.UNTRACKED
-            rows = _untracked(survey) if strays else rows_of(survey, survey.paths)
-            if self.match:
-                fits = AssetPatterns([f"*{self.match}*"]).match
-                rows = [row for row in rows if fits(row.path)]
-            if self.stage:
-                stages = workspace.finder.matching([self.stage, f"**/{self.stage}"], workspace.ledger.by_stage)
-                if not stages:
-                    raise UsageError(f"No warmed stage matches {self.stage}. Stage paths are relative to the project.")
-                rows = [row for row in rows if stages.intersection(row.stages)]
-            if self.class_name:
-                rows = [row for row in rows if self.class_name.lower() in (row.class_name or "").lower()]
-            if self.kind and not strays:
-                kinds = standing_plan(survey).kinds()
-                rows = [row for row in rows if kinds[row.hash] is self.kind]
-            rows = [row for row in rows if row.pinned or not self.pinned]
-            notes, duplicates = (
-                messages(health.ledger_cautions(workspace)),
-                survey.duplicates if strays else None,
-            )
-            return Listing(workspace.path, rows, survey.estimated, notes, duplicates)
+    def answer(self, survey: Survey) -> Listing:
+        workspace, strays = survey.workspace, self.kind is Kind.UNTRACKED
+        rows = _untracked(survey) if strays else rows_of(survey, survey.paths)
+        if self.match:
+            fits = AssetPatterns([f"*{self.match}*"]).match
+            rows = [row for row in rows if fits(row.path)]
+        if self.stage:
+            stages = workspace.finder.matching([self.stage, f"**/{self.stage}"], workspace.ledger.by_stage)
+            if not stages:
+                raise UsageError(f"No warmed stage matches {self.stage}. Stage paths are relative to the project.")
+            rows = [row for row in rows if stages.intersection(row.stages)]
+        if self.class_name:
+            rows = [row for row in rows if self.class_name.lower() in (row.class_name or "").lower()]
+        if self.kind and not strays:
+            kinds = standing_plan(survey).kinds()
+            rows = [row for row in rows if kinds[row.hash] is self.kind]
+        rows = [row for row in rows if row.pinned or not self.pinned]
+        notes, duplicates = (
+            messages(health.ledger_cautions(workspace)),
+            survey.duplicates if strays else None,
+        )
+        return Listing(workspace.path, rows, survey.estimated, notes, duplicates)

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_seconds, format_size
 from usd_cache_persistence.base.wording import count, table
 from usd_cache_persistence.cache import health
 from usd_cache_persistence.cache.stage_rows import StageRow, stage_rows
-from usd_cache_persistence.commands.cache.common import CacheVerb, looking
+from usd_cache_persistence.cache.survey import Survey
+from usd_cache_persistence.commands.cache.common import LookVerb
 from usd_cache_persistence.commands.result import Result
-from usd_cache_persistence.commands.runner import Context
 
 
 class Stages(Result):
@@ -27,8 +26,6 @@ class Stages(Result):
         yield f"{self.cache}: {count(len(self.stages), 'stage')}." + " `cache warm` adds them." * (not self.stages)
 
 
-class Request(CacheVerb[Stages]):
-    @collector.paused()
-    def run(self, context: Context) -> Stages:
-        with looking(context, self.cache) as survey:
-            return Stages(survey.workspace.path, stage_rows(survey), messages(health.ledger_cautions(survey.workspace)))
+class Request(LookVerb[Stages]):
+    def answer(self, survey: Survey) -> Stages:
+        return Stages(survey.workspace.path, stage_rows(survey), messages(health.ledger_cautions(survey.workspace)))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, table
@@ -14,9 +13,9 @@ from usd_cache_persistence.cache.facts import standing_plan
 from usd_cache_persistence.cache.health import Share
 from usd_cache_persistence.cache.source import Budgets
 from usd_cache_persistence.cache.surroundings import CacheRow, actors_of
-from usd_cache_persistence.commands.cache.common import CacheVerb, budgets_line, looking, total
+from usd_cache_persistence.cache.survey import Survey
+from usd_cache_persistence.commands.cache.common import LookVerb, budgets_line, total
 from usd_cache_persistence.commands.result import Result
-from usd_cache_persistence.commands.runner import Context
 
 MOST_ACTORS = 20
 
@@ -71,27 +70,25 @@ class Status(Result):
         yield f"Next: {self.next_step}" if self.next_step else "Nothing needs doing."
 
 
-class Request(CacheVerb[Status]):
-    @collector.paused()
-    def run(self, context: Context) -> Status:
-        with looking(context, self.cache) as survey:
-            workspace, plan = survey.workspace, standing_plan(survey)
-            actors = actors_of(workspace.content)
-            return Status(
-                workspace.path,
-                survey.source.cache_class.value,
-                entries=len(survey.paths),
-                bytes=sum(survey.sizes.values()),
-                unknown_sizes=len(survey.paths.keys() - survey.sizes.keys() - survey.dangling),
-                stages=len({record.stage for record in workspace.ledger.records if not record.forgotten}),
-                pinned=len(survey.pinned & survey.paths.keys()),
-                shares=health.shares(survey, plan),
-                max_size=workspace.policy.max_size,
-                budgets=survey.source.budgets(),
-                trash_bytes=workspace.trash.size(),
-                next_step=health.next_step(survey, plan),
-                caches=survey.around.caches(),
-                stage_actors=[ActorRow(actor.map, actor.root_layer or None, actor.cache or None) for actor in actors],
-                _estimated=survey.estimated,
-                notes=messages(health.cautions(survey), advisories.all_around(survey)),
-            )
+class Request(LookVerb[Status]):
+    def answer(self, survey: Survey) -> Status:
+        workspace, plan = survey.workspace, standing_plan(survey)
+        actors = actors_of(workspace.content)
+        return Status(
+            workspace.path,
+            survey.source.cache_class.value,
+            entries=len(survey.paths),
+            bytes=sum(survey.sizes.values()),
+            unknown_sizes=len(survey.paths.keys() - survey.sizes.keys() - survey.dangling),
+            stages=len({record.stage for record in workspace.ledger.records if not record.forgotten}),
+            pinned=len(survey.pinned & survey.paths.keys()),
+            shares=health.shares(survey, plan),
+            max_size=workspace.policy.max_size,
+            budgets=survey.source.budgets(),
+            trash_bytes=workspace.trash.size(),
+            next_step=health.next_step(survey, plan),
+            caches=survey.around.caches(),
+            stage_actors=[ActorRow(actor.map, actor.root_layer or None, actor.cache or None) for actor in actors],
+            _estimated=survey.estimated,
+            notes=messages(health.cautions(survey), advisories.all_around(survey)),
+        )

@@ -7,15 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Union
 
-from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import format_seconds, format_size
 from usd_cache_persistence.base.wording import count, nearest, some, table
 from usd_cache_persistence.cache.facts import standing_plan
 from usd_cache_persistence.cache.ledger import Record
 from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.commands.cache.common import CacheVerb, Entry, looking, rows_of
+from usd_cache_persistence.commands.cache.common import Entry, LookVerb, rows_of
 from usd_cache_persistence.commands.result import Result
-from usd_cache_persistence.commands.runner import Context, flag
+from usd_cache_persistence.commands.runner import flag
 from usd_cache_persistence.commands.warm_result import cost
 from usd_cache_persistence.errors import UcpError, UsageError
 from usd_cache_persistence.formats.names import bare, package_of, short_name
@@ -141,22 +140,20 @@ def _simplest(records: list[Record], hash: str) -> list[Record]:
     return [r for r, chain in chains.items() if not any(chain[:n] in having for n in range(1, len(chain)))]
 
 
-class Request(CacheVerb[Union[Why, Dependants]]):
+class Request(LookVerb[Union[Why, Dependants]]):
     asset: str = flag("ASSET", "an asset's path, name or hash; or a stage, layer or texture")
 
-    @collector.paused()
-    def run(self, context: Context) -> Why | Dependants:
-        with looking(context, self.cache) as survey:
-            if not bare(self.asset).lower().startswith("/game/") and (found := _dependants(survey, self.asset)):
-                return found
-            hash, plan = _identify(survey, self.asset), standing_plan(survey)
-            makers = []
-            for record in _simplest(survey.producers.get(hash, []), hash):
-                prims = (record.entries.get(hash) or record.earlier[hash]).get("prims", [])
-                used = str(survey.last_used(record) or "") or None
-                makers.append(
-                    Maker(record.stage, prims, record.maps, hash in record.entries, used, label(record.selection))
-                )
-            used_by = sorted(survey.paths[consumer] for consumer in plan.facts.users(hash).consumers)
-            reason = plan.why(hash, thorough=True).detail
-            return Why(rows_of(survey, [hash])[0], makers, used_by, hash not in plan.removals, reason)
+    def answer(self, survey: Survey) -> Why | Dependants:
+        if not bare(self.asset).lower().startswith("/game/") and (found := _dependants(survey, self.asset)):
+            return found
+        hash, plan = _identify(survey, self.asset), standing_plan(survey)
+        makers = []
+        for record in _simplest(survey.producers.get(hash, []), hash):
+            prims = (record.entries.get(hash) or record.earlier[hash]).get("prims", [])
+            used = str(survey.last_used(record) or "") or None
+            makers.append(
+                Maker(record.stage, prims, record.maps, hash in record.entries, used, label(record.selection))
+            )
+        used_by = sorted(survey.paths[consumer] for consumer in plan.facts.users(hash).consumers)
+        reason = plan.why(hash, thorough=True).detail
+        return Why(rows_of(survey, [hash])[0], makers, used_by, hash not in plan.removals, reason)

@@ -57,10 +57,7 @@ def needs_upgrade(cache: str, engine: str | None) -> list[Finding]:
 
 
 def unreadable(survey: Survey) -> Iterator[Finding]:
-    by_problem: dict[str, list[str]] = {}
-    for saved in survey.around.unreadable():
-        by_problem.setdefault(saved.problem, []).append(saved.package)
-    for problem, names in by_problem.items():
+    for problem, names in survey.around.unreadable().items():
         yield warning(
             "unreadable-package",
             names[0],

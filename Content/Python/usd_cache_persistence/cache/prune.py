@@ -96,7 +96,7 @@ def _doomed_files(survey: Survey, plan: Plan) -> dict[str, Path]:
 
 
 def require_whole_project(survey: Survey) -> None:
-    if pointers := [saved.package for saved in survey.around.unreadable() if saved.problem == Problem.LFS.value]:
+    if pointers := survey.around.unreadable().get(Problem.LFS.value):
         raise RefusedError(
             f"Nothing was removed. Git LFS has not fetched {some(pointers)}, so not even the editor can see what "
             "that refers to. Run `git lfs pull`, and prune again."

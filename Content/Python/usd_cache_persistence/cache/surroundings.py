@@ -49,6 +49,15 @@ def actors_of(content: Content) -> list[Actor]:
     return sorted(Actor(s.map or s.package, a[0], a[1], a[2], s.file) for s in notable for a in s.actors)
 
 
+def unreadable_of(content: Content) -> dict[str, list[str]]:
+    """The packages that cannot be read, by their problem."""
+    found: dict[str, list[str]] = {}
+    for saved in content.notable:
+        if saved.problem:
+            found.setdefault(saved.problem, []).append(saved.package)
+    return found
+
+
 def is_here(project: Project, stage: str) -> bool:
     return os.path.isfile(os.path.join(project.root, stage))
 
@@ -93,7 +102,7 @@ class Surroundings:
     def untracked(self) -> dict[str, Saved]:
         """The files in the cache's folder that no cache tracks, by object path."""
         found = self._content.under(self._directory) if self._directory else []
-        tracked = [path.partition(".")[0].lower() for path in self._paths.values()]
+        tracked = [package_of(path).lower() for path in self._paths.values()]
         taken = {*tracked, *self.tracked_elsewhere, self._workspace.path.lower()}
         return {
             s.path: s for s in found if s.package.lower() not in taken and s.class_name not in (BUDGETED, DIRECTORY)
@@ -134,5 +143,5 @@ class Surroundings:
         """Those whose root layer is not on this machine, so that nobody here can tell what they need."""
         return [actor for actor in self.actors if not is_here(self._workspace.project, self.stage_of(actor))]
 
-    def unreadable(self) -> list[Saved]:
-        return [saved for saved in self._content.notable if saved.problem]
+    def unreadable(self) -> dict[str, list[str]]:
+        return unreadable_of(self._content)

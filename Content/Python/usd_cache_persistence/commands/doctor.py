@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.cache import advisories
-from usd_cache_persistence.cache.surroundings import actors_of, caches_of
+from usd_cache_persistence.cache.surroundings import actors_of, caches_of, unreadable_of
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.commands.runner import Context, Needs, Outcome, Remote, Verb
 from usd_cache_persistence.errors import EngineError, UcpError, UsageError
@@ -68,8 +68,7 @@ def _check_content(context: Context) -> Iterator[Finding]:
         for saved in caches_of(content):
             if saved.class_name == BUDGETED and saved.package.lower() in map(str.lower, policy.caches):
                 yield from advisories.needs_upgrade(saved.package, version)
-    for problem in dict.fromkeys(saved.problem for saved in content.notable if saved.problem):
-        names = [saved.package for saved in content.notable if saved.problem == problem]
+    for problem, names in unreadable_of(content).items():
         yield Finding(
             "warning",
             f"Content: {count(len(names), 'package')} cannot be read ({some(names)}): {problem}.",

@@ -32,8 +32,31 @@ def test_a_stored_policy_ledger_and_trash_still_work(studio, folder, kind):
     assert reasons(studio.cache.plan_prune()) == ["superseded"]
 
 
+@pytest.mark.parametrize(("unreal_version", "kind"), [("5.4", "budgeted"), ("5.8", "directory")])
+def test_a_prune_of_release_0_2_is_undone_and_its_ledger_still_explains_the_entry(studio, kind):
+    shutil.copytree(SAMPLES / "release-0.2" / kind, studio.root, dirs_exist_ok=True)
+    studio.editor.restart()
+    if not studio.is_budgeted:
+        # A rebuild came after the prune.
+        studio.cache.undo()
+    (restored,) = studio.cache.undo().to_json()["restored"]
+    assert restored["path"].endswith("scratch")
+    assert reasons(studio.cache.plan_prune()) == ["superseded"]
+
+
 @latest
-@pytest.mark.parametrize("folder", folders(snapshot_file))
+def test_a_rebuild_of_release_0_2_is_undone_with_its_hand_edit(studio):
+    shutil.copytree(SAMPLES / "release-0.2/directory", studio.root, dirs_exist_ok=True)
+    (tuned,) = studio.root.glob("Saved/*/trash/*/000002/*-SM_a.uasset")
+    content = tuned.read_bytes()
+    studio.editor.restart()
+    assert len(studio.cache.undo().to_json()["restored"]) == 3
+    assert studio.file_of(studio.entry("a")).read_bytes() == content
+    assert [entry.path for entry in studio.cache.list(kind="edited")] == [studio.entry("a").path]
+
+
+@latest
+@pytest.mark.parametrize("folder", [*folders(snapshot_file), "release-0.2"])
 def test_a_stored_snapshot_still_resumes(harbour, folder):
     harbour.world.store.folder.mkdir(parents=True)
     shutil.copy(next((SAMPLES / folder).glob("*.ucpsnap")), harbour.world.store.folder)

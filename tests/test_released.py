@@ -4,11 +4,13 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 import fake_unreal
 from fake_unreal.standin import create_engine
 from harbour import Harbour
 from studio import REPOSITORY, run_json
-from surface import REQUESTS
+from surface import REQUESTS, REQUESTS_0_2
 
 RELEASED = [line for file in REPOSITORY.glob("tests/samples/surface-*.txt") for line in file.read_text().splitlines()]
 # These took any words in 0.1, and answered each with an error.
@@ -23,12 +25,13 @@ def test_all_that_was_released_is_still_there(tmp_path):
     assert sorted(set(RELEASED) - set(today.stdout.splitlines()) - ONLY_EVER_FAILED) == []
 
 
-def test_the_plugin_answers_an_earlier_terminals_requests_as_that_terminal_reads_them(project):
+@pytest.mark.parametrize(("label", "lines"), [("request ", REQUESTS), ("0.2 request ", REQUESTS_0_2)])
+def test_the_plugin_answers_an_earlier_terminals_requests_as_that_terminal_reads_them(project, label, lines):
     harbour = Harbour(fake_unreal.install("5.8", project.write("Project.uproject", ""), sandbox=False))
     harbour.saved()
     harbour.superseded()
-    sent = [json.loads(line.removeprefix("request ")) for line in RELEASED if line.startswith("request ")]
-    order = [" ".join(line.split()[:2]).split(" -")[0] for line in REQUESTS]
+    sent = [json.loads(line.removeprefix(label)) for line in set(RELEASED) if line.startswith(label)]
+    order = [" ".join(line.split()[:2]).split(" -")[0] for line in lines]
     assert len(sent) >= len(order)
     script = REPOSITORY / "Content/Python/ucp_commandlet.py"
     for number, request in enumerate(sorted(sent, key=lambda request: order.index(request["command"]))):

@@ -19,10 +19,10 @@ from unittest import mock
 import fake_unreal
 import usd_cache_persistence as ucp
 from fake_unreal.standin import create_engine
-from harbour import MAP, Harbour
-from studio import Files, Studio
+from harbour import MAP, WINCH, Harbour
+from studio import CACHE, Files, Studio
 
-# One line for each command that an editor can be asked, with every flag that the release has.
+# One line for each command that an editor can be asked, with every flag that release 0.1 has.
 REQUESTS = (
     "cache status --cache /Game/UsdAssetCache",
     "cache list SM --stage a.usda --class StaticMesh --kind current --pinned",
@@ -46,6 +46,19 @@ REQUESTS = (
     "report --output report.html",
     "doctor",
     "selftest --output selftest.json",
+)
+# The same for the commands and flags that release 0.2 added.
+REQUESTS_0_2 = (
+    "cache stages",
+    "cache warm USD/a.usda --rebuild --apply --variants all",
+    "cache forget USD/a.usda --apply",
+    "cache check --strict",
+    "world check docks --strict",
+    "world migrate docks --name moved --drop spawned:/Game/Props/BP_Barrel.BP_Barrel_C --apply",
+    "world show docks --sizes",
+    "world diff docks docks --exit-code",
+    "world export docks out.json --format json --for cooked --overwrite",
+    "init",
 )
 # Tables whose keys are data.
 OPEN_TABLES = ("values", "files", "options", "sequences", "earlier", "entries")
@@ -169,6 +182,43 @@ def cache_story(studio):
         yield from attributes("attribute hold", hold, 1)
 
 
+def team_story(studio):
+    """The cache commands that release 0.2 added."""
+    cache = studio.cache
+    studio.editor.create_map("/Game/Maps/Set", [studio.stage_actor("Set", studio.stage("set"), CACHE)])
+    studio.warm("c")
+    studio.write("USD/b.usda", "This is not USD.")
+    yield from described("cache status", cache.status())
+    yield from described("cache stages", cache.stages())
+    yield from described("cache why a file", cache.why("USD/c.usda"))
+    yield from described("cache warm --dry-run", cache.warm("USD/*.usda", dry_run=True))
+    yield from described("cache warm --rebuild", cache.warm("USD/c.usda", rebuild=True))
+    yield from described("cache warm --rebuild", cache.warm("USD/c.usda", rebuild=True, apply=True))
+    with cache.looking() as survey:
+        yield from attributes("attribute survey", survey, 1)
+        yield from attributes("attribute survey.standings", survey.standings, 1)
+    yield from described("cache forget", cache.forget("USD/c.usda"))
+    yield from described("cache forget", cache.forget("USD/c.usda", apply=True))
+    yield from described("report", cache.report())
+    yield from described("doctor", ucp.doctor())
+    if studio.is_budgeted:
+        studio.stage("b")
+        studio.editor.restart(version="5.8")
+        yield from described("cache upgrade", studio.cache.upgrade())
+        yield from described("cache upgrade", studio.cache.upgrade(apply=True))
+
+
+def saves_story(harbour):
+    """The world commands that release 0.2 added."""
+    world = harbour.world
+    yield from described("world show --sizes", world.show("docks", sizes=True))
+    yield from described("world migrate", world.migrate("docks", drop=f"{WINCH}:RopeLength"))
+    yield from described("world migrate", world.migrate("docks", drop=f"{WINCH}:RopeLength", apply=True))
+    harbour.settings(without=["rope"])
+    yield from described("world check", ucp.open_snapshots(harbour.root).check("docks"))
+    harbour.settings()
+
+
 def world_story(harbour):
     world = harbour.world
     yield from attributes("attribute World", world, 2)
@@ -212,16 +262,16 @@ def menus(studio):
                     yield f"menu {root} {above[0] if above else ''}: {label}"
 
 
-def requests(root, engine):
+def requests(root, engine, lines, label):
     """What is sent to an editor for each command."""
-    for line in REQUESTS:
+    for line in lines:
         words = [root / word if re.search(r"\.(bin|html|json)", word) else word for word in shlex.split(line)]
         with mock.patch("subprocess.Popen", side_effect=OSError) as start:
             terminal(*words, "--project", root, "--engine", engine, "--full-editor")
         sent = json.loads((start.call_args[1]["cwd"] / "request.json").read_text())
         for name, value in sent["arguments"].items():
             sent["arguments"][name] = f"ROOT/{Path(value).name}" if str(value).startswith(str(root)) else value
-        yield f"request {json.dumps(sent, sort_keys=True)}"
+        yield f"{label} {json.dumps(sent, sort_keys=True)}"
 
 
 def gather(folder):
@@ -234,6 +284,7 @@ def gather(folder):
     yield from world_story(harbour)
     yield from menus(harbour)
     yield from stored(harbour.root)
+    yield from saves_story(harbour)
     for module in (ucp, fake_unreal):
         for name in module.__all__:
             yield from members(f"{module.__name__}.{name}", getattr(module, name))
@@ -244,7 +295,15 @@ def gather(folder):
     for command in ("report", "doctor", "selftest"):
         yield from keys(f"json {command}", terminal(command, "--project", root, "--headless", "5.8"))
     yield from keys("json demo", terminal("demo", folder / "demo"))
-    yield from requests(root, engine)
+    yield from requests(root, engine, REQUESTS, "request")
+    yield from requests(root, engine, REQUESTS_0_2, "0.2 request")
+    for version in ("5.4", "5.8"):
+        file = Files(folder / f"team-{version}").write("Project.uproject", "{}")
+        editor = fake_unreal.install(version, file, sandbox=False)
+        Studio(editor).warm("a", "b")
+        yield from team_story(Studio(editor))
+        editor.close()
+    yield from keys("json init in the terminal", terminal("init", "--project", file))
 
 
 if __name__ == "__main__":

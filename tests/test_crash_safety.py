@@ -9,6 +9,8 @@ import pytest
 import usd_cache_persistence as ucp
 from studio import REPOSITORY, both_caches, run_json
 
+pytestmark = pytest.mark.slow
+
 WORKER = """
 import json, sys
 from usd_cache_persistence.cli import main as cli

@@ -154,6 +154,7 @@ class History(RuleBasedStateMachine):
                 type(self).compared += not held
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["5.4", "5.8"])
 def test_nothing_that_must_be_kept_is_ever_lost(version):
     History.undone = History.compared = 0

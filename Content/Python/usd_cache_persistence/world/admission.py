@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from usd_cache_persistence.base.findings import Finding, error, note, warning
+from usd_cache_persistence.base.versions import version_numbers
 from usd_cache_persistence.base.wording import count, quoted, some
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.document import Document, LevelData, Record
@@ -36,10 +37,6 @@ class Today:
 
     def renames(self, first: list[Rule] | None = None) -> Renames:
         return Renames([*(first or ()), *self.redirects], self.files.redirected, self.classes.descends)
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".") if part.isdecimal()]
 
 
 def check_map(name: str, map: str, open_map: str) -> None:
@@ -83,7 +80,7 @@ class Admission:
     def _refusals(self) -> Iterator[str]:
         header, document, name, engine = self._header, self.document, self._name, self._today.engine
         unchecked = header.foreign and not self._force
-        if engine and _numbers(header.engine) > _numbers(engine):
+        if engine and version_numbers(header.engine) > version_numbers(engine):
             yield f"{name} is from engine {header.engine}, and this is {engine}. Resume it with that one."
         if document.problem and unchecked:
             yield f"{name} was imported and is {document.problem}. It could crash the editor; force it to try."

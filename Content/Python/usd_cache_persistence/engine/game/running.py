@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import unreal
 
+from usd_cache_persistence.base.versions import version_numbers
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.game.classes import LiveClasses
 from usd_cache_persistence.errors import EngineError, RefusedError, UcpError, UnsupportedError
@@ -22,7 +23,7 @@ def has_manager_api() -> bool:
 def require_manager_api() -> None:
     if has_manager_api():
         return
-    if [int(part) for part in runtime.version().split(".")] < [5, 8]:
+    if version_numbers(runtime.version()) < (5, 8):
         raise UnsupportedError(
             f"Saving and resuming need Unreal 5.8, and this is {runtime.version()}. From 5.3, use the console commands "
             "s.LevelStreamingPersistence.Debug.SaveToFile and LoadFromFile; `world import`, `show` and `export` "

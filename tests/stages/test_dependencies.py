@@ -3,10 +3,13 @@
 import io
 import json
 import os
+import re
 import sys
 import zipfile
+from posixpath import normpath
 
 import pytest
+from pxr import Ar
 
 from studio import SHARED, Studio, run_json
 
@@ -39,9 +42,27 @@ def clips(template):
     return layer(f'def "P" (clips = {{dictionary default = {{{info}}}}}) {{}}')
 
 
+def sampled(path, specifier="def"):
+    return f'{specifier} "M" {{\nasset file.timeSamples = {{1: @{path}@}}\n}}'
+
+
+def with_file_attribute(stage):
+    """Clips give values only to the attributes that the prim declares."""
+    return stage.replace("{}\n", "{\nasset file\n}\n")
+
+
+def explicit_clips(path, specifier="def"):
+    info = f'string primPath = "/M"\nasset[] assetPaths = [@{path}@]\ndouble2[] active = [(1, 0)]'
+    return f'{specifier} "P" (clips = {{dictionary default = {{{info}}}}}) {{\nasset file\n}}'
+
+
+def search_path(folder):
+    return f'[/Script/USDClasses.UsdProjectSettings]\n+DefaultResolverSearchPath=(Path="%ROOT%/{folder}")\n'
+
+
 def case(stage, files=(), missing=(), changes=(), says="", **more):
-    files = {f"USD/{name}": content for name, content in {"s.usda": stage, **dict(files)}.items()}
-    changes = [{f"USD/{name}": content} for name, content in changes]
+    files = {normpath(f"USD/{name}"): content for name, content in {"s.usda": stage, **dict(files)}.items()}
+    changes = [{normpath(f"USD/{name}"): content} for name, content in changes]
     return {"files": files, "missing": [f"USD/{name}" for name in missing], "changes": changes, "says": says, **more}
 
 
@@ -49,7 +70,75 @@ MTLX = '<materialx><!-- <input type="filename" value="no.png"/> --><xi:include h
 INCLUDED = (
     '<m><g fileprefix="tx/"><i type="filename" value="a&amp;<UDIM>.png"/></g><i type="filename" value="b.png"/></m>'
 )
+SETTINGS = "../Config/DefaultUSDCore.ini"
+KIT = {"k.usda": ONE, "t.1001.png": "1", "t.png": "1", "c.1.usda": layer(sampled("./t.png"))}
 CASES = {
+    "a texture in a templated clip": case(
+        with_file_attribute(clips("./c.#.usda")),
+        {"c.1.usda": layer(sampled("./one.png")), "c.2.usda": layer(sampled("./two.png")), "one.png": "1"},
+        ["two.png"],
+        [("one.png", "2"), ("two.png", "1")],
+    ),
+    "a texture in a listed clip": case(
+        layer(explicit_clips("./c.usda")), {"c.usda": layer(sampled("./t.png"))}, ["t.png"], [("t.png", "1")]
+    ),
+    "a texture in a clip in a package": case(
+        with_file_attribute(clips("./k.usdz[c.#.usda]")),
+        {"k.usdz": {"k.usda": ONE, "c.1.usda": layer(sampled("./t.png"))}},
+        ["k.usdz[t.png]"],
+        [("k.usdz", KIT)],
+    ),
+    "clips beyond the template's last frame": case(
+        with_file_attribute(clips("./c.#.usda")),
+        {"c.1.usda": ONE, "c.8.usda": layer(sampled("./t.png")), "c.9.usda": "#usda 1.0\ndef {"},
+    ),
+    "the arcs of a clip do not count": case(
+        layer(explicit_clips("./c.usda")), {"c.usda": refers("./a.usda", "subLayers = [@./b.usda@]")}
+    ),
+    "clips replaced by stronger clips": case(
+        layer(explicit_clips("./new.usda", "over"), "subLayers = [@./w.usda@]"),
+        {"w.usda": layer(explicit_clips("./old.usda")), "new.usda": ONE},
+    ),
+    "a value replaced by stronger samples": case(
+        layer(sampled("./new.vdb", "over"), "subLayers = [@./w.usda@]"),
+        {"w.usda": layer('def "M" {\nasset file = @./old.vdb@\n}'), "new.vdb": "1"},
+        changes=[("new.vdb", "2")],
+    ),
+    "samples replaced by stronger samples": case(
+        layer(sampled("./new.vdb", "over"), "subLayers = [@./w.usda@]"),
+        {"w.usda": layer(sampled("./old.vdb"))},
+        ["new.vdb"],
+    ),
+    "a value replaced by stronger clips": case(
+        layer(explicit_clips("./c.usda", "over"), "subLayers = [@./w.usda@]"),
+        {"w.usda": layer('def "P" {\nasset file = @./old.png@\n}'), "c.usda": layer(sampled("./t.png")), "t.png": "1"},
+    ),
+    "a texture in an absent package": case(textured("./k.usdz[t.png]"), {}, ["k.usdz"], [("k.usdz", KIT)]),
+    "tiles in an absent package": case(textured("./k.usdz[t.<UDIM>.png]"), {}, ["k.usdz"], [("k.usdz", KIT)]),
+    "a layer in an absent package": case(refers("./k.usdz[k.usda]"), {}, ["k.usdz"], [("k.usdz", KIT)]),
+    "clips in an absent package": case(clips("./k.usdz[c.#.usda]"), {}, ["k.usdz"], [("k.usdz", KIT)]),
+    "tiles in a package that is a pointer": case(
+        textured("./k.usdz[t.<UDIM>.png]"), {"k.usdz": LFS}, ["k.usdz"], [("k.usdz", KIT)], "Git LFS pointer"
+    ),
+    "tiles in a package inside a package": case(
+        textured("./o.usdz[k.usdz[t.<UDIM>.png]]"),
+        {"o.usdz": {"o.usda": ONE, "k.usdz": KIT}},
+        changes=[("o.usdz", {"o.usda": ONE})],
+    ),
+    "a folder for a texture": case(textured("./tx"), {"tx/t.png": "1"}),
+    "the project's search path is repointed": case(
+        refers("lib/g.usda"),
+        {SETTINGS: search_path("One"), "../One/lib/g.usda": ONE, "../Two/lib/g.usda": TWO},
+        changes=[("../One/lib/g.usda", TWO), (SETTINGS, search_path("Two")), ("../Two/lib/g.usda", ONE)],
+    ),
+    "the project gets a search path, and a file arrives on it": case(
+        refers("g.usda"), {}, ["g.usda"], [(SETTINGS, search_path("One")), ("../One/g.usda", ONE)]
+    ),
+    "tiles on the project's search path": case(
+        textured("t.<UDIM>.png"),
+        {SETTINGS: search_path("One"), "../One/t.1001.png": "1"},
+        changes=[("../One/t.1002.png", "1"), (SETTINGS, None)],
+    ),
     "a pointer": case(refers("./a.usd"), {"a.usd": LFS}, ["a.usd"], [("a.usd", ONE)], "a.usd is a Git LFS pointer"),
     "an empty layer": case(
         layer("", "subLayers = [@a.usda@]"), {"a.usda": ""}, ["a.usda"], [("a.usda", ONE)], "is empty"
@@ -127,23 +216,67 @@ CASES = {
         ],
     ),
 }
+CASES.update(
+    {
+        "a colon in a layer's name": case(refers("kit:a.usda"), {"kit:a.usda": ONE}, [], [("kit:a.usda", TWO)]),
+        "a colon in an absent texture's name": case(textured("kit:t.png"), {}, ["kit:t.png"], [("kit:t.png", "1")]),
+        "a colon in the name of a tile": case(
+            textured("kit:t.<UDIM>.png"), {"kit:t.1001.png": "1"}, [], [("kit:t.1002.png", "1")]
+        ),
+        "a colon after one letter, in the project's own folder": case(
+            textured("../k:t.png"), {"../k:t.png": "1"}, [], [("../k:t.png", "2")]
+        ),
+        "a colon in a MaterialX image's name": case(
+            refers("./m.mtlx"),
+            {"m.mtlx": '<i type="filename" value="kit:t.png"/>', "kit:t.png": "1"},
+            changes=[("kit:t.png", "2")],
+        ),
+    }
+)
 if CASES_FILE.exists():
     CASES.update(json.loads(CASES_FILE.read_text()))
 
 
-def write(files, contents):
+def packed(members):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as package:
+        for name, content in members.items():
+            package.writestr(name, packed(content) if isinstance(content, dict) else content)
+    return stream.getvalue()
+
+
+def write(studio, contents, restart=True):
     for name, content in contents.items():
-        if isinstance(content, dict):
-            with zipfile.ZipFile(stream := io.BytesIO(), "w") as package:
-                for member, text in content.items():
-                    package.writestr(member, text)
-            content = stream.getvalue()
-        (files.root / name).unlink() if content is None else files.write(name, content)
+        if content is None:
+            (studio.root / name).unlink()
+        elif isinstance(content, dict):
+            studio.write(name, packed(content))
+        elif isinstance(content, str):
+            studio.write(name, content.replace("%ROOT%", studio.root.as_posix()))
+        else:
+            studio.write(name, content)
+    # The engine reads its search path only when it starts.
+    if restart and any(name.startswith("Config/") for name in contents):
+        studio.editor.restart()
+        start_usd_as_the_engine_does(studio.root)
+
+
+def start_usd_as_the_engine_does(root):
+    text = "".join(file.read_text() for file in root.glob("Config/DefaultUSD*.ini"))
+    Ar.DefaultResolver.SetDefaultSearchPath(re.findall(r'\(Path="(.*)"\)', text))
+
+
+@pytest.fixture(autouse=True)
+def no_search_path_afterwards():
+    yield
+    Ar.DefaultResolver.SetDefaultSearchPath([])
 
 
 @pytest.mark.parametrize("unreal_version", ["5.8"])
 @pytest.mark.parametrize("name", CASES)
 def test_a_stage_lists_what_it_misses_settles_and_notices_each_change(unreal_editor, name):
+    if "colon" in name and sys.platform == "win32":
+        pytest.skip("a file name on Windows cannot hold a colon")
     case, studio = CASES[name], Studio(unreal_editor)
     stage, env = (
         case.get("stage", "USD/s.usda"),
@@ -164,6 +297,40 @@ def test_a_stage_lists_what_it_misses_settles_and_notices_each_change(unreal_edi
     for change in case.get("changes", ()):
         write(studio, change)
         assert [warm()["outcome"], warm()["outcome"]] == ["warmed", "unchanged"], change
+
+
+@pytest.mark.parametrize("unreal_version", ["5.8"])
+@pytest.mark.parametrize("path", ["g.usda", "t.<UDIM>.png"])
+def test_a_search_path_that_the_editor_has_not_read_yet_never_passes_for_unchanged(studio, path):
+    library = {f"{folder}/{name}": ONE for folder in ("One", "Two") for name in ("g.usda", "t.1001.png")}
+    write(studio, {**library, "USD/s.usda": textured(path), "Config/DefaultUSDCore.ini": search_path("One")})
+    studio.cache.warm("USD/s.usda")
+    write(studio, {"Config/DefaultUSDCore.ini": search_path("Two")}, restart=False)
+    assert "restart the editor" in str(studio.cache.warm("USD/s.usda").stages[0].warnings)
+    write(studio, {"Config/DefaultUSDCore.ini": search_path("Two")})
+    assert [studio.cache.warm("USD/s.usda").stages[0].outcome for _ in range(2)] == ["warmed", "unchanged"]
+
+
+@pytest.mark.parametrize("unreal_version", ["5.8"])
+def test_a_stage_that_does_not_use_the_search_path_does_not_depend_on_it(studio):
+    write(studio, {"USD/s.usda": refers("g.usda"), "USD/g.usda": ONE})
+    studio.cache.warm("USD/s.usda")
+    write(studio, {"Config/DefaultUSDCore.ini": search_path("One")})
+    assert studio.cache.warm("USD/s.usda").stages[0].outcome == "unchanged"
+
+
+@pytest.mark.parametrize("unreal_version", ["5.8"])
+@pytest.mark.parametrize("stage", [clips("./c.#.usda"), layer(explicit_clips("./c.1.usda"))], ids=["template", "list"])
+def test_a_clip_that_usd_cannot_open_is_named_with_its_cause(studio, stage):
+    write(studio, {"USD/s.usda": stage, "USD/c.1.usda": LFS})
+    assert "USD/c.1.usda is a Git LFS pointer" in studio.cache.warm("USD/s.usda").stages[0].error
+
+
+@pytest.mark.parametrize("unreal_version", ["5.8"])
+def test_a_uri_is_never_taken_for_a_missing_file(studio):
+    write(studio, {"USD/s.usda": textured("ayon://show/crate")})
+    results = [studio.cache.warm("USD/s.usda").stages[0] for _ in range(2)]
+    assert [(result.outcome, list(result.missing)) for result in results] == [("warmed", [])] * 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such file name")

@@ -17,8 +17,6 @@ from typing import Any, BinaryIO, NamedTuple
 from usd_cache_persistence.errors import DamagedError, NewerFormatError
 
 CHUNK = 1 << 20
-# A second write within one step of the file system's clock leaves the times as they were.
-FINE_STEP_NS, COARSE_STEP_NS = 20_000_000, 2_000_000_000
 # On Windows a virus scanner or an indexer holds a new file for a moment.
 RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)
 

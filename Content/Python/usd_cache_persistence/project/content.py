@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from usd_cache_persistence.base.change_time import COARSE_STEP_NS, FINE_STEP_NS
 from usd_cache_persistence.base.progress import Watcher, silent, unwatched
-from usd_cache_persistence.base.storage import COARSE_STEP_NS, FINE_STEP_NS
 from usd_cache_persistence.formats.names import package_of
 from usd_cache_persistence.project import index, scan
 from usd_cache_persistence.project.index import Folder

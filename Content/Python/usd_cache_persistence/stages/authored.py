@@ -8,51 +8,92 @@ from typing import Any, NamedTuple
 
 from pxr import Sdf
 
-_ASSETS = (Sdf.ValueTypeNames.Asset, Sdf.ValueTypeNames.AssetArray)
+_ASSET_TYPES = (Sdf.ValueTypeNames.Asset, Sdf.ValueTypeNames.AssetArray)
 
 
 class Use(enum.Enum):
+    """What a layer uses a path for. The value is the name of the field in USD."""
+
     SUBLAYER = "subLayers"
     REFERENCE = "references"
     PAYLOAD = "payload"
-    CLIP = "clip"
-    CLIP_TEMPLATE = "clip template"
+    CLIP = "assetPaths"
+    CLIP_MANIFEST = "manifestAssetPath"
+    CLIP_TEMPLATE = "templateAssetPath"
     VALUE = "value"
 
 
+ARCS = (Use.REFERENCE, Use.PAYLOAD)
+CLIPS = (Use.CLIP, Use.CLIP_MANIFEST, Use.CLIP_TEMPLATE)
+
+
 class Authored(NamedTuple):
+    """One asset path, and where in its layer it stands."""
+
     use: Use
     path: str
-    # The prim spec that holds it, and the attribute. A sublayer has neither.
+    # The prim spec that holds it. A sublayer has none.
     prim: Any = None
-    attribute: str = ""
+    # The name of the attribute, or of the clip set.
+    name: str = ""
 
 
-def added(arcs: Any) -> list[Any]:
-    return arcs.ApplyOperations([]) or []
-
-
-def authored(layer: Any) -> Iterator[Authored]:
-    yield from (Authored(Use.SUBLAYER, path) for path in layer.subLayerPaths)
-    prims = list(layer.rootPrims)
-    while prims:
-        prim = prims.pop()
-        prims += prim.nameChildren
-        keys = prim.ListInfoKeys()
-        if prim.variantSets:
-            prims += [variant.primSpec for choice in prim.variantSets.values() for variant in choice.variants.values()]
-        for use in (Use.REFERENCE, Use.PAYLOAD):
-            if use.value in keys:
-                yield from (Authored(use, arc.assetPath, prim) for arc in added(prim.GetInfo(use.value)))
-        for clips in prim.GetInfo("clips").values() if "clips" in keys else ():
-            files = (*clips.get("assetPaths", ()), clips.get("manifestAssetPath"))
-            yield from (Authored(Use.CLIP, file.path, prim) for file in files if isinstance(file, Sdf.AssetPath))
-            if "#" in str(clips.get("templateAssetPath", "")):
-                yield Authored(Use.CLIP_TEMPLATE, str(clips["templateAssetPath"]), prim)
+def authored_paths(layer: Any) -> Iterator[Authored]:
+    """Yield every asset path in a layer, in all of its variants."""
+    for path in layer.subLayerPaths:
+        yield Authored(Use.SUBLAYER, path)
+    for prim in _prim_specs(layer):
+        fields = prim.ListInfoKeys()
+        for use in ARCS:
+            if use.value in fields:
+                yield from _arcs(prim, use)
+        if "clips" in fields:
+            yield from _clips(prim)
         for attribute in prim.attributes:
-            if attribute.typeName in _ASSETS:
-                times = layer.ListTimeSamplesForPath(attribute.path)
-                for value in (attribute.default, *(layer.QueryTimeSample(attribute.path, time) for time in times)):
-                    for each in value if isinstance(value, Sdf.AssetPathArray) else [value]:
-                        if isinstance(each, Sdf.AssetPath):
-                            yield Authored(Use.VALUE, each.path, prim, attribute.name)
+            if attribute.typeName in _ASSET_TYPES:
+                yield from _values(layer, prim, attribute)
+
+
+def _prim_specs(layer: Any) -> Iterator[Any]:
+    pending = list(layer.rootPrims)
+    while pending:
+        prim = pending.pop()
+        yield prim
+        pending += prim.nameChildren
+        if prim.variantSets:
+            for variant_set in prim.variantSets.values():
+                pending += [variant.primSpec for variant in variant_set.variants.values()]
+
+
+def _arcs(prim: Any, use: Use) -> Iterator[Authored]:
+    # Applying the list edits to an empty list leaves what they add, and not what they delete.
+    for arc in prim.GetInfo(use.value).ApplyOperations([]) or ():
+        yield Authored(use, arc.assetPath, prim)
+
+
+def _clips(prim: Any) -> Iterator[Authored]:
+    for set_name, clip_set in prim.GetInfo("clips").items():
+        if not isinstance(clip_set, dict):
+            continue
+        for use in (Use.CLIP, Use.CLIP_MANIFEST):
+            for path in _paths_in(clip_set.get(use.value)):
+                yield Authored(use, path, prim, set_name)
+        template = str(clip_set.get(Use.CLIP_TEMPLATE.value, ""))
+        if "#" in template:
+            yield Authored(Use.CLIP_TEMPLATE, template, prim, set_name)
+
+
+def _values(layer: Any, prim: Any, attribute: Any) -> Iterator[Authored]:
+    samples = [layer.QueryTimeSample(attribute.path, time) for time in layer.ListTimeSamplesForPath(attribute.path)]
+    for value in (attribute.default, *samples):
+        for path in _paths_in(value):
+            yield Authored(Use.VALUE, path, prim, attribute.name)
+
+
+def _paths_in(value: Any) -> list[str]:
+    """A value may be one asset path, an array of them, a block, or absent."""
+    if isinstance(value, Sdf.AssetPathArray):
+        return [item.path for item in value]
+    if isinstance(value, Sdf.AssetPath):
+        return [value.path]
+    return []

@@ -1,7 +1,9 @@
-"""Questions for the composed stage, which alone knows what of its layers counts."""
+"""Questions for the composed stage, which alone knows which opinions of its layers count."""
 
 from __future__ import annotations
 
+import enum
+import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,78 +13,163 @@ from pxr import Sdf, Usd, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.stages import variants
-from usd_cache_persistence.stages.authored import Authored, Use
+from usd_cache_persistence.stages.authored import ARCS, CLIPS, Authored, Use
 from usd_cache_persistence.stages.patterns import state_layer
 
 _EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
 
+# A layer's identifier, and the path of a spec in it.
+SpecKey = tuple[str, Any]
+
+
+class Need(enum.Enum):
+    """What an authored path means to the composed stage."""
+
+    NEEDED = enum.auto()
+    # Only another variant, an unloaded payload or a prim that nothing refers to has it.
+    NOT_SELECTED = enum.auto()
+    # A stronger opinion deletes or replaces it wherever it is used.
+    REPLACED = enum.auto()
+
 
 def require_not_altered(file: Path, load_payloads: bool) -> None:
-    """An actor gets the stage that is already open on a root layer, with all that the user has done to it."""
-    root, state = Sdf.Layer.Find(str(file)), Sdf.Layer.Find(state_layer(str(file)))
-    for stage in UsdUtils.StageCache.Get().FindAllMatching(root) if root else ():
-        own = stage.GetLayerStack(includeSessionLayers=False)
-        session = [layer for layer in stage.GetLayerStack() if layer not in own and (layer != state or layer.dirty)]
-        changes = {
-            "variants or other edits in its session layer": any(layer.rootPrims for layer in session),
-            "muted layers": stage.GetMutedLayers(),
-            "other payloads loaded": set(stage.GetLoadSet()) != set(stage.FindLoadable() if load_payloads else ()),
-        }
-        if found := [change for change, made in changes.items() if made]:
-            raise UcpError(f"it is open in this editor with {' and '.join(found)}. Close it, and warm again.")
+    """Refuse a stage that is open with changes: our actor would get that one, and not what the files say."""
+    root = Sdf.Layer.Find(str(file))
+    if not root:
+        return
+    for stage in UsdUtils.StageCache.Get().FindAllMatching(root):
+        if changes := _alterations(stage, Sdf.Layer.Find(state_layer(str(file))), load_payloads):
+            raise UcpError(f"it is open in this editor with {' and '.join(changes)}. Close it, and warm again.")
+
+
+def _alterations(stage: Any, state: Any, load_payloads: bool) -> list[str]:
+    own_layers = stage.GetLayerStack(includeSessionLayers=False)
+    session_layers = [layer for layer in stage.GetLayerStack() if layer not in own_layers]
+    expected_payloads = stage.FindLoadable() if load_payloads else ()
+    changes = []
+    # The state layer is composed into the session by the engine itself, and is a file like any other once saved.
+    if any(layer.rootPrims for layer in session_layers if layer != state or layer.dirty):
+        changes.append("variants or other edits in its session layer")
+    if stage.GetMutedLayers():
+        changes.append("muted layers")
+    if set(stage.GetLoadSet()) != set(expected_payloads):
+        changes.append("other payloads loaded")
+    return changes
 
 
 class Composed:
+    """A stage, composed as a stage actor would compose it."""
+
     def __init__(self, root: Any, state: Any, load_payloads: bool, selection: str = "") -> None:
         session = Sdf.Layer.CreateAnonymous()
         if state:
             session.subLayerPaths.append(state.identifier)
         self._load_payloads = load_payloads
+        self._value_sources: dict[str, set[SpecKey]] = {}
         self.stage = Usd.Stage.Open(root, session, Usd.Stage.LoadAll if load_payloads else Usd.Stage.LoadNone)
-        self.sets_before = variants.select(self.stage, selection)
+        self.sets_before_last_step = variants.select(self.stage, selection)
         self.prims = list(self.stage.Traverse(_EVERY_PRIM))
 
-    @cached_property
-    def _stronger(self) -> dict[tuple[str, Any], list[list[Any]]]:
-        """For each prim spec that counts, the specs above it, at each place where it does."""
-        found: dict[tuple[str, Any], list[list[Any]]] = {}
-        for prim in self.prims:
-            stack = prim.GetPrimStack() if prim.IsActive() else []
-            for rank, spec in enumerate(stack):
-                found.setdefault((spec.layer.identifier, spec.path), []).append(stack[:rank])
-        return found
+    def need_of(self, layer: Any, item: Authored) -> Need:
+        """Say whether the stage needs a path that `layer` holds."""
+        if item.use is Use.VALUE and _key(item.prim) in self._sources_of(item.name):
+            return Need.NEEDED
+        if not self.selects(layer, item):
+            return Need.NOT_SELECTED
+        if item.use is Use.VALUE or self._is_replaced_everywhere(layer, item):
+            return Need.REPLACED
+        return Need.NEEDED
 
     def selects(self, layer: Any, item: Authored) -> bool:
-        """False for what only another variant, an unloaded payload or an unreferenced prim has."""
+        """Whether the spec that holds a path is part of the stage, however weak its opinion is."""
         if item.prim is None:
             return layer in self.stage.GetUsedLayers()
         if item.use is Use.PAYLOAD and not self._load_payloads:
             return False
-        return (layer.identifier, item.prim.path) in self._stronger
+        return _key(item.prim) in self._uses_of_specs
 
-    def overrides(self, layer: Any, item: Authored) -> bool:
-        """Whether a stronger layer deletes the arc or replaces the value, wherever it is used."""
-        places = self._stronger.get((layer.identifier, item.prim.path), []) if item.prim is not None else []
-        return bool(places) and all(any(_overrides(spec, layer, item) for spec in above) for above in places)
+    def plays_clip(self, item: Authored, file: str) -> bool:
+        """Whether a file that fits a clip template is within the template's range of frames."""
+        for prim, _ in self._uses_of_specs.get(_key(item.prim), ()):
+            for clip in Usd.ClipsAPI(prim).ComputeClipAssetPaths(item.name):
+                if os.path.basename(clip.resolvedPath) == os.path.basename(file):
+                    return True
+        return False
+
+    @cached_property
+    def _uses_of_specs(self) -> dict[SpecKey, list[tuple[Any, list[Any]]]]:
+        """For each prim spec, the prims that it contributes to, each with the specs that are stronger there."""
+        uses: dict[SpecKey, list[tuple[Any, list[Any]]]] = {}
+        for prim in self.prims:
+            if prim.IsActive():
+                stack = prim.GetPrimStack()
+                for rank, spec in enumerate(stack):
+                    uses.setdefault(_key(spec), []).append((prim, stack[:rank]))
+        return uses
+
+    def _is_replaced_everywhere(self, layer: Any, item: Authored) -> bool:
+        if item.prim is None:
+            return False
+        uses = self._uses_of_specs[_key(item.prim)]
+        return all(any(_replaces(spec, layer, item) for spec in stronger) for _, stronger in uses)
+
+    def _sources_of(self, attribute_name: str) -> set[SpecKey]:
+        """Return the prim specs, in layers and in clips, that give an attribute of this name its value at some time."""
+        if attribute_name not in self._value_sources:
+            sources = self._value_sources[attribute_name] = set()
+            for prim in self.prims:
+                if prim.IsActive() and (attribute := prim.GetAttribute(attribute_name)):
+                    for time in attribute.GetTimeSamples() or [0.0]:
+                        if spec := strongest_opinion(attribute, Usd.TimeCode(time)):
+                            sources.add(_key(spec.owner))
+        return self._value_sources[attribute_name]
 
     def material_images(self) -> Iterator[tuple[str, Any]]:
-        """Each Material prim's path, with each asset-valued attribute of its network."""
-        for material in (prim for prim in self.prims if prim.GetTypeName() == "Material"):
-            pending, seen = list(Usd.PrimRange(material, _EVERY_PRIM)), set()
-            while pending:
-                prim = pending.pop()
-                for attribute in prim.GetAuthoredAttributes() if prim and prim.GetPath() not in seen else ():
-                    seen.add(prim.GetPath())
-                    pending += [self.stage.GetPrimAtPath(path.GetPrimPath()) for path in attribute.GetConnections()]
+        """Yield each Material prim's path with each asset-valued attribute of its shading network."""
+        for prim in self.prims:
+            if prim.GetTypeName() == "Material":
+                for attribute in self._network_attributes(prim):
                     if attribute.GetTypeName() == Sdf.ValueTypeNames.Asset:
-                        yield str(material.GetPath()), attribute
+                        yield str(prim.GetPath()), attribute
+
+    def _network_attributes(self, material: Any) -> Iterator[Any]:
+        """A network is what lies below the material, and whatever that is connected to elsewhere."""
+        pending = list(Usd.PrimRange(material, _EVERY_PRIM))
+        seen = set()
+        while pending:
+            prim = pending.pop()
+            if not prim or prim.GetPath() in seen:
+                continue
+            seen.add(prim.GetPath())
+            for attribute in prim.GetAuthoredAttributes():
+                pending += [self.stage.GetPrimAtPath(path.GetPrimPath()) for path in attribute.GetConnections()]
+                yield attribute
 
 
-def _overrides(spec: Any, layer: Any, item: Authored) -> bool:
-    if item.use is Use.VALUE:
-        return item.attribute in spec.attributes and spec.attributes[item.attribute].HasDefaultValue()
-    if item.use not in (Use.REFERENCE, Use.PAYLOAD) or spec.path != item.prim.path or not spec.HasInfo(item.use.value):
+def strongest_opinion(attribute: Any, time: Any) -> Any:
+    """Return the attribute spec that gives the value at a time, or None. At a real time, samples and clips count."""
+    for spec in attribute.GetPropertyStack(time):
+        if spec.HasDefaultValue():
+            return spec
+        if not time.IsDefault() and spec.layer.GetNumTimeSamplesForPath(spec.path):
+            return spec
+    return None
+
+
+def _key(prim_spec: Any) -> SpecKey:
+    return prim_spec.layer.identifier, prim_spec.path
+
+
+def _replaces(stronger: Any, layer: Any, item: Authored) -> bool:
+    """Whether a stronger prim spec does away with an arc or with clips that `layer` names."""
+    if item.use in CLIPS:
+        return stronger.HasInfo("clips") and item.use.value in stronger.GetInfo("clips").get(item.name, ())
+    # List edits combine only within one layer stack, where the specs of a prim have one path.
+    if item.use not in ARCS or stronger.path != item.prim.path or not stronger.HasInfo(item.use.value):
         return False
-    arcs, anchored = spec.GetInfo(item.use.value), Sdf.ComputeAssetPathRelativeToLayer
-    deleted = (anchored(spec.layer, arc.assetPath) for arc in arcs.deletedItems if arc.assetPath)
-    return arcs.isExplicit or anchored(layer, item.path) in deleted
+    edits = stronger.GetInfo(item.use.value)
+    if edits.isExplicit:
+        return True
+    anchor = Sdf.ComputeAssetPathRelativeToLayer
+    deleted = [anchor(stronger.layer, arc.assetPath) for arc in edits.deletedItems if arc.assetPath]
+    return anchor(layer, item.path) in deleted

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import sys
 import time
@@ -12,82 +13,111 @@ from pathlib import Path
 from typing import Any
 
 from usd_cache_persistence.base import storage
-from usd_cache_persistence.base.change_time import changed_ns
-from usd_cache_persistence.base.storage import COARSE_STEP_NS, FINE_STEP_NS
+from usd_cache_persistence.base.change_time import FINE_STEP_NS, changed_ns, clock_step_ns
 
 FORMAT = storage.Format(1)
-MISSING, UNREADABLE = "missing", "unreadable"
+# These stand in for the digest of a file that has none.
+MISSING = "missing"
+UNREADABLE = "unreadable"
+# Windows says EINVAL for a name that no file can have, such as one with `<UDIM>` in it.
+_NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL, errno.ENAMETOOLONG)
 
 
 class Digests:
-    """Each file is looked at once in the life of this object. Names are relative to `root`, or absolute."""
+    """The digests of files, by names that are relative to `root` or absolute.
+
+    The index holds `size:modified:changed:digest` for each file. The first three are called its stamp.
+    """
 
     def __init__(self, root: Path, index_file: Path) -> None:
         self._root = os.path.join(root, "")
-        self._file = index_file
-        self._changed = False
+        self._index_file = index_file
+        self._index_changed = False
         self._bytes_read = 0
-        self._unsettled: dict[str, int] = {}
+        # The change time of each file that was too new for its stamp to be trusted.
+        self._too_new: dict[str, int] = {}
+        # The digest of each file that this object has looked at.
         self.known: dict[str, str] = {}
-        # Sizes and times that the caller has just seen, which spare `of` a stat. Windows' lack the change time.
+        # Sizes and times that the caller has just seen, which spare `of` a stat.
         self.marks: dict[str, tuple[int, int, int]] = {}
 
     @cached_property
     def _index(self) -> dict[str, Any]:
-        return FORMAT.read_table(self._file, "files")
+        return FORMAT.read_table(self._index_file, "files")
 
     def of(self, name: str) -> str:
+        """Return a file's digest as it was when this object first looked at it."""
         if name not in self.known:
+            # A folder's listing on Windows lacks the change time.
             if name in self.marks and sys.platform != "win32":
-                noted, mark = self._index.get(name), "{}:{}:{}:".format(*self.marks[name])
-                if type(noted) is str and noted.startswith(mark):
-                    return noted[len(mark) :]
+                stamp = "{}:{}:{}:".format(*self.marks[name])
+                noted = self._index.get(name)
+                if type(noted) is str and noted.startswith(stamp):
+                    return noted[len(stamp) :]
             self.look([name])
         return self.known[name]
 
     def afresh(self, names: Iterable[str]) -> dict[str, str]:
+        """Return the digests that these files have now."""
         names = list(names)
         self.look(names)
         return {name: self.known[name] for name in names}
 
     def look(self, names: Iterable[str]) -> None:
-        index, known, root, stat = self._index, self.known, self._root, os.stat
+        """Bring `known` up to date for these files."""
+        # This loop runs for every file of every stage in each check, so it makes no call that it can avoid.
+        index = self._index
+        known = self.known
         for name in names:
-            path = name if name[:1] == "/" or name[1:2] == ":" else root + name
+            is_absolute = name[:1] == "/" or name[1:3] in (":/", ":\\")
+            path = name if is_absolute else self._root + name
             try:
-                status = stat(path)
+                status = os.stat(path)
                 # The change time catches a tool that restores the modification time.
                 changed = changed_ns(path, status)
-                mark = f"{status.st_size}:{status.st_mtime_ns}:{changed}:"
+                stamp = f"{status.st_size}:{status.st_mtime_ns}:{changed}:"
                 noted = index.get(name)
-                hit = type(noted) is str and noted.startswith(mark)
-                known[name] = noted[len(mark) :] if hit else self._read(name, path, status, mark, changed)  # type: ignore[index]
-            except (FileNotFoundError, NotADirectoryError, ValueError):
-                known[name] = MISSING
-                self._changed |= index.pop(name, None) is not None
-            except OSError:
-                known[name] = UNREADABLE
+                if type(noted) is str and noted.startswith(stamp):
+                    known[name] = noted[len(stamp) :]
+                else:
+                    known[name] = self._read(name, path, status.st_size, stamp, changed)
+            except (OSError, ValueError) as error:
+                known[name] = self._without_digest(name, error)
 
-    def _read(self, name: str, path: str, status: os.stat_result, mark: str, changed: int) -> str:
-        """A file that may yet change without its times doing so gets no shortcut until it has been read again."""
-        settled = abs(time.time_ns() - changed) >= (FINE_STEP_NS if changed % 1_000_000_000 else COARSE_STEP_NS)
+    def _without_digest(self, name: str, error: OSError | ValueError) -> str:
+        if isinstance(error, OSError) and error.errno not in _NO_SUCH_FILE:
+            return UNREADABLE
+        if self._index.pop(name, None) is not None:
+            self._index_changed = True
+        return MISSING
+
+    def _read(self, name: str, path: str, size: int, stamp: str, changed: int) -> str:
+        """Digest a file. One that could still change without its stamp changing is not put in the index yet."""
+        step = clock_step_ns(changed)
+        is_settled = abs(time.time_ns() - changed) >= step
         digest = storage.digest_of(path)
-        self._bytes_read += status.st_size
-        if settled:
-            self._index[name] = mark + digest
-            self._changed = True
-        elif changed % 1_000_000_000:
-            self._unsettled[name] = changed
+        self._bytes_read += size
+        if is_settled:
+            self._index[name] = stamp + digest
+            self._index_changed = True
+        elif step == FINE_STEP_NS:
+            self._too_new[name] = changed
         return digest
 
     def save(self, after_bytes: int = 0) -> None:
-        """Keep the shortcuts, if at least so many bytes had to be read. Failing to costs only time."""
-        if self._unsettled and self._bytes_read >= after_bytes:
-            # One wait for all of them.
-            time.sleep(min(max(0, max(self._unsettled.values()) + FINE_STEP_NS - time.time_ns()), FINE_STEP_NS) / 1e9)
-            self.look([*self._unsettled])
-            self._unsettled.clear()
-        if self._changed and self._bytes_read >= after_bytes:
+        """Write the index, if at least so many bytes had to be read. Failing to write it costs only time."""
+        if self._bytes_read < after_bytes:
+            return
+        if self._too_new:
+            self._read_again_when_settled()
+        if self._index_changed:
             with contextlib.suppress(OSError):
-                FORMAT.write(self._file, {"files": self._index}, readable=False)
-            self._changed = False
+                FORMAT.write(self._index_file, {"files": self._index}, readable=False)
+            self._index_changed = False
+
+    def _read_again_when_settled(self) -> None:
+        remaining_ns = max(self._too_new.values()) + FINE_STEP_NS - time.time_ns()
+        if remaining_ns > 0:
+            time.sleep(min(remaining_ns, FINE_STEP_NS) / 1e9)
+        self.look(list(self._too_new))
+        self._too_new.clear()

@@ -1,21 +1,37 @@
-"""Versioned publishes: which of a family of files is the latest."""
+"""Versioned publishes: which of a family of files, such as `hall_v1.usd` and `hall_v2.usd`, is the latest."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
-_MARKED = re.compile(r"(?<![a-z])v(?:er(?:sion)?)?[_-]?([0-9]+(?:\.[0-9]+)*)")
+_MARKED_VERSION = re.compile(r"(?<![a-z])v(?:er(?:sion)?)?[_-]?([0-9]+(?:\.[0-9]+)*)")
 _LAST_NUMBER = re.compile(r"([0-9]+)(?=[^0-9]*$)")
 
 
-def _family_and_version(stage: str) -> tuple[str, tuple[int, ...]]:
+class _Publish(NamedTuple):
+    # The path without its version and its extension.
+    family: str
+    version: tuple[int, ...]
+
+
+def _parse(stage: str) -> _Publish:
     name = stage.lower().rsplit(".", 1)[0]
-    token = _MARKED if _MARKED.search(name) else _LAST_NUMBER
-    return token.sub("*", name), tuple(int(part) for found in token.findall(name) for part in found.split("."))
+    token = _MARKED_VERSION if _MARKED_VERSION.search(name) else _LAST_NUMBER
+    numbers = [int(part) for found in token.findall(name) for part in found.split(".")]
+    return _Publish(token.sub("*", name), tuple(numbers))
 
 
 def latest_versions(stages: Iterable[str]) -> dict[str, str]:
-    """For each stage, the highest version of its family. Versions compare as numbers."""
-    parsed = {stage: _family_and_version(stage) for stage in stages}
-    highest = {family: stage for stage, (family, _) in sorted(parsed.items(), key=lambda item: item[1])}
-    # Two files of one version, such as a .usda and a .usdc, are both the latest.
-    return {stage: stage if key == parsed[highest[key[0]]] else highest[key[0]] for stage, key in parsed.items()}
+    """Map each stage to the highest version of its family. Versions compare as numbers."""
+    publishes = {stage: _parse(stage) for stage in stages}
+    newest_in_family = {}
+    for stage in sorted(publishes, key=publishes.__getitem__):
+        newest_in_family[publishes[stage].family] = stage
+    latest = {}
+    for stage, publish in publishes.items():
+        newest = newest_in_family[publish.family]
+        # Two files of one version, such as a .usda and a .usdc, are both the latest.
+        latest[stage] = stage if publish == publishes[newest] else newest
+    return latest

@@ -13,9 +13,9 @@ from typing import Any, Callable
 
 from fake_unreal import api
 from fake_unreal.core import guard, lacking
+from fake_unreal.core.class_paths import WORLD
 from fake_unreal.core.objects import Obj, key
 from fake_unreal.core.package_file import Header
-from fake_unreal.core.packages import WORLD
 from fake_unreal.core.perforce import Perforce
 from fake_unreal.core.session import Launch, Session
 from fake_unreal.core.slate import Dialog

@@ -7,7 +7,7 @@ from typing import Any
 from fake_unreal import api
 from fake_unreal.api import assets, usd
 from fake_unreal.core import lacking
-from fake_unreal.core.packages import REDIRECTOR
+from fake_unreal.core.class_paths import REDIRECTOR
 from fake_unreal.core.session import Launch
 
 VERSIONS = ("5.4", "5.6", "5.8")

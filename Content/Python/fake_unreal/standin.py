@@ -80,10 +80,9 @@ def _run(script: str) -> bool:
     return True
 
 
-def _python_folders(project: Path, listed: dict[str, bool]) -> list[Path]:
-    plugins = [file for file in sorted(project.parent.glob("Plugins/**/*.uplugin")) if listed.get(file.stem, True)]
-    with_content = [file.parent for file in plugins if json.loads(file.read_bytes()).get("CanContainContent")]
-    return [root / "Content" / "Python" for root in (*with_content, project.parent)]
+def _python_folders() -> list[Path]:
+    mounted = current().mounts.folders
+    return [folder / "Python" for folder in (*list(mounted.values())[1:], mounted["Game"])]
 
 
 def run_editor(version: str, line: str) -> int:
@@ -105,7 +104,7 @@ def run_editor(version: str, line: str) -> int:
     )
     session = current()
     session.log.echo = print
-    folders = _python_folders(project, listed)
+    folders = _python_folders()
     # A checkout on the path would hide that a plugin is missing from the project.
     sys.path[:] = [*map(str, folders), *(entry for entry in sys.path if not Path(entry, "init_unreal.py").exists())]
     for folder in folders:

@@ -70,10 +70,10 @@ class Actor(Object):
 
     @property
     def _place(self) -> dict[str, Any]:
-        return self._obj.children[worlds.ROOT].props
+        return worlds.root_of(self._obj).props
 
     def _get_rootcomponent(self) -> SceneComponent:
-        return wrap(self._obj.children[worlds.ROOT])
+        return wrap(worlds.root_of(self._obj))
 
     def _get_tags(self) -> Array[Name]:
         tags: Array[Name] = Array(Name)

@@ -34,17 +34,22 @@ def _failed(call: str, why: str, result: Any = False) -> Any:
 
 
 def _is_asset(asset: Object | None) -> bool:
-    return asset is not None and asset._obj.package.name.startswith("/Game/") and not asset._obj.transient
+    return asset is not None and current().mounts.is_mounted(asset._obj.package.name) and not asset._obj.transient
 
 
 def is_free(package: str) -> bool:
     packages = current().packages
-    valid = re.fullmatch(r"/Game(/[^\\/:*?\"<>|' ,.&!~@#]+)+", package)
-    return bool(valid) and not packages.on_disk(package) and not packages.find_asset(package)
+    valid = re.fullmatch(r"/[^/]+(/[^\\/:*?\"<>|' ,.&!~@#]+)+", package)
+    return (
+        bool(valid)
+        and current().mounts.is_mounted(package)
+        and not packages.on_disk(package)
+        and not packages.find_asset(package)
+    )
 
 
 def _folder(path: str) -> Path:
-    return current().content / _package(path)[len("/Game/") :]
+    return Path(current().mounts.on_disk_path(_package(path)))
 
 
 def _inside(folder: str, recursive: bool = True) -> list[AssetData]:
@@ -99,7 +104,7 @@ class EditorAssetSubsystem(EditorSubsystem):
         return array(sorted([*paths, *(f"{folder}/" for folder in folders)], key=str.lower))
 
     def does_directory_exist(self, directory_path: str) -> bool:
-        in_game = f"{directory_path}/".startswith("/Game/")
+        in_game = current().mounts.is_mounted(directory_path)
         return _ready() and in_game and (_folder(directory_path).is_dir() or bool(_inside(directory_path)))
 
     def does_directory_contain_assets(self, directory_path: str, recursive: bool = True) -> bool:
@@ -107,7 +112,7 @@ class EditorAssetSubsystem(EditorSubsystem):
 
     def make_directory(self, directory_path: str) -> bool:
         """False if it is already there."""
-        if not _ready() or not directory_path.startswith("/Game/") or _folder(directory_path).exists():
+        if not _ready() or not current().mounts.is_mounted(directory_path) or _folder(directory_path).exists():
             return False
         _folder(directory_path).mkdir(parents=True)
         return True
@@ -152,7 +157,12 @@ class EditorAssetSubsystem(EditorSubsystem):
     def _moves(self, call: str, source: str, destination: str) -> dict[str, str] | None:
         names = [str(data.package_name) for data in _inside(source)]
         moves = {name: _package(destination) + name[len(_package(source)) :] for name in names}
-        if not (_ready() and _folder(source).is_dir() and all(map(is_free, moves.values()))):
+        if not (
+            _ready()
+            and current().mounts.is_mounted(source)
+            and _folder(source).is_dir()
+            and all(map(is_free, moves.values()))
+        ):
             return _failed(call, f"{source} is not on disk, or there is an asset at the destination.", None)
         self.make_directory(destination)
         return moves
@@ -182,7 +192,8 @@ class EditorAssetSubsystem(EditorSubsystem):
 
     def delete_directory(self, directory_path: str) -> bool:
         """False if the folder stays, though its assets are gone."""
-        assets, on_disk = [data.get_asset() for data in _inside(directory_path)], _folder(directory_path).is_dir()
+        assets = [data.get_asset() for data in _inside(directory_path)]
+        on_disk = current().mounts.is_mounted(directory_path) and _folder(directory_path).is_dir()
         return self.delete_loaded_assets(assets) and on_disk and _remove_if_empty(_folder(directory_path))
 
     def get_metadata_tag_values(self, object: Object) -> Map[Name, str]:

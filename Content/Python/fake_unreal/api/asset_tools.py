@@ -87,7 +87,7 @@ def _import(task: Obj) -> list[Obj]:
         stage = Usd.Stage.Open(str(file)) if "USDImporter" in session.launch.plugins else None
     except Tf.ErrorException:
         stage = None
-    if not stage or not f"{task.props['destinationpath']}/".startswith("/Game/"):
+    if not stage or not session.mounts.is_mounted(task.props["destinationpath"]):
         session.log.write("LogAssetTools", "Warning", f"Failed to import '{file}'.")
         return []
     if not task.props["automated"] and not answer("USD Import Options", str(file), asks=True):

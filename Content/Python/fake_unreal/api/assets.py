@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fake_unreal.api.objects import Class, Object, Package, wrap
+from fake_unreal.core.class_paths import WORLD
 from fake_unreal.core.guard import current
-from fake_unreal.core.packages import WORLD
 from fake_unreal.values import Array, EnumBase, Name, StructBase, Text, array
 
 
@@ -158,7 +159,7 @@ class EditorLoadingAndSavingUtils(Object):
     def save_map(cls, world: Object, asset_path: str) -> bool:
         """Under another name, a level that was never saved is renamed, and any other is copied."""
         session, obj, package = current(), world._obj, asset_path.split(".")[0]
-        if package.startswith("/Game/") and obj.package.name.startswith("/Temp/"):
+        if session.mounts.is_mounted(package) and obj.package.name.startswith("/Temp/"):
             session.objects.move(obj.package, None, package)
             session.objects.move(obj, obj.package, package.rpartition("/")[2])
         if package.lower() == obj.package.name.lower():
@@ -182,6 +183,5 @@ class PackageTools(Object):
 
     @classmethod
     def package_name_to_filename(cls, package_name: str, extension: str = "") -> str:
-        if not package_name.startswith("/Game/"):
-            return ""
-        return f"{current().content.as_posix()}/{package_name[len('/Game/') :]}{extension}"
+        stem = current().mounts.on_disk_path(package_name)
+        return Path(stem + extension).as_posix() if stem else ""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Callable, ClassVar, TypeVar
 from fake_unreal.core.guard import Exposed, current, engine_call, lineage
 from fake_unreal.core.lacking import NoSuchName
 from fake_unreal.core.objects import Klass, Obj, key
-from fake_unreal.core.packages import followed
+from fake_unreal.core.packages.packages import followed
 from fake_unreal.values import (
     Array,
     Map,
@@ -124,7 +124,7 @@ class Object(Exposed):
 
     def modify(self, always_mark_dirty: bool = True) -> bool:
         transactions = current().transactions
-        for obj in (self._obj, *(part for name, part in self._obj.children.items() if name == "root")):
+        for obj in (self._obj, *filter(None, [self._obj.root_component])):
             transactions.record(obj)
         if always_mark_dirty or transactions.depth:
             self._obj.modify()
@@ -270,7 +270,7 @@ def find_asset(name: str, type: Class | type = Object, follow_redirectors: bool 
 
 @engine_call
 def load_package(name: str) -> Package | None:
-    asset = current().packages.load(name, follow=False)
+    asset = current().packages.load_package(name.partition(".")[0])
     return wrap(asset and asset.package)
 
 

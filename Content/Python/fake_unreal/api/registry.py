@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Callable
 
 from fake_unreal.api.objects import Class, Object, class_of, wrap
+from fake_unreal.core.class_paths import REDIRECTOR
 from fake_unreal.core.guard import current
 from fake_unreal.core.package_file import Header
-from fake_unreal.core.packages import REDIRECTOR
 from fake_unreal.values import Array, Name, SoftObjectPath, StructBase, TopLevelAssetPath, array
 
 
@@ -44,7 +44,7 @@ class ARFilter(StructBase):
             return folder.startswith(wanted) if self.recursive_paths else folder in wanted
 
         def of_class(data: AssetData) -> bool:
-            klass = current().classes.load(_dotted(data.asset_class_path))
+            klass = current().packages.real_classes.find(_dotted(data.asset_class_path))
             paths = [each.path for each in klass.lineage()] if klass else [_dotted(data.asset_class_path)]
             for path in paths if self.recursive_classes else paths[:1]:
                 if _among(path, self.recursive_class_paths_exclusion_set, self.recursive_classes_exclusion_set):
@@ -111,6 +111,8 @@ class AssetData(StructBase):
 
     def get_asset(self) -> Any:
         packages, path = current().packages, self._path()
+        if ":" in path and packages.is_real(str(self.package_name)):
+            return wrap(packages.load_package(str(self.package_name)))
         if ":" in path and not packages.load(path) and (world := packages.load(path.split(":")[0])):
             return wrap(world.state.place(world.state.external[str(self.asset_name)]))
         return wrap(packages.load(path, follow=False))
@@ -124,6 +126,8 @@ def asset_data(package: str, on_disk_only: bool = False) -> AssetData | None:
         if asset is None or asset.transient:
             return None
         header = Header(asset.package.name, asset.path, asset.klass.path, [], [])
+    if not header.object_path:
+        return None
     folder, name = header.package.rsplit("/", 1)[0], header.object_path.rsplit(".", 1)[1]
     class_path = TopLevelAssetPath(*map(Name, header.class_path.split(".")))
     return AssetData(Name(header.package), Name(folder), Name(name), class_path)
@@ -188,7 +192,10 @@ class AssetRegistry(Object):
         )
 
     def get_all_assets(self, include_only_on_disk_assets: bool = False) -> Array[AssetData] | None:
-        return self.get_assets_by_path("/Game", True, include_only_on_disk_assets)
+        folders = (
+            self.get_assets_by_path(f"/{name}", True, include_only_on_disk_assets) for name in current().mounts.folders
+        )
+        return array(data for folder in folders for data in folder or ())
 
     def get_assets(self, filter: ARFilter, skip_ar_filtered_assets: bool = True) -> Array[AssetData] | None:
         """An empty filter fails."""
@@ -208,8 +215,12 @@ class AssetRegistry(Object):
         return bool(self.get_assets_by_path(package_path, recursive))
 
     def get_sub_paths(self, base_path: str, recurse: bool) -> Array[str]:
-        content, base = current().content, PurePosixPath(base_path)
-        known = [PurePosixPath("/Game", *each.relative_to(content).parts) for each in content.glob("**/")]
+        base = PurePosixPath(base_path)
+        known = [
+            PurePosixPath("/", name, *each.relative_to(content).parts)
+            for name, content in current().mounts.folders.items()
+            for each in content.glob("**/")
+        ]
         known += [up for data in self.get_all_assets() or () for up in PurePosixPath(str(data.package_name)).parents]
         return array(
             sorted({str(each) for each in known if (base in each.parents if recurse else each.parent == base)})
@@ -218,8 +229,11 @@ class AssetRegistry(Object):
     def get_derived_class_names(
         self, class_names: Iterable[TopLevelAssetPath], excluded_class_names: Iterable[TopLevelAssetPath]
     ) -> Array[TopLevelAssetPath]:
-        classes, bases = current().classes, [f"{name.package_name}.{name.asset_name}" for name in class_names]
-        used = map(classes.load, sorted({header.class_path for header in current().registry.headers.values()}))
+        classes, bases = (
+            current().packages.real_classes,
+            [f"{name.package_name}.{name.asset_name}" for name in class_names],
+        )
+        used = map(classes.find, sorted({header.class_path for header in current().registry.headers.values()}))
         paths = dict.fromkeys([*bases, *(klass.path for klass in used if klass and klass.descends(*bases))])
         return array(TopLevelAssetPath(*map(Name, path.split("."))) for path in paths)
 

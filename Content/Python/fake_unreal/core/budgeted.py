@@ -5,9 +5,12 @@ from __future__ import annotations
 import weakref
 from collections import OrderedDict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from fake_unreal.core.formats import usd_exports
+from fake_unreal.core.formats.real_package import Export, RealPackage
+from fake_unreal.core.formats.rewriter import Rewriter
 from fake_unreal.core.guard import EnsureFailed
 from fake_unreal.core.objects import Obj, State
 
@@ -224,6 +227,33 @@ class BudgetedCache(State):
             self.infos[hash].needs = [self.infos[need] for need in needs if need in self.infos]
             for need in self.infos[hash].needs:
                 need.consumers.add(self.infos[hash])
+
+    def read_export(self, package: RealPackage, export: Export) -> None:
+        entries = usd_exports.read_budgeted_entries(package, export)
+        hashes = {entry.path: entry.hash for entry in entries}
+        rows = []
+        for entry in entries:
+            self.session.packages.real_classes.find_or_declare(entry.class_path, "/Script/CoreUObject.Object")
+            needs = [hashes[path] for path in entry.dependencies if path in hashes]
+            name = entry.path.rpartition(":")[2]
+            rows.append([entry.hash, name, entry.class_path, entry.disk_size, {"#size": entry.disk_size}, needs])
+        self.load(rows)
+
+    def write_export(self, rewriter: Rewriter, export: Export) -> None:
+        saved = {
+            (each.hash, each.path.rpartition(":")[2]): each
+            for each in usd_exports.read_budgeted_entries(rewriter.package, export)
+        }
+        entries = []
+        for info in self.infos.values():
+            if info.storage == PERSISTENT:
+                needs = tuple(map(self.path, info.needs))
+                sizes = (info.size,) * 4
+                new = usd_exports.BudgetedEntry("", info.hash, info.class_path, info.name, (), *sizes)
+                entries.append(
+                    replace(saved.get((info.hash, info.name), new), path=self.path(info), dependencies=needs)
+                )
+        usd_exports.write_budgeted_entries(rewriter, export, entries)
 
     # What a stage actor asks of either cache.
 

@@ -31,6 +31,10 @@ class Classes:
         self._objects.add(klass)
         return klass
 
+    def declare_stand_in(self, path: str, parent: Klass) -> Klass:
+        """Add a class that a real package needs. It has only what it inherits."""
+        return self._declare(path, parent, parent.face)
+
     def _loaded(self, path: str) -> Klass | None:
         found = self._objects.find(path)
         return found if isinstance(found, Klass) else None

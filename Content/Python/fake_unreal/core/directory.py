@@ -7,9 +7,12 @@ import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from fake_unreal.core.formats import usd_exports
+from fake_unreal.core.formats.paths import package_of
+from fake_unreal.core.formats.real_package import Export, RealPackage
+from fake_unreal.core.formats.rewriter import Rewriter
 from fake_unreal.core.guard import EnsureFailed
 from fake_unreal.core.objects import Obj, State
-from fake_unreal.core.packages import package_of
 from fake_unreal.values import DirectoryPath
 
 if TYPE_CHECKING:
@@ -119,7 +122,7 @@ class DirectoryCache(State):
     def rescan(self) -> None:
         inside = self.directory.lower() + "/"
         for name, header in list(self.session.registry.headers.items()):
-            if name.startswith(inside) and header.object_path.lower() not in self.hashes:
+            if name.startswith(inside) and header.object_path and header.object_path.lower() not in self.hashes:
                 asset = self.session.packages.load(header.object_path)
                 if asset and asset.props.get("#hash") and asset.props["#hash"] not in self.paths:
                     self.cache(asset.props["#hash"], header.object_path)
@@ -158,6 +161,17 @@ class DirectoryCache(State):
         self.paths = stored
         self.hashes = {path.lower(): hash for hash, path in stored.items()}
         self.session.next_tick.append(lambda: self.rescan() if self.obj.valid else None)
+
+    def read_export(self, package: RealPackage, export: Export) -> None:
+        maps = usd_exports.read_hash_maps(package, export)
+        self.load(maps.paths_by_hash)
+        self.hashes = {path.lower(): hash for path, hash in maps.hashes_by_path.items()}
+
+    def write_export(self, rewriter: Rewriter, export: Export) -> None:
+        saved = usd_exports.read_hash_maps(rewriter.package, export)
+        spellings = {path.lower(): path for path in (*saved.hashes_by_path, *self.paths.values())}
+        hashes_by_path = {spellings.get(path, path): hash for path, hash in self.hashes.items()}
+        usd_exports.write_hash_maps(rewriter, export, usd_exports.HashMaps(self.paths, hashes_by_path))
 
     # What a stage actor asks of either cache.
 

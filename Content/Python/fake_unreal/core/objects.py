@@ -6,6 +6,8 @@ import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from fake_unreal.core.formats.real_package import Export, RealPackage
+from fake_unreal.core.formats.rewriter import Rewriter
 from fake_unreal.values import copy_of
 
 
@@ -26,6 +28,15 @@ class State:
     def renamed(self, old: str, new: str) -> None:
         """An asset that it may refer to softly has another path."""
 
+    def saved(self) -> None:
+        """Its package was saved."""
+
+    def read_export(self, package: RealPackage, export: Export) -> None:
+        """Load what is not a plain property from a real package."""
+
+    def write_export(self, rewriter: Rewriter, export: Export) -> None:
+        """Write what is not a plain property into a real package, if it has changed."""
+
 
 class Obj:
     """One engine object. Python holds wrappers of it, and a live wrapper is a strong reference."""
@@ -45,6 +56,8 @@ class Obj:
         self.purged = False
         self.dirty = False
         self.placed = False
+        self.root_component: Obj | None = None
+        self.external_package: Obj | None = None
 
     @property
     def path(self) -> str:
@@ -55,6 +68,8 @@ class Obj:
 
     @property
     def package(self) -> Obj:
+        if self.external_package:
+            return self.external_package
         return self.outer.package if self.outer else self
 
     @property
@@ -75,6 +90,8 @@ class Obj:
 
     def references(self) -> Iterator[Obj]:
         yield from self.refs
+        if self.external_package:
+            yield self.external_package
         yield from (value for value in self.props.values() if isinstance(value, Obj))
         if isinstance(self.state, State):
             yield from self.state.references()

@@ -54,7 +54,7 @@ def read(file: Path, whole: bool = True) -> tuple[Header, dict[str, Any]] | None
         with file.open("rb") as stream:
             if _open_record(stream):
                 return Header(**json.loads(stream.readline())), json.loads(stream.readline()) if whole else {}
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError:
         pass
     return None
 

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any, Callable
 
 from fake_unreal.core import ini
+from fake_unreal.core.base.plugins import enabled_plugins
 from fake_unreal.core.classes import Classes
 from fake_unreal.core.log import Log
 from fake_unreal.core.objects import Klass, Obj, ObjectTable
 from fake_unreal.core.packages import Packages
+from fake_unreal.core.packages.mounts import Mounts
+from fake_unreal.core.packages.registry import Registry
 from fake_unreal.core.perforce import Perforce
-from fake_unreal.core.registry import Registry
 from fake_unreal.core.slate import Slate
 from fake_unreal.core.transactions import Transactions
 from fake_unreal.core.worlds import Worlds
@@ -70,8 +72,11 @@ class Session:
         self.classes = Classes(self.objects, faces, home / "Binaries" / "HeadlessClasses.json")
         self.transient = self.new("/Script/CoreUObject.Package", None, "/Engine/Transient")
         self.transient.transient = self.transient.rooted = True
+        # The sandbox mounts no plugin, so that nothing outside it can be written.
+        self.plugins = [] if launch.sandbox else enabled_plugins(launch.project_file, launch.command_line)
+        self.mounts = Mounts(self.content, self.plugins)
+        self.registry = Registry(self.mounts, self.log)
         self.packages = Packages(self)
-        self.registry = Registry(self.content)
         self.slate = Slate()
         self.worlds = Worlds(self)
 

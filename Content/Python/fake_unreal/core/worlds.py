@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from typing import TYPE_CHECKING, Any, Callable
 
+from fake_unreal.core.class_paths import WORLD
+from fake_unreal.core.formats import properties
+from fake_unreal.core.formats.binary import UnreadablePackageError
+from fake_unreal.core.formats.paths import package_of
+from fake_unreal.core.formats.real_package import Export, PackageReader, RealPackage
 from fake_unreal.core.objects import Klass, Obj, State, key
 from fake_unreal.core.package_file import Header
-from fake_unreal.core.packages import WORLD
 from fake_unreal.core.stage import StageActor
 from fake_unreal.values import Vector, from_stored
 
@@ -15,12 +20,17 @@ if TYPE_CHECKING:
     from fake_unreal.core.session import Session
 
 MANAGER = "/Script/LevelStreamingPersistence.LevelStreamingPersistenceManager"
-ROOT = "root"
 LOADING_RANGE = 25_600
 
 
+def root_of(actor: Obj) -> Obj:
+    if actor.root_component is None:
+        raise LookupError(f"{actor.path} was never spawned, so it has no root component.")
+    return actor.root_component
+
+
 def location_of(actor: Obj) -> Vector:
-    location: Vector = actor.children[ROOT].props["relativelocation"]
+    location: Vector = root_of(actor).props["relativelocation"]
     return location
 
 
@@ -42,7 +52,7 @@ class World(State):
 
     def describe(self, actor: Obj) -> dict[str, Any]:
         store = self.session.packages.store_props
-        parts = {part.name: store(part) for part in actor.children.values()}
+        parts = {"Root" if part is actor.root_component else part.name: store(part) for part in actor.children.values()}
         return {"name": actor.name, "class": actor.klass.path, "props": store(actor), "parts": parts}
 
     def place(self, saved: dict[str, Any]) -> Obj | None:
@@ -75,8 +85,9 @@ class World(State):
 
     def saved(self) -> None:
         packages = self.session.packages
+        _, mount, below = self.obj.package.name.split("/", 2)
         for name, saved in self.external.items():
-            package = self.obj.package.name.replace("/Game/", "/Game/__ExternalActors__/", 1) + f"/0/{name}"
+            package = f"/{mount}/__ExternalActors__/{below}/0/{name}"
             hard = [v["object"].split(".")[0] for v in saved["props"].values() if isinstance(v, dict) and "object" in v]
             header = Header(package, f"{self.level.path}.{name}", saved["class"], [self.obj.package.name, *hard], [])
             packages.write(packages.file(package), header, saved, [saved])
@@ -86,6 +97,13 @@ class World(State):
         self.cells = stored.get("cells", {})
         for saved in stored["actors"]:
             self.place(saved)
+
+    def read_export(self, package: RealPackage, export: Export) -> None:
+        for inner in package.exports_inside(export):
+            if package.class_path_of(inner).startswith("/Script/Engine.LevelStreaming"):
+                with contextlib.suppress(UnreadablePackageError, KeyError):
+                    tag = properties.read_export_tags(package, inner, package.data_of(inner)).tags["WorldAsset"]
+                    self.streaming.append(package_of(PackageReader(package, tag.value).soft_path()))
 
 
 class Worlds:
@@ -122,6 +140,7 @@ class Worlds:
         session = self._session
         actor = session.new(klass, level, name)
         root = session.new(getattr(klass.face, "_root", "/Script/Engine.SceneComponent"), actor, "Root")
+        actor.root_component = root
         if location:
             root.props["relativelocation"] = Vector(float(location.x), float(location.y), float(location.z))
         for ancestor in klass.lineage():
@@ -159,12 +178,15 @@ class Worlds:
     def open(self, package: str) -> bool:
         """Like the engine, this discards unsaved changes without a word."""
         packages = self._session.packages
-        saved = packages.read(package)
-        if saved is None or saved[0].class_path != WORLD:
+        if not packages.is_loadable_map(package):
             return False
         self._close()
-        self.editor_levels = [w for w in map(packages.load, (package, *saved[1]["state"]["streaming"])) if w]
-        self.editor = self.editor_levels[0]
+        world = packages.load(package)
+        if world is None:
+            self.open_blank()
+            return False
+        self.editor = world
+        self.editor_levels = [world, *filter(None, map(packages.load, world.state.streaming))]
         for actor in self.editor_actors():
             if isinstance(actor.state, StageActor):
                 actor.state.open()
@@ -251,7 +273,7 @@ class Worlds:
             actors = [state.external[name] for name in state.cells[package]]
             stored = {"actors": actors, "streaming": [], "begin_play": [], "external": {}}
             world = self._duplicate(homes[self.way] + package, short, stored)
-        elif source := packages.load(package) if self.way == "pie" else None:
+        elif source := packages.load(package) if self.way == "pie" or packages.is_real(package) else None:
             world = self._duplicate(source.package.name, source.name, source.state.store())
         elif saved := packages.read(package):
             world = self._duplicate(package, package.rsplit("/", 1)[1], saved[1]["state"])

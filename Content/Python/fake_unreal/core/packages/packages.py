@@ -6,24 +6,25 @@ import copy
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO, Callable
 
 from fake_unreal.core import package_file
+from fake_unreal.core.class_paths import REDIRECTOR, STAGE_ACTOR, WORLD
+from fake_unreal.core.formats import real_package
+from fake_unreal.core.formats.binary import UnreadablePackageError
+from fake_unreal.core.formats.paths import package_of
+from fake_unreal.core.formats.real_package import RealPackage
+from fake_unreal.core.formats.rewriter import UnsupportedChangeError
 from fake_unreal.core.objects import Obj, State, key
 from fake_unreal.core.package_file import Header, SavedActor, read_header
+from fake_unreal.core.packages.real_classes import RealClasses
+from fake_unreal.core.packages.real_loader import RealLoader
+from fake_unreal.core.packages.real_source import RealSource, real_source
 from fake_unreal.core.perforce import is_read_only
 from fake_unreal.values import copy_of, from_stored, to_stored
 
 if TYPE_CHECKING:
     from fake_unreal.core.session import Session
-
-STAGE_ACTOR = "/Script/USDStage.UsdStageActor"
-WORLD = "/Script/Engine.World"
-REDIRECTOR = "/Script/CoreUObject.ObjectRedirector"
-
-
-def package_of(path: str) -> str:
-    return path.split(".")[0]
 
 
 def followed(obj: Obj | None) -> Obj | None:
@@ -33,14 +34,33 @@ def followed(obj: Obj | None) -> Obj | None:
 class Packages:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self.real_classes = RealClasses(session.classes, self._real_tables)
+        self._real_loader = RealLoader(session, self.real_classes, self.load_package)
 
     def file(self, package: str, extension: str = "") -> Path:
-        known = self._session.registry.headers.get(package.lower())
-        stem = f"{self._session.content}/{(known.package if known else package)[len('/Game/') :]}"
+        known = self._session.registry.header(package)
+        stem = self._session.mounts.on_disk_path(known.package if known else package)
         return Path(stem + (extension or (".umap" if os.path.exists(stem + ".umap") else ".uasset")))
 
     def on_disk(self, package: str) -> bool:
-        return package.startswith("/Game/") and self.file(package).exists()
+        return self._session.mounts.is_mounted(package) and self.file(package).exists()
+
+    def is_real(self, package: str) -> bool:
+        """Return whether a package has a file that the headless engine did not make."""
+        return self.on_disk(package) and read_header(self.file(package)) is None
+
+    def _real_tables(self, package: str) -> RealPackage | None:
+        try:
+            return real_package.read_tables(package, self.file(package)) if self.is_real(package) else None
+        except (UnreadablePackageError, OSError):
+            return None
+
+    def is_loadable_map(self, package: str) -> bool:
+        """Return whether the file of a package is a whole map, without loading it."""
+        if saved := self.read(package):
+            return saved[0].class_path == WORLD
+        real = self._read_real(package)
+        return real is not None and any(asset.class_path == WORLD for asset in real.assets)
 
     def create(self, package: str, class_path: str) -> Obj:
         """A new, unsaved asset in a package of its own."""
@@ -51,6 +71,8 @@ class Packages:
         return asset
 
     def asset_of(self, package: Obj) -> Obj | None:
+        if source := real_source(package):
+            return source.asset if source.is_loaded else None
         return package.children.get(package.name.rsplit("/", 1)[-1].lower())
 
     def find_asset(self, path: str) -> Obj | None:
@@ -69,19 +91,51 @@ class Packages:
                 obj.props[name] = self.load(value["object"]) if refers else from_stored(value)
 
     def read(self, package: str) -> tuple[Header, dict[str, Any]] | None:
-        return package_file.read(self.file(package)) if package.startswith("/Game/") else None
+        return package_file.read(self.file(package)) if self._session.mounts.is_mounted(package) else None
 
     def load(self, path: str, follow: bool = True) -> Obj | None:
         return followed(self._load(path)) if follow else self._load(path)
 
     def _load(self, path: str) -> Obj | None:
-        session = self._session
         if found := self.find_asset(path):
             return found
-        package = package_of(path)
-        saved = None if self.find_asset(package) else self.read(package)
-        if saved is None:
+        self.load_package(package_of(path))
+        return self.find_asset(path)
+
+    def load_package(self, name: str) -> Obj | None:
+        """Load a package, unless it is in memory, and return its asset."""
+        package = self._session.objects.find(name)
+        source = real_source(package)
+        if package and source and not source.is_loaded:
+            self._session.objects.destroy(package, purge=True)
+        elif package and (source or self.asset_of(package)):
+            return self.asset_of(package)
+        if saved := self.read(name):
+            self._load_own(name, saved)
+        elif real := self._read_real(name):
+            self._load_real(real)
+        package = self._session.objects.find(name)
+        return self.asset_of(package) if package else None
+
+    def _read_real(self, package: str) -> RealPackage | None:
+        if not self.on_disk(package):
             return None
+        known = self._session.registry.header(package)
+        try:
+            return real_package.read_whole(known.package if known else package, self.file(package))
+        except (UnreadablePackageError, OSError) as error:
+            self._session.log.write("LoadErrors", "Error", f"{package} cannot be loaded, because {error}.")
+            return None
+
+    def _load_real(self, real: RealPackage) -> None:
+        self._session.loads += 1
+        try:
+            self._real_loader.load(real)
+        except UnreadablePackageError as error:
+            self._session.log.write("LoadErrors", "Error", f"{real.name} cannot be loaded, because {error}.")
+
+    def _load_own(self, package: str, saved: tuple[Header, dict[str, Any]]) -> None:
+        session = self._session
         header, body = saved
         session.loads += 1
         asset = self.create(package, header.class_path)
@@ -89,7 +143,6 @@ class Packages:
         asset.refs = [ref for ref in map(self.load, body["refs"]) if ref]
         if asset.state:
             asset.state.load(body["state"])
-        return self.find_asset(path)
 
     def duplicate(self, source: Obj, package: str) -> Obj:
         asset = self.create(package, source.klass.path)
@@ -114,17 +167,43 @@ class Packages:
         return found
 
     def write(self, file: Path, header: Header, body: dict[str, Any], actors: Sequence[dict[str, Any]] = ()) -> bool:
+        def write_package(stream: BinaryIO) -> None:
+            package_file.write(stream, self._session.launch.version, header, body, self._stage_actors(actors))
+
+        if file.exists() and not read_header(file):
+            self._session.log.write("LogSavePackage", "Error", f"Cannot save '{file}' over a real package.")
+            return False
+        return self._replace_file(file, write_package)
+
+    def _save_real(self, package: Obj, source: RealSource) -> bool:
+        file = self.file(package.name, ".umap" if source.asset and source.asset.is_a(WORLD) else ".uasset")
+        try:
+            data = source.rewritten()
+        except (UnsupportedChangeError, UnreadablePackageError) as error:
+            message = f"Cannot save '{file}'. A real editor wrote it, and fake_unreal cannot write this: {error}."
+            self._session.log.write("LogSavePackage", "Error", message)
+            return False
+        if not self._replace_file(file, lambda stream: stream.write(data)):
+            return False
+        source.mark_as_saved(RealPackage(package.name, data))
+        for obj in source.objects.values():
+            if obj.state:
+                obj.state.saved()
+        package.dirty = False
+        return True
+
+    def _replace_file(self, file: Path, write: Callable[[BinaryIO], object]) -> bool:
         session = self._session
         if session.perforce and is_read_only(file):
             session.perforce.check_out(file)
-        if is_read_only(file) or (file.exists() and not read_header(file)):
-            session.log.write("LogSavePackage", "Error", f"Cannot save '{file}': read-only, or a real package.")
+        if is_read_only(file):
+            session.log.write("LogSavePackage", "Error", f"Cannot save '{file}': it is read-only.")
             return False
         temporary = file.with_name(f"{file.name}.{os.getpid()}.tmp")
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
             with temporary.open("wb") as stream:
-                package_file.write(stream, session.launch.version, header, body, self._stage_actors(actors))
+                write(stream)
             os.replace(temporary, file)
         except OSError as error:
             session.log.write("LogSavePackage", "Error", f"Error saving '{file}': {error}")
@@ -134,10 +213,15 @@ class Packages:
 
     def save(self, asset: Obj, extension: str = "") -> bool:
         package = asset.package
-        if not package.name.startswith("/Game/"):
+        if not self._session.mounts.is_mounted(package.name):
             return False
+        source = real_source(package)
+        if source and asset in source.objects.values():
+            return self._save_real(package, source)
         inners = (inner for inner in asset.walk() if not inner.transient)
-        used = {ref.package.name for inner in inners for ref in (*inner.refs, *inner.props.values()) if _saved(ref)}
+        used = {
+            ref.package.name for inner in inners for ref in (*inner.refs, *inner.props.values()) if self._saved(ref)
+        }
         soft = asset.state.soft_references() if asset.state else []
         header = Header(package.name, asset.path, asset.klass.path, sorted(used - {package.name}), soft)
         body: dict[str, Any] = {
@@ -174,7 +258,7 @@ class Packages:
 
     def _remove(self, package: Obj) -> None:
         session, file = self._session, self.file(package.name)
-        session.objects.destroy(package, purge=True)
+        self._discard(package)
         session.registry.forget(package.name)
         try:
             if session.perforce:
@@ -190,9 +274,15 @@ class Packages:
         file, perforce = self.file(old.name), session.perforce
         if (file in perforce.locks) if perforce else is_read_only(file):
             return False
+        if real_source(old):
+            session.log.write(
+                "LogAssetTools", "Error", f"fake_unreal cannot rename {old.name}, which is a real package."
+            )
+            return False
         users = session.registry.referencers(old.name, hard=True, soft=True) or []
         closed = [name for name in users if self.file(name).suffix == ".umap" and not self.find_asset(name)]
         closed += [name for name in users if "/__External" in name or (is_read_only(self.file(name)) and not perforce)]
+        closed += [name for name in users if self.is_real(name)]
         fixed = [user for name in users if name not in closed and (user := self.load(name, follow=False))]
         session.objects.move(asset, session.new("/Script/CoreUObject.Package", None, package), package.split("/")[-1])
         for obj in list(session.objects.all):
@@ -209,8 +299,8 @@ class Packages:
         old = self.asset_of(package)
         if old is None or not self.on_disk(package.name):
             return False
-        self._session.objects.destroy(package, purge=True)
-        self._replace_references({old: self.load(package.name)}, dirty=False)
+        self._discard(package)
+        self._replace_references({old: followed(self.load_package(package.name))}, dirty=False)
         return True
 
     def unload(self, packages: list[Obj]) -> bool:
@@ -223,12 +313,17 @@ class Packages:
         used = objects.reachable(python_holds=False)
         for asset in assets:
             if asset in used:
-                asset.rooted = True
+                asset.rooted = not asset.external_package
             else:
-                objects.destroy(asset.package, purge=True)
+                self._discard(asset.package)
         objects.collect()
         return any(not asset.valid for asset in assets)
 
+    def _saved(self, value: object) -> bool:
+        return isinstance(value, Obj) and not value.transient and self._session.mounts.is_mounted(value.package.name)
 
-def _saved(value: object) -> bool:
-    return isinstance(value, Obj) and not value.transient and value.package.name.startswith("/Game/")
+    def _discard(self, package: Obj) -> None:
+        """An actor with a package of its own is not among that package's children."""
+        if asset := self.asset_of(package):
+            self._session.objects.destroy(asset, purge=True)
+        self._session.objects.destroy(package, purge=True)

@@ -1,0 +1,141 @@
+"""Property values of objects in memory, from and to the tags of a real package."""
+
+from __future__ import annotations
+
+import enum
+import re
+import struct
+from collections.abc import Mapping
+from typing import Any, Callable
+
+from fake_unreal.core.formats import properties
+from fake_unreal.core.formats.binary import int32, string
+from fake_unreal.core.formats.properties import Tag, TypeName
+from fake_unreal.core.formats.real_package import Export, PackageReader, RealPackage
+from fake_unreal.core.formats.rewriter import Rewriter, UnsupportedChangeError
+from fake_unreal.core.objects import Obj, key
+from fake_unreal.values import DirectoryPath, FilePath, Name, Rotator, StructBase, Vector, copy_of
+
+# Gives the loaded object that a reference of the package stands for.
+Resolve = Callable[[int], "Obj | None"]
+
+_NUMBER_LAYOUTS = {"IntProperty": "<i", "FloatProperty": "<f", "DoubleProperty": "<d"}
+# Properties that Python reaches only through methods, and that an object therefore keeps under a name of ours.
+_PRIVATE_NAMES = {"ActorLabel": "#label"}
+
+
+def _name_among(tag_name: str, names: Mapping[str, object]) -> str:
+    """Return the one of `names` that a tag stands for, or an empty text. Python drops the `b` of a bool's name."""
+    spellings = (key(tag_name), key(re.sub(r"^b(?=[A-Z])", "", tag_name)))
+    return next((name for name in names if key(name) in spellings), "")
+
+
+def apply_tags(obj: Obj, package: RealPackage, tags: Mapping[str, Tag], resolve: Resolve) -> None:
+    """Set the properties that the object's class has here. The other tags stay in the file."""
+    for tag in tags.values():
+        if tag.name in _PRIVATE_NAMES:
+            obj.props[_PRIVATE_NAMES[tag.name]] = _decode(package, tag, "", resolve)
+        elif name := _name_among(tag.name, obj.props):
+            obj.props[name] = _decode(package, tag, obj.props[name], resolve)
+
+
+def _decode(package: RealPackage, tag: Tag, default: Any, resolve: Resolve) -> Any:
+    """Return a tag's value as the type of `default`. As in the engine, a tag of another type is passed over."""
+    kind = tag.type.name
+    reader = PackageReader(package, tag.value)
+    if isinstance(default, bool):
+        return bool(tag.flags & properties.IS_TRUE) if kind == "BoolProperty" else default
+    if isinstance(default, (int, float)) and kind in _NUMBER_LAYOUTS:
+        return type(default)(*reader.unpack(_NUMBER_LAYOUTS[kind]))
+    if isinstance(default, StructBase) and kind == "StructProperty":
+        return _decode_struct(reader, default, resolve)
+    if kind == "ObjectProperty" and default is None:
+        return resolve(reader.int32())
+    return _decode_words(reader, tag, default)
+
+
+def _decode_words(reader: PackageReader, tag: Tag, default: Any) -> Any:
+    """Decode a value that is saved as a text or as names."""
+    kind = tag.type.name
+    if isinstance(default, str) and kind == "StrProperty":
+        return reader.string()
+    if isinstance(default, Name) and kind == "NameProperty":
+        return Name(reader.name())
+    if isinstance(default, enum.Enum) and kind == "EnumProperty":
+        member_name = key(reader.name().rpartition(":")[2])
+        return next((member for member in type(default) if key(member.name) == member_name), default)
+    if isinstance(default, list) and tag.type == TypeName("ArrayProperty", (TypeName("NameProperty"),)):
+        return [Name(reader.name()) for _ in reader.items()]
+    return default
+
+
+def _decode_struct(reader: PackageReader, default: StructBase, resolve: Resolve) -> StructBase:
+    if isinstance(default, (Vector, Rotator)):
+        # They hold doubles from 5.0, and floats before.
+        first, second, third = reader.unpack("<3d" if len(reader.data) == 24 else "<3f")
+        if isinstance(default, Vector):
+            return Vector(first, second, third)
+        return Rotator(pitch=first, yaw=second, roll=third)
+    value = copy_of(default)
+    members = vars(value)
+    for tag in properties.read_tags(reader).tags.values():
+        if name := _name_among(tag.name, members):
+            members[name] = _decode(reader.package, tag, members[name], resolve)
+    return value
+
+
+def write_property(rewriter: Rewriter, export: Export, obj: Obj, name: str) -> None:
+    """Write one property of an object into its export, in place of the tag that it had."""
+    value = obj.props[name]
+    tags = rewriter.tags_of(export).tags
+    tag_name = next((each for each in tags if _name_among(each, {name: value})), "") or _new_tag_name(obj, name)
+    old_tag = tags.get(tag_name)
+    if old_tag and old_tag.type.name == "ObjectProperty":
+        rewriter.tables.release_reference(int.from_bytes(old_tag.value, "little", signed=True))
+    rewriter.set_tag(export, tag_name, _encode(rewriter, tag_name, value))
+
+
+def _new_tag_name(obj: Obj, name: str) -> str:
+    """Return the C++ name of a property, as the engine would spell it in a tag."""
+    for tag_name, private_name in _PRIVATE_NAMES.items():
+        if name == private_name:
+            return tag_name
+    declared = next((each for klass in obj.klass.lineage() for each in klass.declared if key(each) == name), "")
+    if not declared:
+        raise UnsupportedChangeError(f"the {name.lstrip('#')} of {obj.path}")
+    words = "".join("MB" if word == "mb" else word.capitalize() for word in declared.split("_"))
+    return f"b{words}" if isinstance(obj.props[name], bool) else words
+
+
+def _encode(rewriter: Rewriter, name: str, value: Any) -> bytes:
+    """Return the whole tag for a value."""
+    if isinstance(value, bool):
+        return rewriter.encode_tag(name, TypeName("BoolProperty"), b"", properties.IS_TRUE if value else 0)
+    if value is None or isinstance(value, Obj):
+        return rewriter.encode_tag(name, TypeName("ObjectProperty"), int32(_reference(rewriter, value)))
+    if isinstance(value, (int, float)):
+        kind = "IntProperty" if isinstance(value, int) else "DoubleProperty"
+        return rewriter.encode_tag(name, TypeName(kind), struct.pack(_NUMBER_LAYOUTS[kind], value))
+    if isinstance(value, str):
+        return rewriter.encode_tag(name, TypeName("StrProperty"), string(value))
+    if isinstance(value, Name):
+        return rewriter.encode_tag(name, TypeName("NameProperty"), rewriter.tables.name(str(value)))
+    if isinstance(value, FilePath):
+        members = rewriter.encode_struct(_encode(rewriter, "FilePath", value.file_path))
+        return rewriter.encode_tag(name, properties.core_struct("FilePath"), members)
+    if isinstance(value, DirectoryPath):
+        members = rewriter.encode_struct(_encode(rewriter, "Path", value.path))
+        return rewriter.encode_tag(name, properties.core_struct("DirectoryPath"), members)
+    raise UnsupportedChangeError(f"{name}, which is a {type(value).__name__}")
+
+
+def _reference(rewriter: Rewriter, target: Obj | None) -> int:
+    """As in the engine, a reference to a transient object is saved as null."""
+    if target is None or target.transient:
+        return 0
+    outers_first: list[tuple[str, str]] = []
+    obj: Obj | None = target
+    while obj:
+        outers_first.insert(0, (obj.path, obj.klass.path))
+        obj = obj.outer
+    return rewriter.tables.reference(outers_first)

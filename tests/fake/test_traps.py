@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pxr import Ar
 
 from fake_unreal import EngineCrash, EnsureFailed
 from harbour import BARREL, DOCKS, WINCH
@@ -138,3 +139,49 @@ def test_an_actor_moved_to_an_untracked_level_is_in_no_payload_and_dead_managers
     harbour.editor.stop_play()
     harbour.editor.start_play()
     assert len(list(harbour.unreal.ObjectIterator(harbour.unreal.LevelStreamingPersistenceManager))) == 3
+
+
+def test_the_resolvers_search_path_is_set_at_the_start_only(studio, monkeypatch):
+    def found():
+        return [name for name in ("listed.usda", "from_variable.usda") if Ar.GetResolver().Resolve(name)]
+
+    library = studio.write("My, (Library)/listed.usda", "#usda 1.0").parent
+    monkeypatch.setenv("PXR_AR_DEFAULT_SEARCH_PATH", str(studio.write("More/from_variable.usda", "#usda 1.0").parent))
+    setting = '+DefaultResolverSearchPath=(Path="{}")'.format(str(library).replace("\\", "\\\\"))
+    name = "DefaultUSDImporter.ini" if studio.is_budgeted else "DefaultUSDCore.ini"
+    config = studio.write(f"Config/{name}", f"[/Script/USDClasses.UsdProjectSettings]\n{setting}\n")
+    assert found() == []
+    studio.editor.restart()
+    assert found() == ["listed.usda", "from_variable.usda"]
+    config.unlink()
+    monkeypatch.delenv("PXR_AR_DEFAULT_SEARCH_PATH")
+    studio.editor.restart()
+    assert found() == []
+
+
+@latest
+def test_the_engines_clock_has_moved_by_the_whole_tick_when_callbacks_run(unreal_editor):
+    unreal, seen = unreal_editor.unreal, []
+    unreal.register_slate_post_tick_callback(lambda _: seen.append(unreal.GameplayStatics.get_accurate_real_time()))
+    unreal_editor.tick(2, seconds=1.25)
+    assert seen == [(1, 0.25), (2, 0.5)]
+
+
+def test_enter_confirms_only_a_message_box_and_only_on_5_8(unreal_editor):
+    unreal = unreal_editor.unreal
+    unreal_editor.press_enter()
+    given = unreal.EditorDialog.show_message("Delete", "Sure?", unreal.AppMsgType.YES_NO, unreal.AppReturnType.NO)
+    assert (given is unreal.AppReturnType.YES) == (unreal_editor.version == "5.8")
+
+    @unreal.uclass()
+    class Form(unreal.Object):
+        plan = unreal.uproperty(str, meta={"MultiLine": True})
+
+    form, options = Form(), unreal.EditorDialogLibraryObjectDetailsViewOptions(min_width=800)
+    form.plan = "Delete 3 files."
+    unreal_editor.press_enter()
+    assert not unreal.EditorDialog.show_object_details_view("Prune", form, options)
+    assert (unreal_editor.dialogs[-1].message, unreal_editor.dialogs[-1].options) == ("Delete 3 files.", options)
+    unreal_editor.press_enter()
+    unreal_editor.answer(True)
+    assert unreal.EditorDialog.show_object_details_view("Prune", form)

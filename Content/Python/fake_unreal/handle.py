@@ -18,7 +18,7 @@ from fake_unreal.core.objects import Obj, key
 from fake_unreal.core.package_file import Header
 from fake_unreal.core.perforce import Perforce
 from fake_unreal.core.session import Launch, Session
-from fake_unreal.core.slate import Dialog
+from fake_unreal.core.slate import ENTER, Dialog
 from fake_unreal.shapes import shape
 from fake_unreal.values import Vector, to_stored
 
@@ -301,6 +301,10 @@ class Editor:
     def answer(self, *answers: bool | str | Mapping[str, object]) -> None:
         """Queue answers to the next questions: yes or no, the text to type, or a form's values by property."""
         self._session.slate.answers += answers
+
+    def press_enter(self) -> None:
+        """Queue a press of Enter. Where it does nothing, the dialog takes the next answer."""
+        self._session.slate.answers.append(ENTER)
 
     def cancel_after(self, steps: int | None) -> None:
         """Press Cancel once a progress dialog has shown this many more steps."""

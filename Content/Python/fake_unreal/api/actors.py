@@ -197,6 +197,11 @@ class GameplayStatics(Object):
         return current().worlds.time
 
     @classmethod
+    def get_accurate_real_time(cls) -> tuple[int, float]:
+        whole_seconds, fraction = divmod(current().slate.clock, 1)
+        return int(whole_seconds), fraction
+
+    @classmethod
     def get_all_actors_of_class(cls, world_context_object: Object, actor_class: Class | type) -> Array[Actor]:
         state, klass = current().worlds, class_of(actor_class)
         playing = [actor for level in state.game_levels() for actor in level.children.values()]

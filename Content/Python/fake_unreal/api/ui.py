@@ -9,7 +9,7 @@ from typing import Any
 from fake_unreal.api.editor import require_slate
 from fake_unreal.api.objects import Object, class_of, wrap
 from fake_unreal.core.guard import Exposed, current
-from fake_unreal.core.slate import Dialog, MenuItem
+from fake_unreal.core.slate import ENTER, Dialog, MenuItem
 from fake_unreal.values import EnumBase, Name, StructBase, Text
 
 
@@ -126,14 +126,30 @@ class ToolMenus(Object):
         pass
 
 
-def answer(title: object, message: object, asks: bool) -> Any:
+def answer(title: object, message: object, asks: bool, enter_confirms: bool = False, options: Any = None) -> Any:
     """What the user answers; None if nobody does."""
     require_slate("A dialog")
     slate = current().slate
-    slate.dialogs.append(Dialog(str(title), str(message)))
+    slate.dialogs.append(Dialog(str(title), str(message), options))
     for _ in range(0 if current().launch.unattended else 3):
         current().tick_slate(0.5)
-    return slate.answers.pop(0) if asks and slate.answers and not current().launch.unattended else None
+    while asks and slate.answers and not current().launch.unattended:
+        given = slate.answers.pop(0)
+        if given is not ENTER:
+            return given
+        if enter_confirms:
+            return True
+    return None
+
+
+@dataclass
+class EditorDialogLibraryObjectDetailsViewOptions(StructBase):
+    show_object_name: bool = False
+    allow_search: bool = False
+    allow_resizing: bool = False
+    min_width: int = 0
+    min_height: int = 0
+    value_column_width_ratio: float = 0.0
 
 
 class EditorDialog(Object):
@@ -148,7 +164,9 @@ class EditorDialog(Object):
         default_value: AppReturnType = AppReturnType.NO,
         message_category: Any = None,
     ) -> AppReturnType:
-        given = answer(title, message, asks=message_type is not AppMsgType.OK)
+        given = answer(
+            title, message, asks=message_type is not AppMsgType.OK, enter_confirms=current().launch.version == "5.8"
+        )
         if given is None:
             return default_value
         if message_type is AppMsgType.YES_NO:
@@ -157,7 +175,8 @@ class EditorDialog(Object):
 
     @classmethod
     def show_object_details_view(cls, title: Text | str, out_object: Object, options: Any = None) -> bool:
-        given = answer(title, "", asks=True)
+        texts = [str(value) for value in out_object._obj.props.values() if isinstance(value, (str, Text))]
+        given = answer(title, "\n".join(texts), asks=True, options=options)
         given = {next(iter(out_object._properties)): given} if isinstance(given, str) else given
         if isinstance(given, Mapping):
             out_object.set_editor_properties(given)

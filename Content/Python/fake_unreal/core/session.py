@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
-from fake_unreal.core import ini
+from fake_unreal.core import ini, usd_settings
 from fake_unreal.core.base.plugins import enabled_plugins
 from fake_unreal.core.classes import Classes
 from fake_unreal.core.log import Log
@@ -87,6 +87,7 @@ class Session:
         return ini.read_section(self.root / "Config" / "DefaultEngine.ini", section)
 
     def start(self) -> None:
+        usd_settings.set_resolver_search_path(self.root, self.launch.version)
         if not self.launch.commandlet:
             self.registry.search_all()
         self.worlds.open_blank()
@@ -138,6 +139,7 @@ class Session:
 
     def tick_slate(self, seconds: float) -> None:
         """A dialog and a progress bar do this too, from inside the call that shows them."""
+        self.slate.clock += seconds
         was_in_call, self.in_call = self.in_call, False
         try:
             for handle, callback in list(self.tick_callbacks.items()):

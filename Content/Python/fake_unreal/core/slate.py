@@ -20,6 +20,12 @@ class MenuItem:
 class Dialog:
     title: str
     message: str
+    # Those that a form was shown with.
+    options: Any = None
+
+
+# Among the queued answers, a press of the Enter key.
+ENTER = object()
 
 
 @dataclass
@@ -28,6 +34,8 @@ class Slate:
     dialogs: list[Dialog] = field(default_factory=list)
     answers: list[Any] = field(default_factory=list)
     progress: list[str] = field(default_factory=list)
+    # Seconds since the editor started. Only ticks move it.
+    clock: float = 0.0
     cancel_after: int | None = None
     urls: list[str] = field(default_factory=list)
     selected_assets: list[str] = field(default_factory=list)

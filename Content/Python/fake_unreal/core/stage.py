@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from fake_unreal.core import ini
+from fake_unreal.core import ini, usd_settings
 from fake_unreal.core.objects import Obj, State, key
 from fake_unreal.values import EnumBase, FilePath, Name, UsdInitialLoadSet, UsdStageState
 
@@ -51,8 +51,7 @@ class StageActor(State):
 
     def _default_cache(self) -> Obj:
         session = self.session
-        file = self._config if session.launch.version == "5.4" else self._config.with_name("DefaultUSDCore.ini")
-        settings = ini.read_section(file, "/Script/USDClasses.UsdProjectSettings")
+        settings = usd_settings.read_project_settings(session.root, session.launch.version)
         for path in (*settings.get("defaultassetcache", [])[-1:], "/Game/UsdAssetCache"):
             known = path.split(".")[0].lower() in session.registry.headers
             if cache := session.packages.load(path) if known else session.packages.find_asset(path):

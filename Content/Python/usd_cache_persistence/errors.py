@@ -2,7 +2,7 @@
 
 
 class UcpError(Exception):
-    """A command failed."""
+    """A command failed, for a reason that its message gives. `ucp` then ends with `exit_code`."""
 
     exit_code = 1
 
@@ -20,7 +20,7 @@ class EngineError(UcpError):
 
 
 class EditorNeededError(EngineError):
-    """The project's files cannot answer this. The terminal then starts an editor, and tells of the `cause`."""
+    """The project's files cannot answer a command. The terminal then asks an editor, and reports the `cause`."""
 
     def __init__(self, cause: str = "") -> None:
         remedy = "This needs the Unreal Editor. Outside it, call fake_unreal.install(), or use `ucp`."

@@ -1,1 +1,1 @@
-"""What has nothing to do with Unreal."""
+"""Small tools that know nothing of Unreal: safe file writing, locks, the clock, progress, units and wording."""

@@ -1,24 +1,32 @@
-"""Python's cycle collector walks a large ledger again and again, so commands pause it while they only read.
+"""Pausing Python's cycle collector, which would otherwise walk a large ledger again and again.
 
-End a pause once the ledger is freed, as around a whole function: the first collection walks all that is left.
+End a pause only once the ledger is freed, as around a whole function: the first collection walks all that is left.
 """
 
 import contextlib
-import functools
 import gc
 from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def _switched(on: bool) -> Iterator[None]:
-    was_on = gc.isenabled()
-    (gc.enable if on else gc.disable)()
+def paused() -> Iterator[None]:
+    """Keep the collector off, for work that only reads."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
-        (gc.enable if was_on else gc.disable)()
+        if was_enabled:
+            gc.enable()
 
 
-paused = functools.partial(_switched, on=False)
-# For work that loads assets: the engine relies on the collector to free their wrappers.
-running = functools.partial(_switched, on=True)
+@contextlib.contextmanager
+def running() -> Iterator[None]:
+    """Keep the collector on, for work that loads assets: the engine relies on it to free their wrappers."""
+    was_enabled = gc.isenabled()
+    gc.enable()
+    try:
+        yield
+    finally:
+        if not was_enabled:
+            gc.disable()

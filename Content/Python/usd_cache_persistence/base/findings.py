@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
+import fnmatch
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
-# A code, and a pattern for subjects, which may be empty.
+# One `+Ignore` line: a code, and a pattern for subjects. An empty pattern matches every subject.
 Ignore = tuple[str, str]
 
 CACHE_CODES = """
@@ -26,6 +26,8 @@ CODES = (*CACHE_CODES, *WORLD_CODES)
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that is wrong, or worth knowing."""
+
     severity: Severity
     message: str
     file: str = ""
@@ -52,7 +54,11 @@ def messages(*findings: Iterable[Finding]) -> list[str]:
 
 
 def is_ignored(finding: Finding, ignores: Iterable[Ignore]) -> bool:
-    """In a pattern, `*` matches anything, slashes too."""
-    patterns = (re.escape(pattern or "*") for code, pattern in ignores if code == finding.code)
+    """Whether an `+Ignore` line names a finding."""
     subject = finding.subject.replace("\\", "/")
-    return any(re.fullmatch(re.sub(r"(\\\*)+", ".*", each).replace(r"\?", "."), subject, re.I) for each in patterns)
+    return any(code == finding.code and _fits(pattern or "*", subject) for code, pattern in ignores)
+
+
+def _fits(pattern: str, subject: str) -> bool:
+    """`*` matches anything, slashes too, and `?` any one character. Brackets are letters."""
+    return fnmatch.fnmatchcase(subject.lower(), pattern.lower().replace("[", "[[]"))

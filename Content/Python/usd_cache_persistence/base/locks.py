@@ -29,6 +29,7 @@ else:
 
 
 def patience() -> float:
+    """Return how many seconds to wait for another process."""
     try:
         return float(os.environ.get("UCP_LOCK_WAIT", "20"))
     except ValueError:
@@ -36,13 +37,17 @@ def patience() -> float:
 
 
 class Lock:
+    """An exclusive lock on a file. `subject` is what a message calls the thing that it guards."""
+
     def __init__(self, file: str | os.PathLike[str], subject: str) -> None:
         self.file = os.fspath(file)
         self._subject = subject
         self._descriptor: int | None = None
+        # Whether another process had it first, and so may have changed what it guards.
         self.waited = False
 
     def try_acquire(self) -> bool:
+        """Take the lock if it is free, without waiting."""
         os.makedirs(os.path.dirname(self.file), exist_ok=True)
         descriptor = os.open(self.file, os.O_RDWR | os.O_CREAT, 0o666)
         try:
@@ -58,7 +63,8 @@ class Lock:
             os.close(self._descriptor)
             self._descriptor = None
 
-    def __enter__(self) -> Lock:
+    def acquire(self) -> None:
+        """Wait for the lock, for as long as `patience` says."""
         deadline = time.monotonic() + patience()
         while not self.try_acquire():
             if time.monotonic() >= deadline:
@@ -68,6 +74,9 @@ class Lock:
                 )
             self.waited = True
             time.sleep(0.05)
+
+    def __enter__(self) -> Lock:
+        self.acquire()
         return self
 
     def __exit__(self, *error: object) -> None:

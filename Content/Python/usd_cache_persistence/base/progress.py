@@ -1,4 +1,4 @@
-"""How long work tells a door where it is."""
+"""How long work reports its progress, to a terminal's bar or an editor's dialog."""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Callable
@@ -16,4 +16,5 @@ Watcher = Callable[[str], AbstractContextManager[Progress]]
 
 
 def unwatched(title: str) -> AbstractContextManager[Progress]:
+    """A watcher that shows nothing."""
     return nullcontext(silent)

@@ -22,28 +22,38 @@ RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)
 
 
 def rename(source: Path, target: Path) -> None:
+    """Move a file over another in one step, and see that the move has reached the disk."""
+    _replace_patiently(source, target)
+    if sys.platform != "win32":
+        _flush_folder(target.parent)
+
+
+def _replace_patiently(source: Path, target: Path) -> None:
     for pause in RENAME_PAUSES:
         try:
             os.replace(source, target)
-            break
         except PermissionError:
             time.sleep(pause)
-    else:
-        os.replace(source, target)
-    if sys.platform != "win32":
-        # The rename is only durable once its folder is. Some network file systems refuse this.
-        with contextlib.suppress(OSError):
-            folder = os.open(target.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        else:
+            return
+    os.replace(source, target)
+
+
+def _flush_folder(folder: Path) -> None:
+    """A rename is only durable once its folder is. Some network file systems refuse this."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextlib.contextmanager
 def replacing(file: Path, durable: bool = True) -> Iterator[BinaryIO]:
     """Write a file whole or not at all. Unless it is `durable`, a power cut may leave it damaged."""
-    file = Path(os.path.realpath(file)) if file.is_symlink() else file
+    if file.is_symlink():
+        file = Path(os.path.realpath(file))
     file.parent.mkdir(parents=True, exist_ok=True)
     temporary = file.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
@@ -54,8 +64,12 @@ def replacing(file: Path, durable: bool = True) -> Iterator[BinaryIO]:
                 os.fsync(stream.fileno())
         with contextlib.suppress(OSError):
             shutil.copymode(file, temporary)
-        (rename if durable else os.replace)(temporary, file)
+        if durable:
+            rename(temporary, file)
+        else:
+            os.replace(temporary, file)
     except OSError as error:
+        # The message must name the user's file, and not the temporary one.
         raise OSError(error.errno, error.strerror or str(error), str(file)) from error
     finally:
         with contextlib.suppress(OSError):
@@ -63,6 +77,7 @@ def replacing(file: Path, durable: bool = True) -> Iterator[BinaryIO]:
 
 
 def write_bytes(file: Path, data: bytes) -> None:
+    """Write a file whole or not at all."""
     with replacing(file) as stream:
         stream.write(data)
 
@@ -80,6 +95,7 @@ def copy(source: Path, target: Path) -> str:
 
 
 def digest_of(file: str | Path) -> str:
+    """Return the SHA-256 of a file."""
     digest = hashlib.sha256()
     with open(file, "rb") as stream:
         while chunk := stream.read(CHUNK):
@@ -88,19 +104,23 @@ def digest_of(file: str | Path) -> str:
 
 
 def remove_tree(folder: Path) -> None:
+    """Remove a folder of ours as far as that is possible."""
     shutil.rmtree(folder, ignore_errors=True)
 
 
 def _readable(value: Any, depth: int = 0) -> str:
-    """Sorted, with one line for each item of a table: good to diff, and quicker to read than full indenting."""
+    """Return sorted JSON with a line for each item of the top two levels. That diffs well, and is quick to write."""
     if depth > 1 or not value or not isinstance(value, (dict, list)):
         return json.dumps(value, sort_keys=True, separators=(",", ":"))
     if isinstance(value, dict):
-        ends, items = "{}", [f"{json.dumps(key)}: {_readable(value[key], depth + 1)}" for key in sorted(value)]
+        opening, closing = "{", "}"
+        items = [f"{json.dumps(key)}: {_readable(value[key], depth + 1)}" for key in sorted(value)]
     else:
-        ends, items = "[]", [_readable(item, depth + 1) for item in value]
-    start = "\n" + " " * depth
-    return ends[0] + ",".join(f"{start} {item}" for item in items) + start + ends[1]
+        opening, closing = "[", "]"
+        items = [_readable(item, depth + 1) for item in value]
+    indent = " " * depth
+    lines = ",\n".join(f"{indent} {item}" for item in items)
+    return f"{opening}\n{lines}\n{indent}{closing}"
 
 
 class Format(NamedTuple):
@@ -109,16 +129,20 @@ class Format(NamedTuple):
     version: int
 
     def require(self, found: int, file: str | Path) -> None:
+        """Refuse a file that a later release wrote."""
         if found > self.version:
             raise NewerFormatError(
                 f"{file} has format {found}, newer than {self.version}. Upgrade USDCachePersistence."
             )
 
     def write(self, file: Path, document: dict[str, Any], readable: bool = True) -> None:
-        text = (_readable if readable else json.dumps)({"format": self.version, **document})
+        """Write a JSON object with this format's version. `readable` is for files that people diff and merge."""
+        document = {"format": self.version, **document}
+        text = _readable(document) if readable else json.dumps(document)
         write_bytes(file, text.encode() + b"\n")
 
     def read(self, file: str | Path) -> dict[str, Any]:
+        """Read a JSON object. Raises OSError, DamagedError or NewerFormatError."""
         with open(file, "rb", buffering=0) as stream:
             data = stream.read()
         try:
@@ -131,7 +155,7 @@ class Format(NamedTuple):
         return document
 
     def read_table(self, file: Path, section: str) -> dict[str, Any]:
-        """One table of a local file that can be rebuilt: missing or damaged, it reads as empty."""
+        """Read one table of a local file that can be rebuilt. If the file is missing or damaged, it is empty."""
         try:
             table = self.read(file).get(section)
         except (OSError, DamagedError):
@@ -140,6 +164,6 @@ class Format(NamedTuple):
 
 
 def file_name(label: str, identity: str) -> str:
-    """A name that is safe on every file system, and differs whenever `identity` does."""
+    """Return a name that is safe on every file system, and differs whenever `identity` does."""
     readable = re.sub(r"[^A-Za-z0-9_-]+", "_", label).strip("_-")[:40] or "_"
     return f"{readable}-{hashlib.sha256(identity.encode('utf-8', 'surrogatepass')).hexdigest()[:12]}"

@@ -1,4 +1,5 @@
 import contextlib
+import errno
 import os
 import shutil
 import sys
@@ -7,12 +8,15 @@ import time
 import pytest
 
 from studio import CACHE, directory
+from usd_cache_persistence.base import change_time
+from usd_cache_persistence.formats.summary import Problem
 from usd_cache_persistence.project import content as module
 from usd_cache_persistence.project import scan
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 
 pytestmark = directory
+TEXTURE = "/Game/UsdAssets/T_a"
 
 
 @pytest.fixture
@@ -49,7 +53,7 @@ def test_only_what_changed_is_read_again(studio, read):
 
 
 def test_a_file_written_within_the_clocks_last_step_is_not_trusted(studio, read, monkeypatch):
-    monkeypatch.setattr(module, "FINE_STEP_NS", 10**12)
+    monkeypatch.setattr(change_time, "FINE_STEP_NS", 10**12)
     assert len(read()[1]) == len(read()[1]) == 4
 
 
@@ -74,6 +78,112 @@ def test_plugins_content_counts_under_its_own_name(studio, read, tmp_path):
         studio.write(f"{folder}/Content/In/Mine.UASSET", mine.read_bytes())
     mine.unlink()
     assert {"/Der/In/Mine", "/Far/In/Mine"} < set(read()[0].referencers("/Game/UsdAssets/T_a"))
+
+
+@pytest.fixture
+def add_plugin(studio):
+    """Returns a function that writes a plugin whose one asset uses the cached texture."""
+    studio.warm("a")
+    studio.editor.create_asset("/Game/Mine", uses=[TEXTURE])
+    mine = studio.editor.content / "Mine.uasset"
+    data = mine.read_bytes()
+    mine.unlink()
+
+    def add(folder, descriptor="{}", content="Content", asset="Mine"):
+        studio.write(f"{folder}/Props.uplugin", descriptor)
+        return studio.write(f"{folder}/{content}/{asset}.uasset", data)
+
+    return add
+
+
+def look_at(studio):
+    return Content(Project.at(studio.root / "Project.uproject"))
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "Plugins/GameFeatures/Season",
+        "Mods/Props",
+        "mods/Group/Props",
+        "Platforms/Switch/Plugins/Props",
+        "Restricted/NotForLicensees/Plugins/Props",
+        "Restricted/NoRedist/Platforms/PS5/Plugins/Group/Props",
+        "Restricted/NoRedist/Restricted/Inner/Plugins/Props",
+        "../By The Descriptor/Props",
+        "../By The Variable",
+    ],
+)
+def test_a_plugin_counts_wherever_the_engine_would_find_it(studio, add_plugin, monkeypatch, folder):
+    studio.write("Project.uproject", r'{"AdditionalPluginDirectories": ["Absent", "..\\By The Descriptor"]}')
+    monkeypatch.setenv("UE_ADDITIONAL_PLUGIN_PATHS", str(studio.root.parent / "By The Variable"))
+    file = add_plugin(folder, content="content")
+    content = look_at(studio)
+    assert "/Props/Mine" in content.referencers(TEXTURE)
+    assert os.path.samefile(content.get("/props/mine").file, file)
+    assert [saved.package for saved in content.notable] == [CACHE]
+
+
+def test_of_two_plugins_of_one_name_the_higher_version_is_mounted_and_the_references_of_both_count(studio, add_plugin):
+    add_plugin("Plugins/Old", '{"FileVersion": 3, "Version": 1}', asset="OnlyInOld")
+    new = add_plugin("Mods/New", '{"FileVersion": 3, "Version": 2}')
+    studio.write("Plugins/Old/Content/Cache.uasset", (studio.editor.content / "UsdAssetCache.uasset").read_bytes())
+    studio.write("Plugins/Old/Content/Broken.uasset", "?")
+    content = look_at(studio)
+    assert {"/Props/Mine", "/Props~2/OnlyInOld"} < set(content.referencers(TEXTURE))
+    assert os.path.samefile(content.place_of("/Props"), new.parent)
+    assert [saved.package for saved in content.notable] == [CACHE, "/Props~2/Broken"]
+
+
+def test_a_plugin_that_is_reached_twice_counts_once(studio, add_plugin):
+    studio.write("Project.uproject", '{"AdditionalPluginDirectories": ["Plugins/"]}')
+    add_plugin("Plugins/Props")
+    assert [name for name in look_at(studio).referencers(TEXTURE) if "Props" in name] == ["/Props/Mine"]
+
+
+@pytest.mark.parametrize(
+    ("denied", "package"),
+    [
+        ("Plugins", "/Plugins/*"),
+        ("Plugins/Props", "/Plugins/Props/*"),
+        ("Platforms", "/Platforms/*"),
+        ("Restricted/NoRedist", "/Restricted/NoRedist/*"),
+        ("Plugins/Props/Content", "/Props/*"),
+        ("Content/UsdAssets", "/Game/UsdAssets/*"),
+    ],
+)
+def test_a_folder_that_can_be_neither_listed_nor_looked_at_is_unreadable(studio, add_plugin, mocker, denied, package):
+    for folder in ("Plugins/Props", "Platforms/Mac/Plugins/Props", "Restricted/NoRedist/Plugins/Props"):
+        add_plugin(folder)
+    assert [saved.package for saved in look_at(studio).notable] == [CACHE]
+
+    def denying(function):
+        def call(path, *more, **keywords):
+            if os.path.normpath(str(path)) == str(studio.root / denied):
+                raise PermissionError(errno.EACCES, "Permission denied", path)
+            return function(path, *more, **keywords)
+
+        return call
+
+    # An administrator may list anything, so the refusal is simulated.
+    mocker.patch("os.scandir", denying(os.scandir))
+    mocker.patch("os.stat", denying(os.stat))
+    (hidden,) = [saved for saved in look_at(studio).notable if saved.problem]
+    assert (hidden.package, hidden.cause) == (package, scan.NoAccess.FOLDER)
+    assert hidden.problem == "not listed (Permission denied)"
+    mocker.stopall()
+    assert [saved.package for saved in look_at(studio).notable] == [CACHE]
+
+
+def test_a_package_cut_at_any_point_is_unreadable_or_still_shows_its_references(studio):
+    studio.warm("a")
+    file = studio.editor.content / "UsdAssets/MI_aLook.uasset"
+    whole, outcomes = file.read_bytes(), set()
+    for size in range(0, len(whole), 41):
+        file.write_bytes(whole[:size])
+        saved = look_at(studio).get("/Game/UsdAssets/MI_aLook")
+        outcomes.add((saved.cause, TEXTURE in saved.references))
+    assert outcomes == {(Problem.DAMAGED, False), (Problem.DAMAGED, True), (None, True)}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")

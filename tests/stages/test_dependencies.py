@@ -3,13 +3,11 @@
 import io
 import json
 import os
-import re
 import sys
 import zipfile
 from posixpath import normpath
 
 import pytest
-from pxr import Ar
 
 from studio import SHARED, Studio, run_json
 
@@ -258,18 +256,6 @@ def write(studio, contents, restart=True):
     # The engine reads its search path only when it starts.
     if restart and any(name.startswith("Config/") for name in contents):
         studio.editor.restart()
-        start_usd_as_the_engine_does(studio.root)
-
-
-def start_usd_as_the_engine_does(root):
-    text = "".join(file.read_text() for file in root.glob("Config/DefaultUSD*.ini"))
-    Ar.DefaultResolver.SetDefaultSearchPath(re.findall(r'\(Path="(.*)"\)', text))
-
-
-@pytest.fixture(autouse=True)
-def no_search_path_afterwards():
-    yield
-    Ar.DefaultResolver.SetDefaultSearchPath([])
 
 
 @pytest.mark.parametrize("unreal_version", ["5.8"])

@@ -1,4 +1,4 @@
-"""What every result has in common."""
+"""What a command returns. Every result prints as text for a person, and converts to JSON for a program."""
 
 from __future__ import annotations
 
@@ -10,17 +10,29 @@ from typing import TYPE_CHECKING, Any
 
 from usd_cache_persistence.base.findings import CODES, Finding, Ignore, is_ignored
 from usd_cache_persistence.base.wording import count, printable
+from usd_cache_persistence.project.working_copy import ChangedFiles, FileChanges
 
 if TYPE_CHECKING:
     from typing_extensions import dataclass_transform as dataclass_transform
 
     from usd_cache_persistence.engine.ticks import Job
 else:
-    dataclass_transform = lambda **keywords: lambda cls: cls  # noqa: E731
+
+    def dataclass_transform(**options):
+        """Tell type checkers that subclasses are dataclasses. Python 3.9 lacks it, and it does nothing when run."""
+        return lambda cls: cls
+
+
+# A result may show an important note among its own first lines. It is then not repeated at the end.
+_OPENING_LINES = 20
 
 
 def _plain(value: Any) -> Any:
-    value = vars(value) if is_dataclass(value) else value._asdict() if hasattr(value, "_asdict") else value
+    """Return a value with its dataclasses, named tuples and paths turned into what JSON can hold."""
+    if is_dataclass(value):
+        value = vars(value)
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
     if isinstance(value, dict):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, (list, tuple)):
@@ -30,13 +42,14 @@ def _plain(value: Any) -> Any:
 
 @dataclass_transform(frozen_default=True)
 class Result(abc.ABC):
-    """Prints as its table. `to_json` is what `--json` shows. Each subclass is a frozen dataclass."""
+    """The base of all results. Each subclass is made a frozen dataclass, and gives its text in `_lines`."""
 
-    # The runner's stamp: the engine's version, if it was the headless one.
+    # Set by the runner: the engine's version, if it was the headless one.
     headless: str = ""
-    # Also the runner's, on what is said of a cache: "files" or "editor".
+    # Set by the runner, on what is said of a cache: "files" or "editor".
     source: str = ""
     notes: Sequence[str] = ()
+    # None for a command that never writes to the project. With a `FileChanges`, the JSON has `changes` as well.
     changed_files: Sequence[Path] | None = None
 
     def __init_subclass__(cls) -> None:
@@ -44,33 +57,45 @@ class Result(abc.ABC):
 
     @property
     def ok(self) -> bool:
+        """Whether the command did all that was asked. If not, the terminal's exit code is 1."""
         return True
 
     def _data(self) -> dict[str, Any]:
-        """Its public fields, unless it says otherwise."""
+        """Return the JSON keys of this kind of result. By default they are its public fields."""
         return {
             name: _plain(value)
             for name, value in vars(self).items()
-            if name[0] != "_" and name not in ("changed_files", "source")
+            if not name.startswith("_") and name not in ("changed_files", "source")
         }
 
     @abc.abstractmethod
-    def _lines(self) -> Iterable[str]: ...
+    def _lines(self) -> Iterable[str]:
+        """Return the text of this kind of result."""
 
     def to_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
         data = {**self._data(), "ok": self.ok, "notes": list(self.notes), "headless": self.headless or False}
         if self.source:
             data["source"] = self.source
-        if self.changed_files is not None:
-            data["changed_files"] = sorted(map(str, self.changed_files))
+        files = self.changed_files
+        if isinstance(files, FileChanges):
+            files = files.snapshot()
+        if files is not None:
+            data["changed_files"] = sorted(map(str, files))
+        if isinstance(files, ChangedFiles):
+            # `world migrate` has a key of this name already, for the changes that it makes to a save.
+            data.setdefault("changes", files.to_json())
         return data
 
     def __str__(self) -> str:
         lines = list(self._lines())
-        lines += [line for note in self.notes if (line := f"Note: {note}") not in lines[:20]]
-        if self.changed_files:
-            only = f": {self.changed_files[0]}" if len(self.changed_files) == 1 else "."
-            lines.append(f"{count(len(self.changed_files), 'file')} changed{only}")
+        opening = lines[:_OPENING_LINES]
+        lines += [f"Note: {note}" for note in self.notes if f"Note: {note}" not in opening]
+        files = list(self.changed_files or ())
+        if len(files) == 1:
+            lines.append(f"1 file changed: {files[0]}")
+        elif files:
+            lines.append(f"{count(len(files), 'file')} changed.")
         if self.headless:
             lines.append(f"(headless engine shaped as {self.headless}, not a real editor)")
         elif self.source == "files":
@@ -78,6 +103,7 @@ class Result(abc.ABC):
         return "\n".join(map(printable, lines))
 
     def __repr__(self) -> str:
+        """The same as the text, so that the editor's Python console shows it without `print`."""
         return str(self)
 
 
@@ -97,6 +123,8 @@ class Message(Result):
 
 
 class Findings(Result):
+    """The result of a check. It fails on an error, and if it is `strict`, on a warning too."""
+
     findings: Sequence[Finding]
     all_clear: str = "No problems found."
     strict: bool = False
@@ -104,12 +132,13 @@ class Findings(Result):
 
     @classmethod
     def judged(cls, findings: Iterable[Finding], ignores: Sequence[Ignore], strict: bool, **more: Any) -> Findings:
+        """Return the result of these findings, less those that `+Ignore` lines name."""
         found = list(findings)
         shown = [finding for finding in found if not is_ignored(finding, ignores)]
-        left_out = len(found) - len(shown)
-        return cls(
-            shown, strict=strict, notes=[f"+Ignore leaves out {count(left_out, 'finding')}."] * bool(left_out), **more
-        )
+        notes = []
+        if len(shown) < len(found):
+            notes.append(f"+Ignore leaves out {count(len(found) - len(shown), 'finding')}.")
+        return cls(shown, strict=strict, notes=notes, **more)
 
     @property
     def ok(self) -> bool:
@@ -117,7 +146,8 @@ class Findings(Result):
         return all(finding.severity not in failing for finding in self.findings)
 
     def _data(self) -> dict[str, Any]:
-        return {"findings": [{name: value for name, value in vars(f).items() if value} for f in self.findings]}
+        rows = [{name: value for name, value in vars(finding).items() if value} for finding in self.findings]
+        return {"findings": rows}
 
     def _lines(self) -> Iterable[str]:
         for finding in self.findings:

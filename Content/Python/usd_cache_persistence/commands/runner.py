@@ -23,7 +23,7 @@ from usd_cache_persistence.errors import EditorNeededError, EngineError, UcpErro
 from usd_cache_persistence.project.content import MANY, Content
 from usd_cache_persistence.project.last_run import Installed
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.project.working_copy import WorkingCopy
+from usd_cache_persistence.project.working_copy import FileChanges, WorkingCopy
 
 if TYPE_CHECKING:
     from usd_cache_persistence.engine.editor import LiveEditor
@@ -212,6 +212,10 @@ class Context:
     def stamped(self, result: R) -> R:
         object.__setattr__(result, "headless", result.headless or self.headless)
         object.__setattr__(result, "source", self.source)
+        files = vars(result).get("changed_files")
+        if isinstance(files, FileChanges):
+            # Whether a file was added or deleted must not change with what later commands do to it.
+            object.__setattr__(result, "changed_files", files.snapshot())
         return result
 
     def later(self, task: str, steps: Steps, resumes: bool = False) -> Pending:

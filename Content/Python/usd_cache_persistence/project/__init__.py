@@ -1,1 +1,1 @@
-"""A project's folder: its paths, its policy and who is working in it."""
+"""A project's folder: where it keeps things, its policy file, its packages, and which editors have it open."""

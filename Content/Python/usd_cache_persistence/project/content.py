@@ -1,45 +1,36 @@
-"""Every saved package of a project and its plugins: its class, and what it refers to."""
+"""Every saved package of a project and its plugins: its class, and what it refers to.
+
+Here a *folder* is a content folder such as `/Game/Maps`, and its *place* is where that is on disk.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import itertools
-import operator
-import os
 import time
-import zlib
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from usd_cache_persistence.base.change_time import COARSE_STEP_NS, FINE_STEP_NS
-from usd_cache_persistence.base.progress import Watcher, silent, unwatched
+from usd_cache_persistence.base.change_time import clock_step_ns
+from usd_cache_persistence.base.progress import Watcher, unwatched
 from usd_cache_persistence.formats.names import package_of
 from usd_cache_persistence.project import index, scan
-from usd_cache_persistence.project.index import Folder
+from usd_cache_persistence.project.index import Folder, Rows
+from usd_cache_persistence.project.listing import Listing, Mark, list_folder
 from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.scan import Cause, NoAccess
 
-SUFFIXES = (".uasset", ".umap")
 EXTERNAL_ACTORS = "/__ExternalActors__/"
-# Reading fewer than these is over before anyone could watch it.
+# Reading fewer packages than this is over before anyone could watch it.
 MANY = 1000
-
-_MARK = operator.attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
-
-
-class Listing(NamedTuple):
-    """The packages in one folder, and the size and times of each."""
-
-    names: list[str]
-    marks: tuple[tuple[int, int, int], ...]
-
-    @property
-    def signature(self) -> str:
-        # Unlike that of a text, the hash of numbers is the same in every process.
-        return f"{hash(self.marks):x} {zlib.crc32('/'.join(self.names).encode('utf-8', 'surrogatepass')):x}"
+# Stands for whatever is in a folder that cannot be listed.
+_ANY_FILE = "*.uasset"
 
 
 class Saved(NamedTuple):
+    """One package file."""
+
     package: str
     file: str
     size: int
@@ -49,11 +40,14 @@ class Saved(NamedTuple):
     references: list[str]
     original_hash: str
     actors: list[Any]
-    # Why it cannot be read, if it cannot. Completes "<file> is ...".
+    # Why it cannot be read, if it cannot, for a message. Completes "<file> is ...".
     problem: str
+    # The same, for code.
+    cause: Cause | None = None
 
     @property
     def path(self) -> str:
+        """The object path of its asset."""
         return f"{self.package}.{self.object or self.package.rpartition('/')[2]}"
 
     @property
@@ -64,173 +58,252 @@ class Saved(NamedTuple):
         return self.package if self.class_name == "World" else ""
 
 
-class Content:
-    """The folders are walked at the first question, and never again. Names are in any letter case.
+@dataclass(frozen=True)
+class _Mount:
+    """A folder on disk whose packages have names that start with `name`."""
 
-    The index is written if at least `worth_keeping` packages had to be read.
+    name: str
+    place: str
+    # False for a plugin that the engine passes over for another of the same name.
+    is_loaded: bool = True
+
+
+class _ChangedFolder:
+    """A folder whose listing differs from the index, while its rows are being brought up to date."""
+
+    def __init__(self, place: str, listing: Listing, earlier: Folder | None) -> None:
+        self._place = place
+        self._signature = listing.signature()
+        self._marks = dict(zip(listing.files, listing.marks))
+        earlier_rows = (earlier.rows() if earlier else None) or {}
+        self._rows = {
+            file: (mark, row) for file, (mark, row) in earlier_rows.items() if tuple(mark) == self._marks.get(file)
+        }
+        self._unread = [file for file in listing.files if file not in self._rows]
+
+    def files_to_read(self) -> list[str]:
+        return [f"{self._place}/{file}" for file in self._unread]
+
+    def completed(self, new_rows: dict[str, scan.Row], walk_started_ns: int) -> Folder:
+        for file in self._unread:
+            mark = self._marks[file]
+            row = new_rows[f"{self._place}/{file}"]
+            # A file that was held open may be readable next time, and one that is very new may be written again
+            # without its times changing. With only its size for a mark, it is read again.
+            if row[scan.CAUSE] == NoAccess.FILE.name or not _is_settled(mark, walk_started_ns):
+                self._rows[file] = (mark[:1], row)
+                self._signature = ""
+            else:
+                self._rows[file] = (mark, row)
+        return Folder.of(self._signature, self._rows)
+
+
+def _is_settled(mark: Mark, now_ns: int) -> bool:
+    _, modified, changed = mark
+    return abs(now_ns - max(modified, changed)) >= clock_step_ns(modified)
+
+
+class Content:
+    """One look at a project's packages. Names may be given in any letter case.
+
+    The folders are walked at the first question, and never again. Only the packages that have changed since the
+    index was written are read, and it is written again if there are at least `worth_keeping` of them.
     """
 
     def __init__(self, project: Project, watch: Watcher = unwatched, cores: int = 1, worth_keeping: int = 1) -> None:
-        self._project, self._watch, self._cores, self._worth_keeping = project, watch, cores, worth_keeping
+        self._project = project
+        self._watch = watch
+        self._cores = cores
+        self._worth_keeping = worth_keeping
         self.index_file = project.store / "index" / "content.index"
+        # These are all by folder, and are filled as they are needed.
         self._places: dict[str, str] = {}
         self._listings: dict[str, Listing] = {}
-        self._parsed: dict[str, dict[str, Saved]] = {}
-        self._referred: dict[str, dict[str, list[str]]] = {}
+        self._packages: dict[str, dict[str, Saved]] = {}
+        self._referencers: dict[str, dict[str, list[str]]] = {}
 
     def afresh(self) -> Content:
-        """For after a change."""
+        """Return a new look, for after a change."""
         return Content(self._project, self._watch, self._cores, self._worth_keeping)
 
-    @cached_property
-    def _plugin_mounts(self) -> dict[str, str]:
-        plugins = {} if self._project.sandboxed else self._project.plugins
-        return {f"/{name}": os.path.join(folder, "Content") for name, folder in plugins.items()}
-
     def place_of(self, folder: str) -> str:
-        """Where a content folder is, with forward slashes. Empty if it is not the project's."""
-        mount, _, below = folder[1:].partition("/")
-        mounts = {"/game": self._project.content} if mount.lower() == "game" else self._plugin_mounts
-        root = next((place for name, place in mounts.items() if name[1:].lower() == mount.lower()), "")
-        return root and f"{root}/{below}".replace("\\", "/").rstrip("/")  # type: ignore[return-value]
+        """Return where a folder is or would be, with forward slashes. Empty if it is not the project's."""
+        mount_name, _, below = folder[1:].partition("/")
+        if mount_name.lower() == "game":
+            root = str(self._project.content)
+        elif mount := self._plugin_mounts.get(mount_name.lower()):
+            root = mount.place
+        else:
+            return ""
+        return f"{root}/{below}".replace("\\", "/").rstrip("/")
 
-    def _walk(self) -> Iterator[tuple[str, Listing | OSError]]:
-        pending = [("/Game", str(self._project.content)), *self._plugin_mounts.items()]
+    def get(self, package: str) -> Saved | None:
+        package = package.lower()
+        folder = self._spellings.get(package.rpartition("/")[0])
+        return self._packages_in(folder).get(package) if folder else None
+
+    def under(self, folder: str) -> list[Saved]:
+        """Return the packages in a folder and in all that are below it."""
+        prefix = f"{folder.lower()}/"
+        folders = sorted(name for name in self._folders if f"{name.lower()}/".startswith(prefix))
+        return [saved for name in folders for saved in self._packages_in(name).values()]
+
+    def marks_in(self, folder: str) -> dict[str, Mark]:
+        """Return the size and times of each package directly in a folder, by its file, as the walk saw them."""
+        name = self._spellings.get(folder.lower(), "")
+        if name not in self._listings:
+            return {}
+        place = self.place_of(name)
+        listing = self._listings[name]
+        return {f"{place}/{file}": mark for file, mark in zip(listing.files, listing.marks)}
+
+    @cached_property
+    def notable(self) -> list[Saved]:
+        """The caches, the packages that hold stage actors, and whatever cannot be read.
+
+        A folder that cannot be listed stands here as one package, named `*`.
+        """
+        found = []
+        for name, folder in self._folders.items():
+            if folder.notable:
+                found += self._as_saved(name, folder.notable)
+        not_loaded = tuple(f"{mount.name}/" for mount in self._plugin_mounts.values() if not mount.is_loaded)
+        # No editor can open a cache or a map in a plugin that is passed over, but its references still count.
+        found = [saved for saved in found if saved.cause or not saved.package.startswith(not_loaded)]
+        return sorted(found, key=lambda saved: (saved.package, saved.file))
+
+    def referencers(self, package: str) -> list[str]:
+        """Return the other packages that refer to a package, by a hard or a soft reference."""
+        return self.referred_in(package.rpartition("/")[0]).get(package.lower(), [])
+
+    def referred_in(self, folder: str) -> dict[str, list[str]]:
+        """Return the referencers of each package directly in a folder, there or not, by its name in lower case."""
+        folder = folder.lower()
+        if folder not in self._referencers:
+            self._referencers[folder] = self._find_referencers(folder)
+        return self._referencers[folder]
+
+    def _find_referencers(self, folder: str) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        prefix = f"{folder}/"
+        for name in sorted(name for name, each in self._folders.items() if each.refers_into(folder)):
+            for own_name, saved in sorted(self._packages_in(name).items()):
+                for referred in map(str.lower, saved.references):
+                    if referred.startswith(prefix) and referred != own_name:
+                        found.setdefault(referred, []).append(saved.package)
+        return found
+
+    @cached_property
+    def _plugin_mounts(self) -> dict[str, _Mount]:
+        """By name in lower case. A second plugin named Props is given the name `/Props~2`."""
+        if self._project.sandboxed:
+            return {}
+        mounts = {}
+        for namesakes in self._project.plugin_search.by_name():
+            # The engine keeps /Game for the project's own content.
+            first_number = 2 if namesakes[0].name.lower() == "game" else 1
+            for number, plugin in enumerate(namesakes, start=first_number):
+                name = plugin.name if number == 1 else f"{plugin.name}~{number}"
+                mounts[name.lower()] = _Mount(f"/{name}", plugin.content, is_loaded=number == 1)
+        return mounts
+
+    def _walk(self) -> dict[str, OSError]:
+        """List every folder that holds packages. Returns those that could not be listed."""
+        unlisted = {}
+        pending = [("/Game", str(self._project.content))]
+        pending += [(mount.name, mount.place) for mount in self._plugin_mounts.values()]
         while pending:
             folder, place = pending.pop()
             self._places[folder] = place
             try:
-                listing, below = _list(place)
+                listing = list_folder(place)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
             except OSError as error:
-                yield from [(folder, error)] if os.path.exists(place) else ()
-            else:
-                pending += [(f"{folder}/{item.name}", item.path) for item in below]
-                if listing.names:
-                    yield folder, self._listings.setdefault(folder, listing)
+                unlisted[folder] = error
+                continue
+            pending += [(f"{folder}/{name}", f"{place}/{name}") for name in listing.subfolders]
+            if listing.files:
+                self._listings[folder] = listing
+        if not self._project.sandboxed:
+            for place, refusal in self._project.plugin_search.unlisted.items():
+                # Its plugins have no known names, so it goes by its path, as in /Plugins/Locked.
+                folder = "/" + self._project.name_of(place).lstrip("/")
+                self._places[folder] = place
+                unlisted[folder] = refusal
+        return unlisted
 
     @cached_property
     def _folders(self) -> dict[str, Folder]:
-        before, started = index.load(self.index_file), time.time_ns()
-        folders, changed = {}, {}
-        for name, listing in self._walk():
-            if isinstance(listing, OSError):
-                folders[name] = Folder.of("", {"*.uasset": [[0], *scan.unreadable(f"not listed ({listing.strerror})")]})
-            elif (signature := listing.signature) == (name in before and before[name].signature):
-                folders[name] = before[name]
+        """The index, brought up to date."""
+        earlier = index.load(self.index_file)
+        walk_started_ns = time.time_ns()
+        unlisted = self._walk()
+        folders = {}
+        changed = {}
+        for name, listing in self._listings.items():
+            if name in earlier and earlier[name].signature == listing.signature():
+                folders[name] = earlier[name]
             else:
-                marks = dict(zip(*listing))
-                kept = (before[name].rows() if name in before else None) or {}
-                rows = {file: kept[file] for file, mark in marks.items() if file in kept and kept[file][0] == [*mark]}
-                changed[name] = signature, marks, rows
-        wanted = [(name, file) for name, (_, marks, rows) in changed.items() for file in marks if file not in rows]
-        files = [f"{self._places[name]}/{file}" for name, file in wanted]
-        for (name, file), row in zip(wanted, self._read(files)):
-            signature, marks, rows = changed[name]
-            trusted = not row[-1].startswith("not readable") and _settled(marks[file], started)
-            rows[file] = [marks[file] if trusted else marks[file][:1], *row]
-            changed[name] = signature * trusted, marks, rows
-        folders.update({name: Folder.of(signature, rows) for name, (signature, _, rows) in changed.items()})
-        if len(files) + len(before.keys() - folders.keys()) + len(changed) * (not files) >= self._worth_keeping:
+                changed[name] = _ChangedFolder(self._places[name], listing, earlier.get(name))
+        files = [file for folder in changed.values() for file in folder.files_to_read()]
+        new_rows = dict(zip(files, self._read(files)))
+        for name, folder in changed.items():
+            folders[name] = folder.completed(new_rows, walk_started_ns)
+        for name, error in unlisted.items():
+            folders[name] = _unlisted_folder(error)
+
+        # A folder that only lost files has none to read, and still makes the index out of date.
+        differences = (len(files) or len(changed)) + len(earlier.keys() - folders.keys())
+        if differences >= self._worth_keeping:
             return index.save(self.index_file, folders)
         return folders
-
-    def _read(self, files: list[str]) -> list[scan.Row]:
-        rows: list[scan.Row] = []
-        with (self._watch if len(files) >= MANY else unwatched)("Reading the project's packages") as progress:
-            for share in itertools.chain([[]], scan.read_rows(files, self._cores)):
-                rows += share
-                (progress if len(rows) < len(files) else silent)(len(rows), len(files), "Reading packages")
-        return rows
-
-    def _saved(self, folder: str, rows: dict[str, scan.Row]) -> list[Saved]:
-        place = self._places[folder]
-        return [
-            Saved(f"{folder}/{file.rpartition('.')[0]}", f"{place}/{file}", row[0][0], *row[1:])
-            for file, row in rows.items()
-        ]
-
-    def _in(self, folder: str) -> dict[str, Saved]:
-        if folder not in self._parsed:
-            rows = self._folders[folder].rows()
-            if rows is None:
-                with contextlib.suppress(OSError):
-                    self.index_file.unlink()
-                files = [item for item in os.scandir(self._places[folder]) if item.name.lower().endswith(SUFFIXES)]
-                rows = {item.name: [[item.stat().st_size], *scan.read_row(item.path)] for item in files}
-            self._parsed[folder] = {saved.package.lower(): saved for saved in self._saved(folder, rows)}
-        return self._parsed[folder]
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
         return {name.lower(): name for name in self._folders}
 
-    def get(self, package: str) -> Saved | None:
-        package = package.lower()
-        folder = self._spellings.get(package.rpartition("/")[0])
-        return self._in(folder).get(package) if folder else None
+    def _read(self, files: Sequence[str]) -> list[scan.Row]:
+        watch = self._watch if len(files) >= MANY else unwatched
+        rows: list[scan.Row] = []
+        with watch("Reading the project's packages") as progress:
+            progress(0, len(files), "Reading packages")
+            for share in scan.read_rows(files, self._cores):
+                rows += share
+                if len(rows) < len(files):
+                    progress(len(rows), len(files), "Reading packages")
+        return rows
 
-    def marks_in(self, folder: str) -> dict[str, tuple[int, int, int]]:
-        """The size and times of each package directly in a folder, by its file, as the walk saw them."""
-        name = self._spellings.get(folder.lower(), "")
-        place = self.place_of(name)
-        return {f"{place}/{file}": mark for file, mark in zip(*self._listings.get(name, ()))}
+    def _packages_in(self, folder: str) -> dict[str, Saved]:
+        """Return the packages directly in a folder, by name in lower case."""
+        if folder not in self._packages:
+            rows = self._folders[folder].rows()
+            if rows is None:
+                rows = self._read_without_index(folder)
+            self._packages[folder] = {saved.package.lower(): saved for saved in self._as_saved(folder, rows)}
+        return self._packages[folder]
 
-    def under(self, folder: str) -> list[Saved]:
-        inside = f"{folder.lower()}/"
-        folders = sorted(name for name in self._folders if f"{name.lower()}/".startswith(inside))
-        return [saved for name in folders for saved in self._in(name).values()]
+    def _read_without_index(self, folder: str) -> Rows:
+        """The index is damaged, so it is deleted for the next command to write again."""
+        with contextlib.suppress(OSError):
+            self.index_file.unlink()
+        listing = self._listings[folder]
+        place = self._places[folder]
+        return {file: (mark, scan.read_row(f"{place}/{file}")) for file, mark in zip(listing.files, listing.marks)}
 
-    @cached_property
-    def notable(self) -> list[Saved]:
-        """Caches, packages that hold stage actors, and packages that cannot be read."""
-        folders = self._folders.items()
-        return sorted(
-            saved for name, folder in folders if folder.notable for saved in self._saved(name, folder.notable)
-        )
-
-    def referred_in(self, folder: str) -> dict[str, list[str]]:
-        """Who refers to each package directly in a folder, there or not, by its name in lower case."""
-        folder = folder.lower()
-        if folder not in self._referred:
-            found = self._referred[folder] = {}
-            start, mark = f"{folder}/", f"\n{folder}\n"
-            for name in sorted(name for name, each in self._folders.items() if mark in each.uses):
-                for own, saved in sorted(self._in(name).items()):
-                    for used in map(str.lower, saved.references):
-                        if used.startswith(start) and used != own:
-                            found.setdefault(used, []).append(saved.package)
-        return self._referred[folder]
-
-    def referencers(self, package: str) -> list[str]:
-        return self.referred_in(package.rpartition("/")[0]).get(package.lower(), [])
-
-
-def _list(place: str) -> tuple[Listing, list[os.DirEntry[str]]]:
-    """Also returns the folders below. Every command does this for every package, so it is kept lean."""
-    with os.scandir(place) as found:
-        items = list(found)
-    packages, below = [item for item in items if item.name.endswith(SUFFIXES)], []
-    for item in [item for item in items if not item.name.endswith(SUFFIXES)] if len(packages) < len(items) else ():
-        if item.name.lower().endswith(SUFFIXES):
-            packages.append(item)
-        elif item.is_dir() and not (item.is_symlink() and _leads_back(item.path)):
-            below.append(item)
-    try:
-        marks = tuple(map(_MARK, map(os.DirEntry.stat, packages)))
-    except FileNotFoundError:
-        packages = [item for item in packages if os.path.exists(item.path)]
-        marks = tuple(map(_MARK, map(os.DirEntry.stat, packages)))
-    return Listing([item.name for item in packages], marks), below
+    def _as_saved(self, folder: str, rows: Rows) -> list[Saved]:
+        # A cache's folder may have a hundred thousand rows, so this loop calls nothing of ours.
+        place = self._places[folder]
+        packages = []
+        for file, (mark, row) in rows.items():
+            class_name, name, references, original_hash, actors, cause_name, problem = row
+            package = f"{folder}/{file.rpartition('.')[0]}"
+            path = f"{place}/{file}"
+            cause = scan.CAUSES[cause_name] if cause_name else None
+            saved = Saved(package, path, mark[0], class_name, name, references, original_hash, actors, problem, cause)
+            packages.append(saved)
+        return packages
 
 
-def _settled(mark: tuple[int, int, int], now: int) -> bool:
-    return abs(now - max(mark[1:])) >= (FINE_STEP_NS if mark[1] % 1_000_000_000 else COARSE_STEP_NS)
-
-
-def _leads_back(link: str) -> bool:
-    target, above = os.path.realpath(link), link
-    while (parent := os.path.dirname(above)) != above:
-        above = parent
-        if os.path.realpath(above) == target:
-            return True
-    return False
+def _unlisted_folder(error: OSError) -> Folder:
+    return Folder.of("", {_ANY_FILE: ([0], scan.inaccessible(NoAccess.FOLDER, error))})

@@ -1,52 +1,84 @@
-"""The file in which the content index is kept. It is by folder, so that an unchanged one is never parsed."""
+"""The file in which the content index is kept between commands.
+
+It is arranged by folder, so that the rows of a folder that nobody asks about are never parsed:
+
+    format 2, checksum 12345      of the next line
+    {"/Game/Maps": [...], ...}    each folder's summary, and the size of its rows
+    {...}{...}...                 each folder's rows, as JSON, one straight after another
+"""
 
 from __future__ import annotations
 
 import contextlib
 import json
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY
-from usd_cache_persistence.project.scan import Row
+from usd_cache_persistence.project import scan
 
-FORMAT = storage.Format(1)
+FORMAT = storage.Format(2)
+
+# By file name: the file's mark, or only its size if the mark is not to be trusted; and its row.
+Rows = dict[str, tuple[Sequence[int], scan.Row]]
+
+
+class Span(NamedTuple):
+    """Where in the index file a folder's rows are."""
+
+    file: Path
+    offset: int
+    size: int
 
 
 class Folder(NamedTuple):
-    # Of its files' names, sizes and times. Empty if that is not enough to trust it.
+    """What the index knows of the packages directly in one content folder."""
+
+    # Of the folder's listing. Empty if some file must be read again even though the listing is the same.
     signature: str
-    # The folders that its packages refer to, in lower case, each between line ends.
-    uses: str
+    # The folders that its packages refer to, in lower case, each between two line ends.
+    referred_folders: str
     # The rows of its caches, of packages with stage actors, and of those that cannot be read.
-    notable: dict[str, Row]
+    notable: Rows
     checksum: int
-    # Its rows as JSON, or where they are: the index file, an offset and a size.
-    text: bytes | tuple[Path, int, int]
+    # All of its rows as JSON, or where to read that.
+    text: bytes | Span
 
     @classmethod
-    def of(cls, signature: str, rows: dict[str, Row]) -> Folder:
-        """Each row starts with its file's size and times."""
-        referred = set().union(*[row[3] for row in rows.values()])
-        uses = "\n".join(["", *{name.rpartition("/")[0].lower() for name in referred}, ""])
-        notable = {name: row for name, row in rows.items() if row[5] or row[6] or row[1] in (BUDGETED, DIRECTORY)}
+    def of(cls, signature: str, rows: Rows) -> Folder:
+        referred = set().union(*[row[scan.REFERENCES] for _, row in rows.values()])
+        folders = {package.rpartition("/")[0].lower() for package in referred}
+        notable = {file: (mark, row) for file, (mark, row) in rows.items() if _is_notable(row)}
         text = json.dumps(rows, separators=(",", ":")).encode()
-        return cls(signature, uses, notable, zlib.crc32(text), text)
+        return cls(signature, "\n".join(["", *folders, ""]), notable, zlib.crc32(text), text)
 
-    def read(self) -> bytes:
+    def refers_into(self, folder: str) -> bool:
+        """Whether a package here refers to one directly in `folder`, which is in lower case."""
+        return f"\n{folder}\n" in self.referred_folders
+
+    def rows(self) -> Rows | None:
+        """Parse the rows. Returns None if the index file is damaged here, or has been replaced since it was loaded."""
+        text = self.read_text()
+        if not text or zlib.crc32(text) != self.checksum:
+            return None
+        return json.loads(text)
+
+    def read_text(self) -> bytes:
         if isinstance(self.text, bytes):
             return self.text
-        file, offset, size = self.text
-        with contextlib.suppress(OSError), open(file, "rb") as stream:
-            stream.seek(offset)
-            return stream.read(size)
-        return b""
+        try:
+            with open(self.text.file, "rb") as stream:
+                stream.seek(self.text.offset)
+                return stream.read(self.text.size)
+        except OSError:
+            return b""
 
-    def rows(self) -> dict[str, Row] | None:
-        """None if the file was damaged here, or has been replaced."""
-        return json.loads(text) if (text := self.read()) and zlib.crc32(text) == self.checksum else None
+
+def _is_notable(row: scan.Row) -> bool:
+    return bool(row[scan.ACTORS] or row[scan.CAUSE]) or row[scan.CLASS_NAME] in (BUDGETED, DIRECTORY)
 
 
 def _first_line(table: bytes) -> bytes:
@@ -54,26 +86,34 @@ def _first_line(table: bytes) -> bytes:
 
 
 def load(file: Path) -> dict[str, Folder]:
-    """Missing, damaged or of another format, it is empty."""
+    """Read the table of folders. An index that is missing, damaged or of another format is empty."""
     try:
         with open(file, "rb") as stream:
-            first, table = stream.readline(100), stream.readline()
+            first_line = stream.readline(100)
+            table = stream.readline()
     except OSError:
         return {}
-    folders, start = {}, len(first) + len(table)
-    for name, (signature, uses, notable, checksum, size) in (
-        json.loads(table).items() if first == _first_line(table) else ()
-    ):
-        folders[name] = Folder(signature, uses, notable, checksum, (file, start, size))
-        start += size
+    if first_line != _first_line(table):
+        return {}
+    folders = {}
+    offset = len(first_line) + len(table)
+    for name, (signature, referred_folders, notable, checksum, size) in json.loads(table).items():
+        folders[name] = Folder(signature, referred_folders, notable, checksum, Span(file, offset, size))
+        offset += size
     return folders
 
 
 def save(file: Path, folders: dict[str, Folder]) -> dict[str, Folder]:
-    """Returns them cut loose from the earlier file. Failing to save, as in a read-only project, costs only time."""
-    texts = [folder.read() for folder in folders.values()]
-    rows = {name: [*folder[:4], len(text)] for (name, folder), text in zip(folders.items(), texts)}
-    table = json.dumps(rows).encode() + b"\n"
+    """Write the index, and return the folders with their rows in memory, since the earlier file is gone.
+
+    Failing to write it, as in a read-only project, costs only time.
+    """
+    texts = {name: folder.read_text() for name, folder in folders.items()}
+    summaries = {
+        name: [folder.signature, folder.referred_folders, folder.notable, folder.checksum, len(texts[name])]
+        for name, folder in folders.items()
+    }
+    table = json.dumps(summaries).encode() + b"\n"
     with contextlib.suppress(OSError), storage.replacing(file, durable=False) as stream:
-        stream.writelines([_first_line(table), table, *texts])
-    return {name: folder._replace(text=text) for (name, folder), text in zip(folders.items(), texts)}
+        stream.writelines([_first_line(table), table, *texts.values()])
+    return {name: folder._replace(text=texts[name]) for name, folder in folders.items()}

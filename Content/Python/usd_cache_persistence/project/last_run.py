@@ -23,24 +23,27 @@ class Installed(NamedTuple):
 
 
 class Known(NamedTuple):
-    """None is unknown."""
+    """What can be said of the engine without starting it. None stands for what is unknown."""
 
     version: str | None
-    # Those of a new stage actor.
+    # The options that a new stage actor gets.
     options: dict[str, Any] | None
     # Whether an editor that was started now is sure to say the same.
     certain: bool
 
 
 def stamp_of(files: Iterable[Path], *more: object) -> str:
+    """Return a digest that changes whenever one of these files or values does."""
     contents = [(str(file), file.read_bytes()) for file in files if file.is_file()]
     return hashlib.sha256(ascii([contents, more]).encode()).hexdigest()
 
 
 def config_stamp(project: Project) -> str:
-    """A stage actor's defaults come from every layer of the USDImporter settings."""
-    files = (file for folder in (project.root, project.saved) for file in sorted(folder.glob("Config/**/*")))
-    return stamp_of([project.file, *(file for file in files if file.name.lower().endswith("usdimporter.ini"))])
+    """Return a stamp of the project's files from which a stage actor can get its default options."""
+    files = [project.file]
+    for folder in (project.root, project.saved):
+        files += sorted(file for file in folder.glob("Config/**/*") if file.name.lower().endswith("usdimporter.ini"))
+    return stamp_of(files)
 
 
 def _file(project: Project) -> Path:
@@ -48,7 +51,7 @@ def _file(project: Project) -> Path:
 
 
 def remember(project: Project, engine: Installed, config: str, options: dict[str, Any]) -> None:
-    """`config` is the stamp from before the editor started."""
+    """Keep what an editor has just said. `config` is the `config_stamp` from before it started."""
     run = {"version": engine.version, "engine": engine.stamp, "config": config, "options": options}
     with contextlib.suppress(OSError):
         if run != FORMAT.read_table(_file(project), "run"):
@@ -56,9 +59,10 @@ def remember(project: Project, engine: Installed, config: str, options: dict[str
 
 
 def recall(project: Project, engine: Installed | None) -> Known:
+    """Return what the last editor said, as far as it still holds for `engine`."""
     run = FORMAT.read_table(_file(project), "run")
-    version = engine.version if engine else project.version or run.get("version")
+    version = engine.version if engine else (project.version or run.get("version"))
     options = run.get("options")
-    if not isinstance(options, dict) or (run.get("version"), run.get("config")) != (version, config_stamp(project)):
-        return Known(version, None, False)
-    return Known(version, options, engine is not None and engine.stamp == run.get("engine"))
+    if not isinstance(options, dict) or run.get("version") != version or run.get("config") != config_stamp(project):
+        return Known(version, None, certain=False)
+    return Known(version, options, certain=engine is not None and engine.stamp == run.get("engine"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from dataclasses import dataclass
@@ -12,15 +11,19 @@ from pathlib import Path
 from usd_cache_persistence.base.locks import Lock
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.uproject import UProject
+from usd_cache_persistence.project.plugins import PluginSearch
 
 
 @dataclass(frozen=True)
 class Project:
+    """An Unreal project on disk: its `.uproject` file, and the folder that serves as its `Saved`."""
+
     file: Path
     saved: Path
 
     @classmethod
     def at(cls, file: Path, headless: str = "") -> Project:
+        """Return the project of a `.uproject`. With an engine version for `headless`, return its sandbox."""
         saved = file.parent / "Saved"
         return cls(file, saved / "Headless" / headless if headless else saved)
 
@@ -35,37 +38,12 @@ class Project:
 
     @property
     def content(self) -> Path:
+        """The folder that is mounted as /Game."""
         return (self.saved if self.sandboxed else self.root) / "Content"
-
-    @cached_property
-    def descriptor(self) -> UProject | None:
-        """None if the file cannot be read, which only `doctor` and `install` need to say."""
-        with contextlib.suppress(UsageError):
-            return UProject(self.file)
-        return None
-
-    @property
-    def version(self) -> str:
-        """The engine's major and minor version, where the project tells it."""
-        named = self.saved.name if self.sandboxed else self.descriptor.association if self.descriptor else ""
-        return named if re.fullmatch(r"\d+\.\d+", named) else ""
-
-    @cached_property
-    def plugins(self) -> dict[str, str]:
-        """The folder of each of the project's own plugins, by name."""
-        found = {}
-        for top in ("Plugins", *(self.descriptor.plugin_folders if self.descriptor else ())):
-            seen = set()
-            for folder, below, files in os.walk(self.root / top, followlinks=True):
-                names = [name[: -len(".uplugin")] for name in files if name.lower().endswith(".uplugin")]
-                found.update(dict.fromkeys(names, folder))
-                if names or os.path.realpath(folder) in seen:
-                    below.clear()
-                seen.add(os.path.realpath(folder))
-        return found
 
     @property
     def store(self) -> Path:
+        """The folder of our own local files."""
         return self.saved / "USDCachePersistence"
 
     @property
@@ -73,40 +51,83 @@ class Project:
         return self.config_file("DefaultUSDCachePersistence.ini")
 
     def config_file(self, name: str) -> Path:
-        """In whichever letter case it has on disk."""
+        """Return the path of a file in `Config`, in whichever letter case it has on disk."""
         folder = self.root / "Config"
-        same = (file for file in folder.glob("*") if file.name.lower() == name.lower())
-        return folder / name if (folder / name).exists() else next(same, folder / name)
-
-    def lock(self, name: str, subject: str) -> Lock:
-        return Lock(self.store / "locks" / f"{name}.lock", subject)
+        if not (folder / name).exists():
+            for file in folder.glob("*"):
+                if file.name.lower() == name.lower():
+                    return file
+        return folder / name
 
     @cached_property
-    def _prefixes(self) -> tuple[str, ...]:
-        return tuple(os.path.join(os.path.normcase(root), "") for root in (self.root, os.path.realpath(self.root)))
+    def descriptor(self) -> UProject | None:
+        """The `.uproject`, or None if it cannot be read, which only `doctor` and `install` need to say."""
+        try:
+            return UProject(self.file)
+        except UsageError:
+            return None
+
+    @property
+    def version(self) -> str:
+        """The engine's major and minor version. Empty if the project does not tell it, as on a source build."""
+        if self.sandboxed:
+            named = self.saved.name
+        else:
+            named = self.descriptor.association if self.descriptor else ""
+        return named if re.fullmatch(r"\d+\.\d+", named) else ""
+
+    @cached_property
+    def plugin_search(self) -> PluginSearch:
+        return PluginSearch(self.root, self.descriptor.plugin_folders if self.descriptor else ())
+
+    @cached_property
+    def plugins(self) -> dict[str, str]:
+        """The folder of each of the project's own plugins, by name. Of namesakes, the one that the engine loads."""
+        return {loaded.name: loaded.folder for loaded, *_ in self.plugin_search.by_name()}
+
+    def lock(self, name: str, subject: str) -> Lock:
+        """Return one of the project's locks. `subject` is what a message calls the thing that it guards."""
+        return Lock(self.store / "locks" / f"{name}.lock", subject)
 
     def name_of(self, path: str | os.PathLike[str]) -> str:
-        """A path as we store it: relative to the project if inside it, with forward slashes."""
+        """Return a path as we store it: with forward slashes, and relative to the project if it is inside it."""
         full = os.path.normpath(os.path.join(self.root, os.fspath(path).replace("\\", "/")))
-        inside = next((prefix for prefix in self._prefixes if os.path.normcase(full).startswith(prefix)), "")
-        return full[len(inside) :].replace("\\", "/")
+        comparable = os.path.normcase(full)
+        for prefix in self._root_prefixes:
+            if comparable.startswith(prefix):
+                return full[len(prefix) :].replace("\\", "/")
+        return full.replace("\\", "/")
+
+    @cached_property
+    def _root_prefixes(self) -> tuple[str, ...]:
+        """The project may have been reached through a link."""
+        return tuple(os.path.join(os.path.normcase(root), "") for root in (self.root, os.path.realpath(self.root)))
 
 
 def is_before_5_5(version: str) -> bool:
+    """Whether an engine of this version has the budgeted cache. False if the version is not known."""
     return re.fullmatch(r"4\.\d+|5\.[0-4]", version) is not None
 
 
 def find_project(given: str | None, start: Path) -> Path:
-    """The `.uproject` that is given, is in the given folder, or is nearest above `start`."""
+    """Return the `.uproject` that is given, is in the given folder, or else is nearest above `start`."""
     place = Path(os.path.abspath(given or start))
-    if given and not place.is_dir():
-        if place.suffix.lower() != ".uproject" or not place.is_file():
-            raise UsageError(f"{place} is not a .uproject file. Check --project.")
-        return place
-    for folder in (place,) if given else (place, *place.parents):
-        found = sorted(file for file in folder.glob("*") if file.suffix.lower() == ".uproject")
-        if len(found) > 1:
-            raise UsageError(f"{folder} holds {len(found)} projects. Choose one with --project.")
-        if found:
-            return found[0]
-    raise UsageError(f"There is no .uproject in {place}{'' if given else ' or above it'}. Name one with --project.")
+    if not given:
+        for folder in (place, *place.parents):
+            if file := _project_in(folder):
+                return file
+        raise UsageError(f"There is no .uproject in {place} or above it. Name one with --project.")
+    if place.is_dir():
+        if file := _project_in(place):
+            return file
+        raise UsageError(f"There is no .uproject in {place}. Name one with --project.")
+    if place.suffix.lower() != ".uproject" or not place.is_file():
+        raise UsageError(f"{place} is not a .uproject file. Check --project.")
+    return place
+
+
+def _project_in(folder: Path) -> Path | None:
+    found = [file for file in folder.glob("*") if file.suffix.lower() == ".uproject"]
+    if len(found) > 1:
+        raise UsageError(f"{folder} holds {len(found)} projects. Choose one with --project.")
+    return found[0] if found else None

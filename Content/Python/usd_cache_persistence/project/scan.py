@@ -1,73 +1,114 @@
-"""What the index keeps of each package, read on every core if there are many."""
+"""Reading from each package what the content index keeps of it, on every core if there are many."""
 
 from __future__ import annotations
 
+import enum
 import json
+import math
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Union
 
 from usd_cache_persistence.formats import usd_exports
 from usd_cache_persistence.formats.package import Package, read_package
-from usd_cache_persistence.formats.summary import PackageError
+from usd_cache_persistence.formats.summary import PackageError, Problem
 
-# Starting a worker costs about as much as reading a quarter of these.
+# How many files one worker process gets. Starting it costs about as much as reading a quarter of them.
 SHARE = 4000
+# How many files are read in this process between two reports of progress.
+BATCH = 500
 
-# A package's class, its main object, its references, its original hash, its stage actors, and why it cannot be read.
+# A row is a plain list, because a hundred thousand of them go to and from JSON. These are its columns.
 Row = list[Any]
+CLASS_NAME, OBJECT, REFERENCES, ORIGINAL_HASH, ACTORS, CAUSE, PROBLEM = range(7)
 
 
-def _describe(package: Package) -> Row:
-    assets = package.assets(tags=False)
-    # A map's own Blueprint may be listed before it.
-    main = next((asset for asset in assets if not asset.name.endswith("_C")), assets[0] if assets else None)
-    names = package.hard_references().union(package.soft_references())
-    references = sorted([name for name in names if name[:8] != "/Script/"])
-    kind, name = (main.class_path.rpartition(".")[2], main.name) if main else ("", "")
-    return [kind, name, references, usd_exports.original_hash(package), usd_exports.stage_actors(package), ""]
+class NoAccess(enum.Enum):
+    """What the system would not let us read."""
+
+    FILE = "not readable"
+    FOLDER = "not listed"
 
 
-def unreadable(problem: str) -> Row:
-    return ["", "", [], "", [], problem]
+# Why a package cannot be read. A row holds the member's name.
+Cause = Union[Problem, NoAccess]
+CAUSES: dict[str, Cause] = {**Problem.__members__, **NoAccess.__members__}
 
 
 def read_row(file: str) -> Row:
+    """Read one package. If that fails, the row says why."""
     try:
         return read_package(file, _describe)
     except PackageError as error:
-        return unreadable(error.problem.value)
+        return _unreadable(error.problem, error.problem.value)
     except OSError as error:
-        return unreadable(f"not readable ({error.strerror})")
+        return inaccessible(NoAccess.FILE, error)
 
 
-def _in_a_worker(files: Sequence[str]) -> list[Row]:
+def inaccessible(what: NoAccess, error: OSError) -> Row:
+    """Return the row of a file or a folder that could not be opened."""
+    return _unreadable(what, f"{what.value} ({error.strerror})")
+
+
+def _unreadable(cause: Cause, problem: str) -> Row:
+    return ["", "", [], "", [], cause.name, problem]
+
+
+def _describe(package: Package) -> Row:
+    class_name, object_name = _main_asset(package)
+    referred = package.hard_references().union(package.soft_references())
+    references = sorted([name for name in referred if not name.startswith("/Script/")])
+    try:
+        original_hash = usd_exports.original_hash(package)
+        actors = usd_exports.stage_actors(package)
+    except PackageError as error:
+        # The header is whole, so what the package is and what it refers to are still known.
+        return [class_name, object_name, references, "", [], error.problem.name, error.problem.value]
+    return [class_name, object_name, references, original_hash, actors, "", ""]
+
+
+def _main_asset(package: Package) -> tuple[str, str]:
+    """Return the class and the name of the asset that a package is for."""
+    assets = package.assets(tags=False)
+    if not assets:
+        return "", ""
+    # A map's own Blueprint class may be listed before it.
+    main = next((asset for asset in assets if not asset.name.endswith("_C")), assets[0])
+    return main.class_path.rpartition(".")[2], main.name
+
+
+def read_rows(files: Sequence[str], cores: int) -> Iterator[list[Row]]:
+    """Yield the rows of many files, in order and some at a time."""
+    if cores < 2 or len(files) < SHARE:
+        for batch in _chunks(files, BATCH):
+            yield list(map(read_row, batch))
+        return
+    # Imported here, because nearly every command reads only a few files and must start quickly.
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(cores) as pool:
+        yield from pool.map(_read_in_a_worker, _chunks(files, min(SHARE, math.ceil(len(files) / cores))))
+
+
+def _chunks(files: Sequence[str], size: int) -> list[Sequence[str]]:
+    return [files[start : start + size] for start in range(0, len(files), size)]
+
+
+def _read_in_a_worker(files: Sequence[str]) -> list[Row]:
     import subprocess
 
     # Not multiprocessing, which on Windows would run the caller's own script again.
-    home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    code = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as scan; scan.work()"
+    import_root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    code = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as scan; scan.worker_main()"
+    command = [sys.executable, "-I", "-c", code, import_root]
     try:
-        worker = subprocess.run(
-            [sys.executable, "-I", "-c", code, home], input=json.dumps(files).encode(), capture_output=True
-        )
+        worker = subprocess.run(command, input=json.dumps(files).encode(), capture_output=True)
         return json.loads(worker.stdout)
     except (OSError, ValueError):
         return list(map(read_row, files))
 
 
-def work() -> None:
+def worker_main() -> None:
+    """Read the files that standard input names, and write their rows to standard output."""
     sys.stdout.write(json.dumps(list(map(read_row, json.load(sys.stdin)))))
-
-
-def read_rows(files: Sequence[str], cores: int) -> Iterator[list[Row]]:
-    """In order, a share at a time."""
-    if cores < 2 or len(files) < SHARE:
-        yield from (list(map(read_row, files[start : start + 500])) for start in range(0, len(files), 500))
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    size = min(SHARE, -(-len(files) // cores))
-    with ThreadPoolExecutor(cores) as pool:
-        yield from pool.map(_in_a_worker, (files[start : start + size] for start in range(0, len(files), size)))

@@ -9,6 +9,7 @@ KIT = SHARED / "stages" / "car-kit"
 
 @pytest.mark.skipif(not KIT.is_dir(), reason="the USD Mini Car Kit is not at hand")
 @pytest.mark.parametrize("version", ["5.4", "5.8"])
+@pytest.mark.slow
 def test_the_main_job_on_real_stages_with_each_step_a_new_process(project, version):
     shutil.copytree(KIT, project.root / "kit", copy_function=shutil.copyfile)
 

@@ -41,6 +41,7 @@ def test_a_moved_instance_keeps_its_mesh_and_a_changed_one_does_not(studio):
 
 @both_caches
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_no_prune_takes_what_is_used_however_many_links_are_hidden(studio, seed):
     dice, removed = random.Random(seed), 0
     for _ in range(6):

@@ -92,6 +92,7 @@ def test_a_record_that_both_branches_changed_heals_from_both_sides_digests(studi
 
 
 @pytest.mark.parametrize("unreal_version", ["5.4"])
+@pytest.mark.slow
 def test_thirty_nights_stay_green_lose_nothing_and_stay_small(studio, tmp_path, days_pass):
     studio.policy("+Stages=USD/props*/*.usda", "+LatestStages=USD/set_v*.usda", "MaxAge=3d", "LedgerDirectory=Ledger")
     dice, repository, numbers = random.Random(7), Repository(studio), itertools.count(1)

@@ -20,6 +20,7 @@ def copy(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.slow
 def test_a_real_project_reads_as_an_independent_reader_read_it(name, tmp_path):
     root, expected = copy(name, tmp_path), EXPECTED[name]
     before = tree(root)

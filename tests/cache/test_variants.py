@@ -77,6 +77,7 @@ def test_too_many_selections_and_a_stage_that_is_open_are_refused(studio):
 
 @directory
 @pytest.mark.skipif(not KIT.is_dir(), reason="the USD Mini Car Kit is not at hand")
+@pytest.mark.slow
 def test_the_car_kits_variants_cache_all_that_its_seven_cars_need(studio):
     shutil.copytree(KIT, studio.root / "kit", copy_function=shutil.copyfile)
     stage = "kit/assets/vehicles/vehicleVariants.usda"

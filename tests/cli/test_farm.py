@@ -54,6 +54,7 @@ def job(project, tmp_path, monkeypatch):
 
 @needs_openjd
 @pytest.mark.parametrize("again", [True, False], ids=["run again", "given up"])
+@pytest.mark.slow
 def test_a_sharded_job_with_a_killed_task_ends_as_a_serial_warm_does(project, job, again):
     assert subprocess.run([sys.executable, "-m", "openjd", "check", job.template], capture_output=True).returncode == 0
     cache = (project.root / "Content/UsdAssetCache.uasset").read_bytes()

@@ -48,7 +48,14 @@ def editor_line(engine, game, *words):
     return subprocess.run([binary, game.root / "Game.uproject", *words], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize(("version", "flags"), [("5.4", []), ("5.6", ["--full-editor"]), ("5.8", [])])
+@pytest.mark.parametrize(
+    ("version", "flags"),
+    [
+        pytest.param("5.4", [], marks=pytest.mark.slow),
+        pytest.param("5.6", ["--full-editor"], marks=pytest.mark.slow),
+        ("5.8", []),
+    ],
+)
 def test_the_nightly_job_in_a_project_with_an_awkward_path(tmp_path, version, flags):
     project = Files(tmp_path / "it's a.py & $more ü")
     project.write("My Game.uproject", json.dumps({"EngineAssociation": version}).encode("utf-8-sig"))
@@ -73,6 +80,7 @@ def test_the_result_decides_the_exit_code_and_not_the_editor(game):
     assert run_ucp("cache", "list", "--cache", "/Game/None", cwd=game.root).returncode == 2
 
 
+@pytest.mark.slow
 def test_the_commandlet_takes_plain_arguments_and_fails_when_the_command_fails(game, engine):
     def commandlet(arguments):
         return editor_line(engine, game, "-run=pythonscript", f"-script=ucp_commandlet.py {arguments}")
@@ -105,7 +113,7 @@ HANG = "import os, time; open('../../../../pid', 'w').write(str(os.getpid())); p
     [
         ("import os; print('LogCore: Error: boom', 'x\\n' * 99); os.abort()", "crashed.*LogCore: Error: boom"),
         ("import os; os._exit(0)", "left no result"),
-        (HANG, "no result within 6 seconds.*LogInit: stuck"),
+        pytest.param(HANG, "no result within 6 seconds.*LogInit: stuck", marks=pytest.mark.slow),
     ],
 )
 def test_an_editor_that_gives_no_result_is_never_a_success(game, start_up, message):
@@ -229,6 +237,7 @@ def test_world_play_runs_in_the_full_editor(game):
     assert run_json("world", "diff", "docks", "ü", cwd=game.root)["changes"] == []
 
 
+@pytest.mark.slow
 def test_selftest_goes_through_both_doors_and_leaves_nothing(game):
     result = run_json("selftest", cwd=game.root)
     outcomes = {row["name"]: row["outcome"] for row in result["checks"]}
@@ -255,6 +264,7 @@ def test_doctor_gives_each_problem_its_remedy(game, monkeypatch, tmp_path):
 
 
 @needs_openjd
+@pytest.mark.slow
 def test_the_farm_template_is_valid_and_runs_one_task_for_each_cache(game, engine, tmp_path):
     game.policy(
         "+Stages=USD/a.usda",

@@ -7,7 +7,7 @@ import pytest
 
 import fake_unreal
 from fake_unreal.standin import create_engine
-from studio import REPOSITORY, Studio, run_json
+from studio import REPOSITORY, Studio
 from usd_cache_persistence.cli import main as cli
 
 LEVEL = "/Game/Maps/Set"
@@ -22,7 +22,7 @@ def version():
 def cache(project, tmp_path, monkeypatch, version):
     """Runs a cache command, and returns its result with whether an editor was started."""
     monkeypatch.setenv("UCP_ENGINE", str(create_engine(tmp_path / "UE", version)))
-    run_json("install", cwd=project.root)
+    assert cli.execute(["install", "--project", str(project.root)]).exit_code == 0
     project.policy(f"+Stages={project.stage('a')}")
     started = project.root / "started"
     project.write("Content/Python/init_unreal.py", f"open({str(started)!r}, 'w').close()")
@@ -37,7 +37,7 @@ def cache(project, tmp_path, monkeypatch, version):
     return run
 
 
-@pytest.mark.parametrize("version", ["5.4", "5.8"])
+@pytest.mark.parametrize("version", [pytest.param("5.4", marks=pytest.mark.slow), "5.8"])
 def test_a_night_with_nothing_to_do_starts_no_editor_and_still_records_use_and_expires_the_trash(
     project, cache, days_pass
 ):
@@ -61,6 +61,7 @@ def test_a_night_with_nothing_to_do_starts_no_editor_and_still_records_use_and_e
     assert cache("warm", "USD/a.usda", "--force")[1]
 
 
+@pytest.mark.slow
 def test_whatever_is_behind_the_last_answer_changing_starts_the_editor_once(project, cache, tmp_path, monkeypatch):
     cache("warm")
     changes = (
@@ -79,6 +80,7 @@ def test_whatever_is_behind_the_last_answer_changing_starts_the_editor_once(proj
         assert [cache(*first)[1], cache("warm")[1]] == [True, False], number
 
 
+@pytest.mark.slow
 def test_a_map_is_read_again_only_when_its_files_change(project, cache):
     def save_map(*stages):
         studio = Studio(fake_unreal.install("5.8", project.root, sandbox=False))
@@ -98,6 +100,7 @@ def test_a_map_is_read_again_only_when_its_files_change(project, cache):
 
 
 @pytest.mark.parametrize("version", ["5.4"])
+@pytest.mark.slow
 def test_pins_out_of_order_start_the_editor(project, cache):
     cache("warm")
     cache("warm", project.stage("b"))
@@ -105,6 +108,7 @@ def test_pins_out_of_order_start_the_editor(project, cache):
     assert [cache("warm")[1], cache("warm")[1]] == [True, False]
 
 
+@pytest.mark.slow
 def test_a_shared_record_that_must_be_checked_out_starts_the_editor(project, cache, days_pass):
     project.policy("+Stages=USD/a.usda", "LedgerDirectory=Ledger")
     cache("warm")

@@ -79,6 +79,7 @@ def opened(harbour):
     return harbour
 
 
+@pytest.mark.slow
 def test_a_day_with_the_stand_in_editor_open(project, tmp_path):
     harbour = Harbour(fake_unreal.install("5.8", project.root, sandbox=False))
     (project.root / "Project.uproject").unlink()

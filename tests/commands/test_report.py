@@ -37,6 +37,7 @@ def report(studio):
 
 @latest
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such file name")
+@pytest.mark.slow
 def test_the_report_shows_space_plan_entries_and_history_and_names_stay_text(harbour, page):
     harbour.warm("b", "c", look="wood", size=50_000)
     harbour.cache.warm(harbour.stage("odd", file=HOSTILE, size=40_000))
@@ -78,6 +79,7 @@ def test_an_empty_project_has_a_report_too(harbour, page):
     assert "does not exist yet" in page.inner_text("#notes")
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_rows_put_only_those_in_view_on_the_page(page, tmp_path):
     words = ["StaticMesh", "current", "within the limits", *(f"USD/s{number}.usd" for number in range(2000))]
     rows = [
@@ -101,6 +103,7 @@ def test_a_hundred_thousand_rows_put_only_those_in_view_on_the_page(page, tmp_pa
 
 
 @pytest.mark.parametrize("name", ["budgeted-5.3", "partitioned-5.5", "leftovers-5.6", "dangling-5.7"])
+@pytest.mark.slow
 def test_a_real_projects_report_opens_with_no_engine(name, page, tmp_path):
     source = SHARED / "packages/projects" / name
     if not source.is_dir():

@@ -77,6 +77,7 @@ def act(harbour, verb, level, number):
 
 @settings(max_examples=60)
 @given(history=st.lists(STEPS, max_size=20))
+@pytest.mark.slow
 def test_any_history_resumes_as_the_same_world(unreal_version, history):
     folder = tempfile.mkdtemp()
     harbour = Harbour(fake_unreal.install(unreal_version, folder, sandbox=False))
@@ -319,6 +320,7 @@ def test_autosave_spares_named_snapshots_and_the_one_being_resumed(harbour):
     assert {"named", "docks"} < {snapshot.name for snapshot in harbour.world.list()}
 
 
+@pytest.mark.slow
 def test_world_play_from_the_terminal(unreal_version, tmp_path):
     run_json("demo", tmp_path / "demo", cwd=tmp_path)
 

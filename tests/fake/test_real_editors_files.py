@@ -24,6 +24,7 @@ def files_in(plan):
 
 
 @pytest.mark.parametrize("name", ["partitioned-5.5", "leftovers-5.6", "dangling-5.7"])
+@pytest.mark.slow
 def test_a_prune_deletes_exactly_what_the_plan_listed_and_undo_brings_it_back(name, copy_of_shared, tmp_path):
     root = copy_of_shared(f"projects/{name}")
     project_file = root / "Sample.uproject"

@@ -212,6 +212,7 @@ def fuzz(seeds, file, rounds):
 
 
 @both_caches
+@pytest.mark.slow
 def test_mutated_packages_give_only_our_own_error(studio, tmp_path):
     studio.warm("a", "b")
     studio.editor.create_map("/Game/Map", [studio.stage_actor("A", "USD/a.usda", CACHE)])
@@ -220,6 +221,7 @@ def test_mutated_packages_give_only_our_own_error(studio, tmp_path):
 
 
 @needs_real
+@pytest.mark.slow
 def test_mutated_real_packages_give_only_our_own_error(tmp_path):
     files = [f for f in sorted(REAL.rglob("*.u[am]*")) if f.stat().st_size < 40_000 or "AssetCache" in f.name]
     fuzz([file.read_bytes()[:60_000] for file in files], tmp_path / "x", 1000)

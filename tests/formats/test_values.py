@@ -115,6 +115,7 @@ def test_bytes_json_and_a_retarget_there_and_back_each_round_trip(seed):
         assert write_document(Rewriting(read_document(there), MAP, 0).document) == data
 
 
+@pytest.mark.slow
 def test_mutated_bytes_give_no_traceback_and_what_parses_is_written_back():
     dice, parsed = random.Random(1), 0
     for number_ in range(1500):

@@ -9,7 +9,7 @@ from posixpath import normpath
 
 import pytest
 
-from studio import SHARED, Studio, run_json
+from studio import SHARED, Studio
 
 CASES_FILE = SHARED / "stages/dependency-cases.json"
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
@@ -260,19 +260,19 @@ def write(studio, contents, restart=True):
 
 @pytest.mark.parametrize("unreal_version", ["5.8"])
 @pytest.mark.parametrize("name", CASES)
-def test_a_stage_lists_what_it_misses_settles_and_notices_each_change(unreal_editor, name):
+def test_a_stage_lists_what_it_misses_settles_and_notices_each_change(unreal_editor, monkeypatch, name):
     if "colon" in name and sys.platform == "win32":
         pytest.skip("a file name on Windows cannot hold a colon")
     case, studio = CASES[name], Studio(unreal_editor)
-    stage, env = (
-        case.get("stage", "USD/s.usda"),
-        {k: v.replace("%ROOT%", str(studio.root)) for k, v in case.get("env", {}).items()},
-    )
+    stage = case.get("stage", "USD/s.usda")
+    if "env" in case:
+        for variable, value in case["env"].items():
+            monkeypatch.setenv(variable, value.replace("%ROOT%", str(studio.root)))
+        # The engine reads USD's search path when it starts.
+        unreal_editor.restart()
 
     def warm():
-        # USD reads its search path when it starts.
-        result = run_json("--headless", "5.8", "cache", "warm", stage, cwd=studio.root, env=env) if env else None
-        return (result or studio.cache.warm(stage).to_json())["stages"][0]
+        return studio.cache.warm(stage).to_json()["stages"][0]
 
     write(studio, case["files"])
     first = warm()

@@ -202,6 +202,7 @@ def test_forget_leaves_a_snapshot_that_was_saved_again_since_the_plan(snapshots,
 
 
 @latest
+@pytest.mark.slow
 def test_fuzzed_payloads_and_containers_give_only_our_own_errors(harbour):
     seeds, dice = [harbour.world.store.load(harbour.saved().name)[1], by_hand()], random.Random(7)
     original, unreadable = read_payload(seeds[0]), 0

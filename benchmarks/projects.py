@@ -11,7 +11,9 @@ import fake_unreal
 from fake_unreal.core import package_file, tags, wire
 from fake_unreal.core.layout import Layout, string
 from fake_unreal.values import SoftObjectPath, Vector
-from usd_cache_persistence.cache.ledger import Ledger, Record
+from usd_cache_persistence.cache.ledger.entry import LedgerEntry
+from usd_cache_persistence.cache.ledger.record import Record
+from usd_cache_persistence.cache.ledger.store import Ledger
 from usd_cache_persistence.cache.workspace import folder_name
 
 CACHE = "/Game/UsdAssetCache"
@@ -80,12 +82,11 @@ def large_cache(root: Path, version: str, entries: int, superseded: int) -> fake
             asset = f"SM_set{stage}_{number}"
             hash = hashlib.sha1(asset.encode()).hexdigest().upper()
             paths[hash] = f"{CACHE}.UsdAssetCache:{asset}" if budgeted else f"/Game/UsdAssets/{asset}.{asset}"
-            details = {"path": paths[hash], "class": "StaticMesh", "prims": [f"/Set/{asset}"], "bytes": 1000}
+            entry = LedgerEntry(paths[hash], "StaticMesh", [f"/Set/{asset}"], bytes=1000)
             if not budgeted:
-                details["bytes"], details["digest"] = _package(
-                    root, version, f"/Game/UsdAssets/{asset}", mesh, hash=hash
-                )
-            (record.earlier if number < superseded else record.entries)[hash] = details
+                size, digest = _package(root, version, f"/Game/UsdAssets/{asset}", mesh, hash=hash)
+                entry = entry._replace(bytes=size, digest=digest)
+            (record.earlier if number < superseded else record.entries)[hash] = entry
         ledger.write(record)
     if budgeted:
         rows = [[hash, path.split(":")[1], mesh, 1000, {}, []] for hash, path in paths.items()]
@@ -130,10 +131,11 @@ def large_project(root: Path, packages: int, entries: int) -> None:
     ledger, blank = Ledger(root / "Saved/USDCachePersistence/ledger" / folder_name(CACHE)), "0" * 40
     template = _full_package(0, [f"/Game/Art/0/A{n}.A{n}" for n in range(3)], blank)
     for record in ledger.records:
-        for hash, details in {**record.earlier, **record.entries}.items():
+        for hash, entry in record.all_entries.items():
             data = template.replace(blank.encode(), hash.encode())
-            (root / "Content" / f"{details['path'][len('/Game/') :].partition('.')[0]}.uasset").write_bytes(data)
-            details.update(bytes=len(data), digest=hashlib.sha256(data).hexdigest())
+            (root / "Content" / f"{entry.path[len('/Game/') :].partition('.')[0]}.uasset").write_bytes(data)
+            entries = record.entries if hash in record.entries else record.earlier
+            entries[hash] = entry._replace(bytes=len(data), digest=hashlib.sha256(data).hexdigest())
         ledger.write(record)
     folders = (packages - entries) // PER_FOLDER
     for folder in range(folders):

@@ -136,8 +136,8 @@ def _cache(root: Path, version: str, label: str, size: int) -> Iterator[Row]:
     # As on a machine that made these files, whose digests are in its index.
     with cache.looking() as survey:
         entries = list(survey.paths.items())
-        survey.workspace.packages.look(survey.files.values())
-        survey.workspace.save_indexes()
+        survey.workspace.package_digests.look(survey.files.values())
+        survey.workspace.save_digests()
     del survey
     baseline = best(collector.paused()(lambda: (read_ledger(root), sorted(entries))))
     plan = functools.partial(cache.plan_prune, max_size=cache.status().bytes * 8 // 10)

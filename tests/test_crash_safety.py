@@ -18,11 +18,15 @@ for words in json.loads(sys.argv[1]):
     outcome = cli.execute(words)
     assert not outcome.exit_code, outcome
 """
-CASES = [(command, version) for command in ("prune", "undo", "warm", "rebuild") for version in ("5.4", "5.8")]
+CASES = [
+    *itertools.product(("Prune", "Undo", "Warm", "Rebuild", "UndoRebuild"), ("5.4", "5.8")),
+    ("Budget", "5.4"),
+    *((command, "5.8") for command in ("Repaint", "SwitchTexture", "Merge", "Upgrade", "Pin", "Save", "Forget")),
+]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the harness forks")
-@pytest.mark.parametrize(("command", "version"), [*CASES, ("pin", "5.8"), ("save", "5.8"), ("forget", "5.8")])
+@pytest.mark.parametrize(("command", "version"), CASES)
 def test_a_command_stopped_at_any_step_loses_nothing(tmp_path, command, version):
     words = [sys.executable, REPOSITORY / "tests/support/faults.py", command, version, tmp_path]
     process = subprocess.run(words, capture_output=True, text=True)

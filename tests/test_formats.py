@@ -9,7 +9,8 @@ import usd_cache_persistence as ucp
 from harbour import MAP
 from studio import REPOSITORY, latest, outcomes, reasons
 from usd_cache_persistence.base import storage
-from usd_cache_persistence.cache import ledger, trash
+from usd_cache_persistence.cache.changes import journal
+from usd_cache_persistence.cache.ledger import store
 from usd_cache_persistence.world import snapshot_file
 
 SAMPLES = REPOSITORY / "tests/samples"
@@ -19,7 +20,7 @@ def folders(*kinds):
     return [f"format-{number}" for number in range(1, max(kind.FORMAT.version for kind in kinds) + 1)]
 
 
-@pytest.mark.parametrize("folder", folders(ledger, trash))
+@pytest.mark.parametrize("folder", folders(store))
 @pytest.mark.parametrize(("unreal_version", "kind"), [("5.4", "budgeted"), ("5.8", "directory")])
 def test_a_stored_policy_ledger_and_trash_still_work(studio, folder, kind):
     shutil.copytree(SAMPLES / folder / kind, studio.root, dirs_exist_ok=True)
@@ -30,6 +31,16 @@ def test_a_stored_policy_ledger_and_trash_still_work(studio, folder, kind):
     assert ("from the headless engine of release 0.1" in said, "damaged" in said) == (True, False)
     assert len(studio.cache.undo().to_json()["restored"]) == 1
     assert reasons(studio.cache.plan_prune()) == ["superseded"]
+
+
+@latest
+@pytest.mark.parametrize("folder", folders(journal)[1:])
+def test_stored_transactions_are_undone_one_after_the_other(studio, folder):
+    shutil.copytree(SAMPLES / folder, studio.root, dirs_exist_ok=True)
+    studio.editor.restart()
+    assert [entry.reason for entry in studio.cache.undo().undone.restored] == ["superseded"]
+    assert [entry.path for entry in studio.cache.undo().undone.restored] == ["Config/DefaultUSDCore.ini"]
+    assert studio.cache.path == "/Game/UsdAssetCache"
 
 
 @pytest.mark.parametrize(("unreal_version", "kind"), [("5.4", "budgeted"), ("5.8", "directory")])

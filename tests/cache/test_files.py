@@ -8,7 +8,7 @@ import pytest
 import usd_cache_persistence as ucp
 from studio import CACHE, both_caches, budgeted, directory, latest, looks, reasons, run_json, run_ucp, tree
 from usd_cache_persistence.base import collector
-from usd_cache_persistence.cache.ledger import Ledger
+from usd_cache_persistence.cache.ledger.store import Ledger
 
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 SETTING = "[/Script/USDClasses.UsdProjectSettings]\nDefaultAssetCache={0}.Cache\n"
@@ -328,17 +328,16 @@ def test_a_file_is_kept_for_another_cache_that_only_the_editor_can_read(studio):
 def test_while_a_package_is_an_lfs_pointer_no_file_is_deleted(studio):
     studio.superseded()
     pointer = studio.write("Content/Maps/Big.umap", LFS)
-    studio.write("Content/Broken.uasset", "?")
+    broken = studio.write("Content/Broken.uasset", "?")
     said = str(studio.files.plan_prune())
     assert "1 package cannot be read (/Game/Maps/Big): a Git LFS pointer: run `git lfs pull`" in said
-    assert (
-        "(/Game/Broken): damaged, or not a package. What it refers to is not seen, so a plan from files may be" in said
-    )
+    assert "(/Game/Broken): damaged, or not a package. What it refers to is not seen, so no asset's file" in said
     before = tree(studio.root)
     with pytest.raises(ucp.RefusedError, match=r"/Game/Maps/Big.*git lfs pull"):
         studio.cache.plan_prune().apply()
     assert tree(studio.root) == before
     pointer.unlink()
+    broken.unlink()
     assert reasons(studio.cache.plan_prune().apply()) == ["superseded"]
 
 

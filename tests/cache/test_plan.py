@@ -4,8 +4,10 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from usd_cache_persistence.cache.kinds import Kind, Role, StageFacts
-from usd_cache_persistence.cache.plan import Facts, Limits, Plan, Rule, Users, Verdict
+from usd_cache_persistence.cache.prune.plan import Plan
+from usd_cache_persistence.cache.prune.rules import Facts, Limits, Role, Rule, StageFacts, Verdict
+from usd_cache_persistence.cache.survey.keepers import Users
+from usd_cache_persistence.cache.survey.kinds import Kind
 
 NOW = datetime(2026, 6, 30, 12, tzinfo=timezone.utc)
 MONTH = timedelta(days=30)
@@ -26,7 +28,7 @@ def plan(entries, *stages, size=None, age=None, also=(), only=None, needs=(), ou
         stages,
         users=lambda hash: Users(
             [pair[0] for pair in needs if pair[1] == hash],
-            Verdict(Rule.REFERENCED, "referenced by /Game/Mine") if hash in outside else None,
+            "/Game/Mine" if hash in outside else "",
         ),
         origin=dict(origins).get,
         modified=lambda hash: (NOW - timedelta(ages[hash])).timestamp() if hash in ages else None,

@@ -7,7 +7,7 @@ import pytest
 from fake_unreal.standin import create_engine
 from farming import Job, needs_openjd
 from studio import run_json, run_ucp
-from usd_cache_persistence.cache.sharing_out import Work, share_out
+from usd_cache_persistence.cache.farm.partition import Work, partition
 
 # The editor of the second shard dies once, after it has saved some of its assets.
 DIES = """
@@ -25,11 +25,11 @@ Packages.write = dying
 
 
 def test_stages_that_share_stay_together_unless_warming_that_first_is_quicker():
-    assert share_out([Work(1, {f"pair{n // 2}"}) for n in range(4)], 2) == ([], [[2, 3], [0, 1]])
-    first, shares = share_out([Work(1, {"library", f"own{n}"}) for n in range(9)], 4)
+    assert partition([Work(1, {f"pair{n // 2}"}) for n in range(4)], 2) == ([], [[2, 3], [0, 1]])
+    first, shares = partition([Work(1, {"library", f"own{n}"}) for n in range(9)], 4)
     assert (len(first), [len(share) for share in shares]) == (1, [2] * 4)
-    assert share_out([Work(seconds, ()) for seconds in (5, 1, 1, 3)], 2) == ([], [[0], [1, 2, 3]])
-    assert share_out([], 2) == ([], [[], []])
+    assert partition([Work(seconds, ()) for seconds in (5, 1, 1, 3)], 2) == ([], [[0], [1, 2, 3]])
+    assert partition([], 2) == ([], [[], []])
 
 
 @pytest.fixture

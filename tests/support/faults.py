@@ -1,6 +1,6 @@
 """Stops a command at each of its steps in turn, and checks what the next command finds.
 
-Run as `faults.py COMMAND VERSION FOLDER`. It prints how many fault points there were of each kind.
+Run as `faults.py SCENARIO VERSION FOLDER`. It prints how many fault points there were of each kind.
 It is a process of its own because it forks, which is unsafe beside the threads of a test runner.
 """
 
@@ -9,6 +9,7 @@ import errno
 import itertools
 import json
 import os
+import re
 import shutil
 import sys
 import traceback
@@ -19,10 +20,13 @@ os.environ["PXR_WORK_THREAD_LIMIT"] = "1"
 import fake_unreal
 import usd_cache_persistence as ucp
 from harbour import MAP, Harbour
-from studio import Studio
+from sharding import run_farm_verb, warm_twin_shards
+from studio import CACHE, Studio
 from usd_cache_persistence.base import storage
 
 KILLED, UNTOUCHED, SURVIVED = 77, 78, 79
+# These hold the times of files, and only ever save reading a file again.
+SHORTCUTS = ("sources.json", "packages.json")
 WRITING = os.O_WRONLY | os.O_RDWR
 # The steps that each fault strikes, and its error. A full disk stays full, and a held file stays held.
 FAULTS = {
@@ -135,6 +139,123 @@ class Rebuild(Scenario):
         assert (found := self.start().cache.check()).ok, found
 
 
+class Repaint(Scenario):
+    """The rebuild that a warm does by itself."""
+
+    def prepare(self, studio):
+        studio.warm("a", "b", look="wood")
+        self.old = studio.paint_of("a", "wood")
+        studio.repaint("wood")
+
+    def act(self, studio):
+        return studio.cache.warm("USD/a.usda", "USD/b.usda")
+
+    def verify(self):
+        assert not len(self.start().cache.list(kind="edited"))
+        assert (warmed := self.act(self.start())).ok, warmed
+        studio = self.start()
+        assert studio.paint_of("b", "wood") != self.old
+        studio.cache.prune(apply=True)
+        assert (found := studio.cache.check()).ok, found
+        kinds = {kind: share.entries for kind, share in studio.cache.status().shares.items() if share.entries}
+        assert kinds == {"current": 4}, kinds
+
+
+class UndoRebuild(Rebuild):
+    def prepare(self, studio):
+        super().prepare(studio)
+        assert super().act(studio).ok
+
+    def act(self, studio):
+        studio.cache.undo()
+
+    def verify(self):
+        with contextlib.suppress(ucp.UcpError):
+            self.act(self.start())
+        studio = self.start()
+        assert studio.paint_of("a") == self.old
+        if self.precious:
+            assert studio.file_of(studio.entry("a")).read_bytes() == self.precious
+            assert [entry.class_name for entry in studio.cache.list(kind="edited")] == ["StaticMesh"]
+
+
+class Budget(Scenario):
+    def prepare(self, studio):
+        studio.warm("a")
+        self.everything = studio.hashes()
+
+    def act(self, studio):
+        studio.cache.budget(persistent=0)
+
+    def verify(self):
+        with contextlib.suppress(ucp.UcpError):
+            self.start().cache.undo()
+        assert self.start().hashes() == self.everything
+
+
+class SwitchTexture(Scenario):
+    """A warm that overwrites a saved, hand-edited texture, to switch it to virtual streaming."""
+
+    def prepare(self, studio):
+        studio.write("USD/tex/tile.1001.png", "one tile")
+        studio.warm("a", texture="./tex/tile.1001.png")
+        texture = studio.entry("a", "Texture2D")
+        studio.editor.edit_asset(texture.path)
+        self.file = studio.file_of(texture)
+        self.before = self.file.read_bytes()
+        studio.stage("b", texture="./tex/tile.<UDIM>.png")
+
+    def act(self, studio):
+        studio.cache.warm("USD/b.usda")
+
+    def verify(self):
+        with contextlib.suppress(ucp.UcpError):
+            self.start().cache.undo()
+        assert self.file.read_bytes() == self.before
+
+
+class Merge(Scenario):
+    def prepare(self, studio):
+        # The two shards generate the same texture, and an artist saves a material into the second.
+        studio.warm("old")
+        folder = warm_twin_shards(studio)
+        studio.editor.create_asset(f"{folder}/MI_Mine", "MaterialInstanceConstant")
+        self.precious = {file: file.read_bytes() for file in studio.editor.content.rglob("MI_Mine.uasset")}
+        self.everything = {file.read_bytes() for file in studio.editor.content.rglob("[SMT]*_*.uasset")}
+
+    def act(self, studio):
+        run_farm_verb("merge")
+
+    def verify(self):
+        assert self.everything <= {file.read_bytes() for file in self.root.rglob("*.uasset")}
+        self.act(self.start())
+        studio = self.start()
+        assert all(file.read_bytes() == content for file, content in self.precious.items())
+        assert studio.cache.warm("USD/twin*.usda").ok
+        assert (found := studio.cache.check()).ok, found
+        assert not list(self.root.glob("Content/**/ShardCache.uasset"))
+
+
+class Upgrade(Scenario):
+    def prepare(self, studio):
+        studio.editor.restart(version="5.4")
+        studio.warm("a")
+        self.policy = studio.policy("+Stages=USD/a.usda", f"+PinnedAssets={studio.entry('a').path}")
+        self.before = self.policy.read_bytes()
+
+    def act(self, studio):
+        return ucp.open_cache(CACHE).upgrade(apply=True)
+
+    def verify(self):
+        with restored_afterwards(self.root):
+            with contextlib.suppress(ucp.UcpError):
+                self.start().cache.undo()
+            assert (self.policy.read_bytes(), self.start().cache.path) == (self.before, CACHE)
+        assert self.act(self.start()).ok
+        assert self.start().cache.path != CACHE
+        assert len(self.start().cache.list(pinned=True)) == 1
+
+
 class Pin(Scenario):
     def prepare(self, studio):
         self.before = studio.policy("; ours", f"+PinnedStages={studio.stage('a')}").read_text()
@@ -188,6 +309,16 @@ def restored_afterwards(root):
         copy.rename(root)
 
 
+def state_of(root):
+    """All that the next command could go by, without what differs from run to run."""
+    state = set()
+    for file in filter(Path.is_file, root.rglob("*")):
+        if "Logs" not in file.parts and file.suffix not in (".lock", ".index") and file.name not in SHORTCUTS:
+            name = file.parent if file.suffix == ".tmp" else file
+            state.add((name, re.sub(rb'"(created|seconds)": [^,\n]*', b"", file.read_bytes())))
+    return frozenset(state)
+
+
 def strike(scenario, fault, point):
     """In a forked child. Returns its exit code."""
     steps, code = FAULTS[fault]
@@ -220,10 +351,8 @@ def main(command, version, folder):
     os.fsync = lambda descriptor: None
     root = Path(folder, "Project")
     root.mkdir()
-    scenario = {kind.__name__.lower(): kind for kind in (Prune, Undo, Warm, Rebuild, Pin, Save, Forget)}[command](
-        version, root
-    )
-    points = {}
+    scenario = globals()[command](version, root)
+    points, verified = {}, set()
     for fault in FAULTS:
         for point in itertools.count():
             with restored_afterwards(root):
@@ -236,7 +365,10 @@ def main(command, version, folder):
                 code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
                 print(f"{fault} at step {point}", file=sys.stderr)
                 assert code in (KILLED, UNTOUCHED, SURVIVED)
-                scenario.verify()
+                # Most steps only read, so most points leave what the one before left.
+                if (state := state_of(root)) not in verified:
+                    verified.add(state)
+                    scenario.verify()
             if code == UNTOUCHED:
                 points[fault] = point
                 break

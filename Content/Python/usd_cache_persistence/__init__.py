@@ -1,25 +1,26 @@
-"""See, warm and prune Unreal's USD asset cache; save, read and resume streamed world state."""
+"""See, warm and prune Unreal's USD asset cache; save, read and resume streamed world state.
 
-__version__ = "0.2.0"
-_HOMES = {
-    "api": "Budgets Cache Snapshots World doctor init open_cache open_snapshots open_world report",
-    "errors": "CancelledError DamagedError EngineError NewerFormatError RefusedError UcpError UnsupportedError "
-    "UsageError",
-}
+Start with `open_cache()` or `open_world()`. All that is stable is listed in `usd_cache_persistence.api`.
+"""
 
-# The editor imports this package at every start, so each name is imported on first use.
+__version__ = "0.3.0"
+
+# The editor imports this package at every start, so the API is imported only when it is first used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from usd_cache_persistence.api import *  # noqa: F403
-    from usd_cache_persistence.errors import *  # noqa: F403
 else:
-    __all__ = sorted(" ".join(_HOMES.values()).split())
 
     def __getattr__(name: str) -> object:
-        for home, names in _HOMES.items():
-            if name in names.split():
-                return getattr(__import__(f"{__name__}.{home}", fromlist=[name]), name)
+        import importlib.util
+
+        # `from usd_cache_persistence import cache` asks here first, and must not bring in the whole API.
+        is_a_module = importlib.util.find_spec(f"{__name__}.{name}") is not None
+        if not is_a_module and (name == "__all__" or not name.startswith("_")):
+            api = importlib.import_module(f"{__name__}.api")
+            if name == "__all__" or name in api.__all__:
+                return getattr(api, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return __all__
+        return __getattr__("__all__")

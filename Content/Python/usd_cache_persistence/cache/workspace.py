@@ -1,26 +1,28 @@
-"""One cache with its policy, ledger and local files, for the length of one command."""
+"""One cache with its policy, its ledger and its local files, for the length of one command."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Callable
 
 from usd_cache_persistence.base import clock, storage
-from usd_cache_persistence.cache.files import FilesSource
-from usd_cache_persistence.cache.ledger import Ledger, Record
-from usd_cache_persistence.cache.local import Notes, Usage
-from usd_cache_persistence.cache.source import Options, Source
-from usd_cache_persistence.cache.trash import Trash
-from usd_cache_persistence.cache.writer import AnyWriter
+from usd_cache_persistence.cache.ledger.receipts import ReceiptLog
+from usd_cache_persistence.cache.ledger.record import Record
+from usd_cache_persistence.cache.ledger.store import Ledger
+from usd_cache_persistence.cache.ledger.usage import Usage
+from usd_cache_persistence.cache.source.notes import Notes
+from usd_cache_persistence.cache.source.reader import Options, Source
+from usd_cache_persistence.cache.source.writer import AnyWriter
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.names import short_name
 from usd_cache_persistence.project.content import Content
+from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.policy import CachePolicy, Policy
 from usd_cache_persistence.project.working_copy import WorkingCopy
 from usd_cache_persistence.stages.digests import Digests
@@ -28,140 +30,179 @@ from usd_cache_persistence.stages.patterns import StageFinder, has_wildcard, mat
 
 
 def folder_name(cache: str) -> str:
+    """Return the name of the folders that hold a cache's ledger, trash and local files."""
     return storage.file_name(short_name(cache).lower(), cache.lower())
 
 
+def local_ledger_folder(project: Project, cache: str) -> Path:
+    """Return where a cache's ledger is when the policy names no shared place."""
+    return project.store / "ledger" / folder_name(cache)
+
+
 def ledger_folder(policy: Policy, cache: str) -> Path:
-    project, shared = policy.project, policy.for_cache(cache).ledger_directory
-    return (project.root / shared if shared and not project.sandboxed else project.store / "ledger") / folder_name(
-        cache
-    )
+    """Return where a cache's ledger is. A headless run never uses the shared one."""
+    project = policy.project
+    shared = policy.for_cache(cache).ledger_directory
+    if shared and not project.sandboxed:
+        return project.root / shared / folder_name(cache)
+    return local_ledger_folder(project, cache)
 
 
+def local_folder(project: Project, cache: str) -> Path:
+    """Return where this machine keeps what it remembers about a cache."""
+    return project.store / "index" / folder_name(cache)
+
+
+def receipt_log_of(project: Project, cache: str) -> ReceiptLog:
+    return ReceiptLog(local_folder(project, cache) / "receipts.jsonl")
+
+
+def maps_like(content: Content, pattern: str) -> list[str]:
+    """Return the maps that fit a pattern. A pattern that matches no map comes back as it is."""
+    if not has_wildcard(pattern):
+        return [pattern]
+    folder = re.split(r"/[^/]*[*?]", pattern)[0]
+    fits = matcher(pattern)
+    maps = [saved.package for saved in content.under(folder) if saved.class_name == "World" and fits(saved.package)]
+    return sorted(maps) or [pattern]
+
+
+@dataclass(frozen=True, eq=False)
 class Workspace:
-    """`path` is as it was asked for. `open_writer` is called only once there is something to write."""
+    """All that a command needs to work on one cache. Each part is opened when it is first asked for."""
 
-    def __init__(
-        self,
-        path: str,
-        policy: Policy,
-        source: Source,
-        content: Content,
-        working_copy: WorkingCopy,
-        open_writer: Callable[[], AnyWriter],
-    ) -> None:
-        self.path, self.source, self.content = path, source, content
-        self.working_copy, self._open_writer = working_copy, open_writer
-        self.project = project = policy.project
-        self.policy_file = policy
-        self.policy, self.protected = map(self._with_maps, (policy.for_cache(path), policy.protecting(path)))
-        self.now = clock.now()
-        # Set if it stands in for a default cache that does not exist.
-        self.unasked = False
-        # Set for a farm's shard, which writes only to its own folder.
-        self.confined = False
-        # The project's files that this command changed, for a job to submit.
-        self.changed: dict[Path, None] = {}
-        self.ledger_is_shared = bool(self.policy.ledger_directory) and not project.sandboxed
-        self.local_ledger = project.store / "ledger" / folder_name(path)
-        self.trash = Trash(project.store / "trash" / folder_name(path))
-        self.finder = StageFinder(project)
-        self.sources = Digests(project.root, self._local("sources"))
-        self.packages = Digests(project.root, self._local("packages"))
+    # The cache's package, as it was asked for.
+    path: str
+    policy_file: Policy
+    source: Source
+    # The project's packages as they were when the command first looked.
+    content: Content
+    working_copy: WorkingCopy
+    # Called only once there is something to write. Without an editor it raises EditorNeededError.
+    open_writer: Callable[[], AnyWriter]
+    # This is the project's only cache, shown in place of a default that does not exist.
+    stands_in_for_default: bool = False
+    # Only for a farm's shard, which has a ledger of its own and writes to no file outside its own folder.
+    shard_ledger: Ledger | None = None
+    # The project's files that the command has changed, for a job to submit.
+    changed: dict[Path, None] = field(default_factory=dict)
+    now: datetime = field(default_factory=lambda: clock.now())
 
-    def maps_like(self, pattern: str) -> list[str]:
-        """A pattern that matches no map comes back as it is."""
-        if not has_wildcard(pattern):
-            return [pattern]
-        found, fits = self.content.under(re.split(r"/[^/]*[*?]", pattern)[0]), matcher(pattern)
-        return sorted(s.package for s in found if s.class_name == "World" and fits(s.package)) or [pattern]
+    @property
+    def project(self) -> Project:
+        return self.policy_file.project
 
-    def _with_maps(self, policy: CachePolicy) -> CachePolicy:
-        return replace(policy, maps=tuple(dict.fromkeys(name for each in policy.maps for name in self.maps_like(each))))
+    @property
+    def is_shard(self) -> bool:
+        return self.shard_ledger is not None
+
+    @cached_property
+    def policy(self) -> CachePolicy:
+        """The cache's own section of the policy file."""
+        return self._with_maps_expanded(self.policy_file.for_cache(self.path))
+
+    @cached_property
+    def protected(self) -> CachePolicy:
+        """The same with the maps and pins of every section, since a level may use any cache."""
+        return self._with_maps_expanded(self.policy_file.protecting(self.path))
+
+    def _with_maps_expanded(self, policy: CachePolicy) -> CachePolicy:
+        maps = (name for pattern in policy.maps for name in maps_like(self.content, pattern))
+        return replace(policy, maps=tuple(dict.fromkeys(maps)))
 
     @cached_property
     def writer(self) -> AnyWriter:
-        return self._open_writer()
+        return self.open_writer()
 
     @cached_property
-    def default_options(self) -> Options | None:
-        return self.source.default_options()
-
-    def default_record(self, stage: str) -> Record | None:
-        """The one that a warm by name writes. Where the default options are unknown, the likeliest."""
-        if self.default_options is not None:
-            return self.ledger.find(stage, self.default_options)
-        records = [record for record in self.ledger.by_stage.get(stage, ()) if not record.selection]
-        return max(records, key=lambda r: (r.engine == self.source.engine, not r.maps, r.used), default=None)
-
-    @property
-    def from_files(self) -> bool:
-        return isinstance(self.source, FilesSource)
-
-    def unsaved(self) -> list[str]:
-        """For whoever is about to write, and so must know."""
-        unsaved = self.source.unsaved()
-        if unsaved is None:
-            raise RefusedError(f"Only an editor knows what is unsaved, so {self.path} was not changed.")
-        return unsaved
-
-    def cache_is_unsaved(self) -> bool:
-        return self.path.lower() in map(str.lower, self.unsaved())
+    def finder(self) -> StageFinder:
+        return StageFinder(self.project)
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(ledger_folder(self.policy_file, self.path))
-
-    def claim_records(self, records: Iterable[tuple[str, Options]]) -> None:
-        if self.ledger_is_shared:
-            self.working_copy.claim([self.ledger.file_of(*record) for record in records])
-
-    def write_record(self, record: Record) -> None:
-        new = not self.ledger.file_of(record.stage, record.options).exists()
-        file = self.ledger.write(record)
-        if self.ledger_is_shared:
-            self.changed[file] = None
-            if new:
-                self.working_copy.add([file])
-
-    def delete_record(self, record: Record) -> None:
-        file = self.ledger.file_of(record.stage, record.options)
-        (self.working_copy if self.ledger_is_shared else WorkingCopy()).delete([file])
-        self.ledger.drop(record)
-        self.changed.update({file: None} if self.ledger_is_shared else {})
+        if self.shard_ledger is not None:
+            return self.shard_ledger
+        folder = ledger_folder(self.policy_file, self.path)
+        if self.policy.ledger_directory and not self.project.sandboxed:
+            return Ledger(folder, self.working_copy, self.changed)
+        return Ledger(folder)
 
     @cached_property
     def place(self) -> str:
-        """Stands for the project's absolute path, which a textured material's hash covers."""
+        """A short digest of the project's absolute path, which a textured material's hash covers."""
         return hashlib.sha256(os.fsencode(os.path.normcase(self.project.root))).hexdigest()[:12]
 
-    def _local(self, name: str) -> Path:
-        return self.project.store / "index" / folder_name(self.path) / f"{name}.json"
+    @cached_property
+    def default_options(self) -> Options | None:
+        """The options of a new stage actor, if they are known."""
+        return self.source.default_options()
+
+    def default_record(self, stage: str) -> Record | None:
+        """Return the record that warming a stage by name writes. If the default options are unknown, the likeliest."""
+        if self.default_options is not None:
+            return self.ledger.find(stage, self.default_options)
+
+        def likelihood(record: Record) -> tuple[bool, bool, str]:
+            return record.engine == self.source.engine, not record.maps, record.used
+
+        records = [record for record in self.ledger.by_stage.get(stage, ()) if not record.selection]
+        return max(records, key=likelihood, default=None)
+
+    def _local_file(self, name: str) -> Path:
+        return local_folder(self.project, self.path) / name
+
+    @cached_property
+    def source_digests(self) -> Digests:
+        """The digests of stages, layers, images and maps."""
+        return Digests(self.project.root, self._local_file("sources.json"))
+
+    @cached_property
+    def package_digests(self) -> Digests:
+        """The digests of the cache's assets."""
+        return Digests(self.project.root, self._local_file("packages.json"))
+
+    @cached_property
+    def receipt_log(self) -> ReceiptLog:
+        return receipt_log_of(self.project, self.path)
 
     @cached_property
     def usage(self) -> Usage:
         return Usage(self.project)
 
     @cached_property
-    def measured(self) -> Notes:
-        """Size and class by hash, from the last refresh log that we read."""
-        return Notes(self._local("sizes"))
+    def logged_sizes(self) -> Notes:
+        """The size and class of a budgeted cache's entries by hash, from the last refresh log that we read."""
+        return Notes(self._local_file("sizes.json"))
 
     @cached_property
     def warmed_maps(self) -> Notes:
-        """The digests of each map's files, as of its last complete warm here."""
-        return Notes(self._local("maps"))
+        """The digests of each map's files, as of its last complete warm on this machine."""
+        return Notes(self._local_file("maps.json"))
 
     def map_digests(self, package: str) -> list[str]:
-        return sorted(self.sources.of(self.project.name_of(file)) for file in self.source.map_files(package))
+        """Return the digests of the files that say which stages a map opens."""
+        files = self.source.map_files(package)
+        return sorted(self.source_digests.of(self.project.name_of(file)) for file in files)
 
-    def save_indexes(self, after_bytes: int = 0) -> None:
-        self.sources.save(after_bytes)
-        self.packages.save(after_bytes)
+    def save_digests(self, after_bytes: int = 0) -> None:
+        """Keep the digests for the next command, if at least so many bytes had to be read for them."""
+        self.source_digests.save(after_bytes)
+        self.package_digests.save(after_bytes)
+
+    def unsaved_packages(self) -> list[str]:
+        """Return the packages with unsaved changes, for code that is about to write and so has to know."""
+        unsaved = self.source.unsaved()
+        if unsaved is None:
+            raise RefusedError(f"Only an editor knows what is unsaved, so {self.path} was not changed.")
+        return unsaved
+
+    def cache_is_unsaved(self) -> bool:
+        return self.path.lower() in map(str.lower, self.unsaved_packages())
 
     def save_cache(self) -> None:
-        new = not self.source.file.exists()
+        """Save the cache's own package, which the caller has claimed."""
+        is_new = not self.source.file.exists()
         self.writer.save()
         self.changed[self.source.file] = None
-        if new:
+        if is_new:
             self.working_copy.add([self.source.file])

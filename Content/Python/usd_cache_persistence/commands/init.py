@@ -1,14 +1,14 @@
 """Write a first policy file from what the project's files show."""
 
-import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from usd_cache_persistence.base.wording import count, printable
-from usd_cache_persistence.cache.surroundings import Actor, actors_of, caches_of, is_here
+from usd_cache_persistence.cache.survey.project import Actor, actors_of, caches_of, is_on_this_machine
 from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Context, Verb
 from usd_cache_persistence.errors import RefusedError, UsageError
 from usd_cache_persistence.formats.names import parse_package
+from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.policy import default_cache
 from usd_cache_persistence.stages.patterns import StageFinder
@@ -25,39 +25,61 @@ EXAMPLES = """\
 WORLD = "[World]\n;AutosaveInterval=2m\n"
 
 
-def _can_be_named(package: str) -> bool:
-    with contextlib.suppress(UsageError):
-        return parse_package(package) == package and not {*"[];"}.intersection(package)
-    return False
-
-
-def _maps(project: Project, actors: list[Actor]) -> Iterator[str]:
-    finder = StageFinder(project)
-    for map in dict.fromkeys(actor.map for actor in actors):
-        layers = [actor.root_layer for actor in actors if actor.map == map]
-        absent = [layer for layer in layers if not any(is_here(project, name) for name in finder.expand(layer))]
-        if absent:
-            yield printable(f"; This map cannot be warmed here, since {absent[0]} is not on this machine.")
-        yield printable(f"{';' * bool(absent or not _can_be_named(map))}+Maps={map}")
-
-
 class Request(Verb[Message]):
     def run(self, context: Context) -> Message:
-        project, file = context.project, context.project.policy_file
-        content, default = context.content(), default_cache(project)
-        actors = [a for a in actors_of(content) if a.has_stage and (saved := content.get(a.map)) and saved.map]
+        project = context.project
+        file = project.policy_file
+        content = context.content()
+        actors = _actors_in_maps(content)
         caches = [saved.package for saved in caches_of(content)]
-        sections = [START]
-        for cache in (default, *(c for c in caches if c.lower() != default.lower() and _can_be_named(c))):
-            head = f"; The default cache, {cache}.\n[Cache]\n{EXAMPLES}" if cache == default else f"[Cache {cache}]"
-            own = [actor for actor in actors if (actor.cache or default).lower() == cache.lower()]
-            sections.append("\n".join((head, *_maps(project, own))))
+        text = _policy_text(project, caches, actors)
         with project.lock("policy", "the policy file"):
             if file.exists() or file.is_symlink():
                 raise RefusedError(f"{file} exists, and is left as it is. Edit it, or move it away and try again.")
-            context.working_copy().write(file, "\n\n".join((*sections, WORLD)).encode())
+            context.working_copy().write(file, text.encode())
         maps = sorted({actor.map for actor in actors})
-        text = (
-            f"Wrote {file}, with {count(len(caches), 'cache')} and {count(len(maps), 'map')}. Read it before you warm."
-        )
-        return Message(text, {"file": str(file), "caches": caches, "maps": maps}, [file])
+        found = f"{count(len(caches), 'cache')} and {count(len(maps), 'map')}"
+        facts = {"file": str(file), "caches": caches, "maps": maps}
+        return Message(f"Wrote {file}, with {found}. Read it before you warm.", facts, [file])
+
+
+def _actors_in_maps(content: Content) -> list[Actor]:
+    """Return the stage actors that open a stage, leaving out those in a Blueprint or in a map that is gone."""
+    with_stage = [actor for actor in actors_of(content) if actor.has_stage]
+    return [actor for actor in with_stage if (saved := content.get(actor.map)) and saved.map]
+
+
+def _policy_text(project: Project, caches: Sequence[str], actors: Sequence[Actor]) -> str:
+    default = default_cache(project)
+    headings = {default: f"; The default cache, {default}.\n[Cache]\n{EXAMPLES}"}
+    for cache in caches:
+        if cache.lower() != default.lower() and _can_be_written(cache):
+            headings[cache] = f"[Cache {cache}]"
+    sections = [START]
+    for cache, heading in headings.items():
+        own = [actor for actor in actors if (actor.cache or default).lower() == cache.lower()]
+        sections.append("\n".join((heading, *_map_lines(project, own))))
+    return "\n\n".join((*sections, WORLD))
+
+
+def _can_be_written(package: str) -> bool:
+    """Tell whether a package's name would read back from the policy file as it is."""
+    try:
+        return parse_package(package) == package and not set("[];").intersection(package)
+    except UsageError:
+        return False
+
+
+def _map_lines(project: Project, actors: Sequence[Actor]) -> Iterator[str]:
+    """Name each map. One that cannot be warmed on this machine is commented out."""
+    finder = StageFinder(project)
+
+    def is_absent(layer: str) -> bool:
+        return not any(is_on_this_machine(project, stage) for stage in finder.expand(layer))
+
+    for name in dict.fromkeys(actor.map for actor in actors):
+        absent = [actor.root_layer for actor in actors if actor.map == name and is_absent(actor.root_layer)]
+        if absent:
+            yield printable(f"; This map cannot be warmed here, since {absent[0]} is not on this machine.")
+        comment = ";" if absent or not _can_be_written(name) else ""
+        yield printable(f"{comment}+Maps={name}")

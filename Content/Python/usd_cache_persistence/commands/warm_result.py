@@ -1,4 +1,4 @@
-"""What a warm shows, and so an upgrade too."""
+"""What a warm shows. An upgrade and a farm's shard show the same."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from usd_cache_persistence.base.units import format_seconds
 from usd_cache_persistence.base.wording import count, entries, some, table
-from usd_cache_persistence.cache.requests import StageOutcome
+from usd_cache_persistence.cache.warm.outcome import FAILED, WOULD_WARM, StageOutcome
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.formats.names import short_name
 
 
 class Rebuilt(NamedTuple):
+    """An entry that --rebuild takes or keeps, with the reason."""
+
     hash: str
     path: str
     taken: bool
@@ -21,13 +23,16 @@ class Rebuilt(NamedTuple):
 
 
 class WarmResult(Result):
+    """What happened to each stage. It is not `ok` if any failed or is outdated."""
+
     stages: list[StageOutcome]
+    # Failures of a cache as a whole.
     errors: list[str]
     cancelled: bool
     notes: Sequence[str] = ()
     changed_files: Sequence[Path] | None = None
-    # With --rebuild: each entry that it takes, and each that it keeps, with the reason.
     rebuild: Sequence[Rebuilt] = ()
+    # False for a dry run, and for the plan of a rebuild.
     applied: bool = True
     # The share of entries that were already there, and an estimate of the time that this saved.
     hit_rate: float | None = None
@@ -35,34 +40,57 @@ class WarmResult(Result):
 
     @property
     def ok(self) -> bool:
-        return not (self.errors or self.cancelled) and not any(stage.error for stage in self.stages)
-
-    def _table(self) -> Iterator[str]:
-        rows = [
-            (s.stage, s.outcome, *(("", "") if s.outcome == "failed" else (s.created, s.reused))) for s in self.stages
-        ]
-        yield from table(("Stage", "Outcome", ">Created", ">Reused"), rows)
-        yield from (
-            f"{s.stage}: {count(s.selections, 'variant selection')} warmed." for s in self.stages if s.selections
-        )
-
-    def _forecast(self) -> Iterator[str]:
-        work = [stage for stage in self.stages if stage.outcome == "would warm"]
-        times = (format_seconds(stage.seconds) * (stage.outcome == "would warm") for stage in self.stages)
-        rows = ((stage.stage, stage.outcome, time, some(stage.changed)) for stage, time in zip(self.stages, times))
-        yield from table(("Stage", "Outcome", ">Time", "Changed"), rows)
-        if not self.rebuild:
-            yield f"Would warm {count(len(work), 'stage')}{cost([stage.seconds for stage in work])}."
+        return not self.errors and not self.cancelled and not any(stage.error for stage in self.stages)
 
     def _lines(self) -> Iterable[str]:
-        taken = [row for row in self.rebuild if row.taken]
-        verdicts = ((short_name(r.path), r.hash[:8], ("keep", "rebuild")[r.taken], r.reason) for r in self.rebuild)
-        yield from table(("Asset", "Hash", "Verdict", "Reason"), verdicts)
-        if self.rebuild and self.applied:
-            yield f"Rebuilt {entries(len(taken))}." + " `cache undo` puts the old ones back." * bool(taken)
-        elif self.rebuild:
-            yield f"Would rebuild {entries(len(taken))}. This is only a plan: nothing changes without --apply."
-        yield from self._table() if self.applied else self._forecast()
+        if self.rebuild:
+            yield from self._rebuild_lines()
+        yield from self._outcome_lines() if self.applied else self._forecast_lines()
+        yield from self._problem_lines()
+        if self.hit_rate is not None and self.seconds_saved:
+            saved = format_seconds(self.seconds_saved)
+            yield f"Hit rate {self.hit_rate:.0%}, which saved about {saved} (an estimate, from earlier warms)."
+        elif self.hit_rate is not None:
+            yield f"Hit rate {self.hit_rate:.0%}."
+        if self.cancelled:
+            yield "Cancelled. What was warmed is saved; warm again to go on."
+        elif not self.stages and not self.rebuild:
+            yield "No stage was found to warm."
+
+    def _rebuild_lines(self) -> Iterator[str]:
+        rows = [
+            (short_name(row.path), row.hash[:8], "rebuild" if row.taken else "keep", row.reason) for row in self.rebuild
+        ]
+        yield from table(("Asset", "Hash", "Verdict", "Reason"), rows)
+        taken = len([row for row in self.rebuild if row.taken])
+        if not self.applied:
+            yield f"Would rebuild {entries(taken)}. This is only a plan: nothing changes without --apply."
+        elif taken:
+            yield f"Rebuilt {entries(taken)}. `cache undo` puts the old ones back."
+        else:
+            yield "Rebuilt 0 entries."
+
+    def _outcome_lines(self) -> Iterator[str]:
+        rows = []
+        for stage in self.stages:
+            numbers = ("", "") if stage.outcome == FAILED else (stage.created, stage.reused)
+            rows.append((stage.stage, stage.outcome, *numbers))
+        yield from table(("Stage", "Outcome", ">Created", ">Reused"), rows)
+        for stage in self.stages:
+            if stage.selections:
+                yield f"{stage.stage}: {count(stage.selections, 'variant selection')} warmed."
+
+    def _forecast_lines(self) -> Iterator[str]:
+        rows = []
+        for stage in self.stages:
+            time = format_seconds(stage.seconds) if stage.outcome == WOULD_WARM else ""
+            rows.append((stage.stage, stage.outcome, time, some(stage.changed)))
+        yield from table(("Stage", "Outcome", ">Time", "Changed"), rows)
+        if not self.rebuild:
+            times = [stage.seconds for stage in self.stages if stage.outcome == WOULD_WARM]
+            yield f"Would warm {count(len(times), 'stage')}{time_estimate(times)}"
+
+    def _problem_lines(self) -> Iterator[str]:
         for stage in self.stages:
             if stage.error:
                 yield f"Error: {stage.stage}: {stage.error}"
@@ -71,20 +99,15 @@ class WarmResult(Result):
             if stage.warnings:
                 yield f"Warning: {stage.stage}: {some(stage.warnings, 1)}"
         yield from (f"Error: {error}" for error in self.errors)
-        if self.hit_rate is not None:
-            saved = f", which saved about {format_seconds(self.seconds_saved)} (an estimate, from earlier warms)"
-            yield f"Hit rate {self.hit_rate:.0%}{saved * bool(self.seconds_saved)}."
-        if self.cancelled:
-            yield "Cancelled. What was warmed is saved; warm again to go on."
-        elif not self.stages and not self.rebuild:
-            yield "No stage was found to warm."
 
 
-def cost(seconds: Sequence[float | None]) -> str:
-    """Completes a sentence about warming so many stages."""
+def time_estimate(seconds: Sequence[float | None]) -> str:
+    """End a sentence about warming some stages, given what each took before. None is a stage never warmed."""
     known = [each for each in seconds if each]
+    if not seconds:
+        return "."
     if not known:
-        return ", in a time that no earlier warm tells" * bool(seconds)
-    unknown = len(seconds) - len(known)
-    more = f", and {unknown:,} that no earlier warm has timed" * bool(unknown)
-    return f", in about {format_seconds(sum(known))} (an estimate, from earlier warms){more}"
+        return ". There is no time estimate, because none has been warmed before."
+    estimate = f", in about {format_seconds(sum(known))} (an estimate, from earlier warms)."
+    untimed = len(seconds) - len(known)
+    return f"{estimate} That leaves out {count(untimed, 'stage')} never warmed before." if untimed else estimate

@@ -7,7 +7,7 @@ import unreal
 from usd_cache_persistence import api
 from usd_cache_persistence.api import Cache
 from usd_cache_persistence.base.wording import some
-from usd_cache_persistence.cache.source import StageUse
+from usd_cache_persistence.cache.source.reader import StageUse
 from usd_cache_persistence.commands import selftest as selftest_verb
 from usd_cache_persistence.commands.result import Pending, Result
 from usd_cache_persistence.commands.runner import Context

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Callable
 
 from usd_cache_persistence.base import clock
-from usd_cache_persistence.cache.local import Usage
+from usd_cache_persistence.cache.ledger.usage import Usage
 from usd_cache_persistence.editor import menus
 from usd_cache_persistence.editor.autosave import Autosave
 from usd_cache_persistence.engine import runtime

@@ -9,6 +9,7 @@ from usd_cache_persistence import __version__
 from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.engine import registry, runtime, slow_task, source_control
 from usd_cache_persistence.engine.cache import caches
+from usd_cache_persistence.engine.cache.remover import LiveRemover
 from usd_cache_persistence.engine.contract import suite
 from usd_cache_persistence.engine.game import actors, classes, resuming, running, saving, settings
 from usd_cache_persistence.errors import UcpError
@@ -34,9 +35,10 @@ class LiveEditor:
     wrap_cache = staticmethod(caches.wrap)
     create_cache = staticmethod(caches.create)
     scan_files = staticmethod(registry.scan_files)
-    catch_up = staticmethod(caches.catch_up)
+    sync_with_disk = staticmethod(caches.sync_with_disk)
     source = staticmethod(caches.source)
     writer = staticmethod(caches.writer)
+    remover = LiveRemover
 
     require_persistence = staticmethod(running.require_enabled)
     classes = classes.LiveClasses

@@ -31,11 +31,12 @@ def unsaved() -> list[str]:
 
 
 def save(assets: Sequence[unreal.Object]) -> None:
+    # Asked first, so that no engine call, and so no crash, comes between the save and the caller's digest of it.
+    files = {name: file_of(name) for name in (asset.get_outermost().get_name() for asset in assets)}
     # A new asset is marked dirty by a deferred task, which a script may never reach.
     saved = not assets or unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).save_loaded_assets(assets, False)
-    names = [asset.get_outermost().get_name() for asset in assets]
     # The engine passes over an asset that the registry does not know, and still reports success.
-    if failed := [name for name in names if not saved or not file_of(name).exists()]:
+    if failed := [name for name, file in files.items() if not saved or not file.exists()]:
         raise UcpError(
             f"The editor could not save {some(failed)}. Check free space and write access; its log has the cause."
         )

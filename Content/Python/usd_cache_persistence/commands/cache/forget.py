@@ -8,30 +8,35 @@ from typing import NamedTuple
 
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, quoted, table
-from usd_cache_persistence.cache import moves
-from usd_cache_persistence.cache.ledger import Record
-from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.commands.cache.common import CacheVerb, changing, looking, paths_of
+from usd_cache_persistence.cache.ledger.record import Record
+from usd_cache_persistence.cache.survey.views import Survey
+from usd_cache_persistence.cache.warm.bookkeeping import forget
+from usd_cache_persistence.commands.cache.common.access import changing, looking
+from usd_cache_persistence.commands.cache.common.verbs import CacheVerb, paths_of
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, flag, switch
 from usd_cache_persistence.errors import RefusedError, UsageError
 
 
 class Row(NamedTuple):
+    """A stage to forget, with the number and the size of the entries that no other stage has."""
+
     stage: str
-    # Those that no stage which stays has.
     entries: int
     bytes: int
 
 
 class Forgetting(Result):
+    """The stages that are forgotten, or would be."""
+
     cache: str
     stages: list[Row]
     applied: bool
     changed_files: Sequence[Path] | None = None
 
     def _lines(self) -> Iterable[str]:
-        yield from table(("Stage", ">Own entries", ">Size"), ((s, n, format_size(size)) for s, n, size in self.stages))
+        rows = ((row.stage, row.entries, format_size(row.bytes)) for row in self.stages)
+        yield from table(("Stage", ">Own entries", ">Size"), rows)
         if self.applied:
             yield f"Forgot {count(len(self.stages), 'stage')}. `cache prune` now shows their own entries as superseded."
         else:
@@ -42,29 +47,43 @@ class Request(CacheVerb[Forgetting]):
     stages: Sequence[str] = flag("STAGE", "a path, a folder or a pattern", paths_of, (), nargs="+")
     apply: bool = switch("--apply", "carry the plan out")
 
-    def _plan(self, survey: Survey) -> tuple[list[Record], list[Row]]:
-        workspace = survey.workspace
-        known = [standing for standing in survey.standings if not standing.record.forgotten]
-        names = {standing.record.stage for standing in known}
-        for pattern in workspace.finder.unmatched(self.stages, names) or [""] * (not self.stages):
-            raise UsageError(f"No warmed stage matches {pattern or 'nothing'}. `cache stages` lists them.")
-        chosen = workspace.finder.matching(self.stages, names)
-        for stage in sorted(chosen & survey.pinned_stages):
-            raise RefusedError(f"{stage} is pinned, so nothing was forgotten. Run `cache unpin {quoted(stage)}` first.")
-        for stage in sorted(chosen & {standing.record.stage for standing in known if standing.wanted}):
-            raise RefusedError(f"The policy names {stage}, itself or through a map, so nothing was forgotten.")
-        records = [standing.record for standing in known if standing.record.stage in chosen]
-        others = {hash for s in known if s.record.stage not in chosen and not s.replaced for hash in s.record.entries}
-        own: dict[str, set[str]] = {stage: set() for stage in sorted(chosen)}
-        for record in records:
-            own[record.stage] |= (record.entries.keys() & survey.paths.keys()) - others
-        return records, [Row(stage, len(its), sum(survey.sizes.get(h, 0) for h in its)) for stage, its in own.items()]
-
     def run(self, context: Context) -> Forgetting:
         if not self.apply:
             with looking(context, self.cache) as survey:
-                return Forgetting(survey.workspace.path, self._plan(survey)[1], False)
+                return Forgetting(survey.workspace.path, _rows(survey, self._records(survey)), applied=False)
         with changing(context, self.cache, "Forgetting a stage") as workspace:
-            records, rows = self._plan(Survey(workspace))
-            moves.forget(workspace, records)
+            survey = Survey(workspace)
+            records = self._records(survey)
+            rows = _rows(survey, records)
+            forget(workspace, records)
             return Forgetting(workspace.path, rows, True, list(workspace.changed))
+
+    def _records(self, survey: Survey) -> list[Record]:
+        """Return the records of the stages that were named. One that the policy still wants is refused."""
+        finder = survey.workspace.finder
+        known = [standing for standing in survey.stages.standings if not standing.record.forgotten]
+        names = {standing.record.stage for standing in known}
+        if not self.stages:
+            raise UsageError("Name the stages to forget. `cache stages` lists them.")
+        if unmatched := finder.unmatched(self.stages, names):
+            raise UsageError(f"No warmed stage matches {unmatched[0]}. `cache stages` lists them.")
+        chosen = finder.matching(self.stages, names)
+        if pinned := sorted(chosen & survey.pins.stages):
+            stage = pinned[0]
+            raise RefusedError(f"{stage} is pinned, so nothing was forgotten. Run `cache unpin {quoted(stage)}` first.")
+        if wanted := sorted(chosen & {standing.record.stage for standing in known if standing.wanted}):
+            raise RefusedError(f"The policy names {wanted[0]}, itself or through a map, so nothing was forgotten.")
+        return [standing.record for standing in known if standing.record.stage in chosen]
+
+
+def _rows(survey: Survey, records: list[Record]) -> list[Row]:
+    own: dict[str, set[str]] = {}
+    for record in records:
+        own.setdefault(record.stage, set()).update(record.entries.keys() & survey.entries.paths.keys())
+    staying = (each.record for each in survey.stages.standings if each.record.stage not in own and not each.replaced)
+    shared = {hash for record in staying for hash in record.entries}
+    rows = []
+    for stage in sorted(own):
+        hashes = own[stage] - shared
+        rows.append(Row(stage, len(hashes), sum(survey.assets.sizes.get(hash, 0) for hash in hashes)))
+    return rows

@@ -8,11 +8,13 @@ from typing import Any
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, some, table
-from usd_cache_persistence.cache import health
-from usd_cache_persistence.cache.facts import standing_plan
-from usd_cache_persistence.cache.kinds import Kind
-from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.commands.cache.common import Entry, LookVerb, rows_of, total
+from usd_cache_persistence.cache.checks.setup import setup_findings
+from usd_cache_persistence.cache.prune.facts import policy_plan
+from usd_cache_persistence.cache.survey.kinds import Kind
+from usd_cache_persistence.cache.survey.views import Survey
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.commands.cache.common.rows import Entry, entry_rows, total_size
+from usd_cache_persistence.commands.cache.common.verbs import LookVerb
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import flag, switch
 from usd_cache_persistence.errors import UsageError
@@ -22,11 +24,13 @@ KINDS = [kind.value for kind in Kind]
 
 
 class Listing(Result):
+    """Entries of a cache. It can be iterated over."""
+
     cache: str
     entries: list[Entry]
     estimated: bool
     notes: Sequence[str] = ()
-    # In a list of untracked files: the asset that each duplicate repeats, by path.
+    # Only in a list of untracked files: the asset that each duplicate repeats, by path.
     duplicates: dict[str, str] | None = None
 
     def __iter__(self) -> Iterator[Entry]:
@@ -36,48 +40,66 @@ class Listing(Result):
         return len(self.entries)
 
     def _data(self) -> dict[str, Any]:
-        rows = list(map(Entry.to_json, self))
+        rows = [entry.to_json() for entry in self]
         if self.duplicates is not None:
-            rows = [{**row, "duplicate_of": self.duplicates.get(row["path"])} for row in rows]
+            for row in rows:
+                row["duplicate_of"] = self.duplicates.get(row["path"])
         return {"cache": self.cache, "entries": rows, "estimated": self.estimated}
 
     def _lines(self) -> Iterable[str]:
-        if self.duplicates is not None:
-            files = (
-                (e.hash[:8], short_name(e.path), format_size(e.bytes), self.duplicates.get(e.path, "")) for e in self
-            )
-            yield from table(("Hash", "Asset", ">Size", "Duplicate of"), files)
-            yield f"{self.cache}: {count(len(self), 'untracked file')}, {total((e.bytes for e in self), False)}."
-            return
-        rows = (
-            (hash[:8], short_name(path), kind or "unknown", format_size(size), "yes" * pinned, some(stages, 1))
-            for hash, path, kind, size, stages, pinned in self.entries
-        )
+        return self._entry_lines() if self.duplicates is None else self._untracked_lines(self.duplicates)
+
+    def _entry_lines(self) -> Iterator[str]:
+        rows = []
+        for entry in self:
+            about = entry.hash[:8], short_name(entry.path), entry.class_name or "unknown", format_size(entry.bytes)
+            rows.append((*about, "yes" if entry.pinned else "", some(entry.stages, 1)))
         yield from table(("Hash", "Asset", "Class", ">Size", "Pinned", "Stages"), rows)
-        yield f"{self.cache}: {entries(len(self))}, {total((entry.bytes for entry in self), self.estimated)}."
+        yield f"{self.cache}: {entries(len(self))}, {total_size((entry.bytes for entry in self), self.estimated)}."
+
+    def _untracked_lines(self, duplicates: dict[str, str]) -> Iterator[str]:
+        rows = []
+        for file in self:
+            rows.append((file.hash[:8], short_name(file.path), format_size(file.bytes), duplicates.get(file.path, "")))
+        yield from table(("Hash", "Asset", ">Size", "Duplicate of"), rows)
+        size = total_size((file.bytes for file in self), estimated=False)
+        yield f"{self.cache}: {count(len(self), 'untracked file')}, {size}."
 
 
-def _kind(word: str) -> Kind:
+def _parse_kind(word: str) -> Kind | None:
+    if not word:
+        return None
     if word.lower() not in KINDS:
         raise UsageError(f"{word} is not a kind of entry. The kinds are {', '.join(KINDS)}.")
     return Kind(word.lower())
-
-
-def _untracked(survey: Survey) -> list[Entry]:
-    files = sorted(survey.around.untracked.items())
-    return [Entry(saved.original_hash, path, saved.class_name or None, saved.size, [], False) for path, saved in files]
 
 
 class Request(LookVerb[Listing]):
     match: str = flag("TEXT", "only paths that hold this text or pattern", nargs="?")
     stage: str = flag("--stage", "only what this stage, or pattern, produced")
     class_name: str = flag("--class", "only this class, such as StaticMesh", metavar="CLASS")
-    kind: Kind | None = flag("--kind", f"only one kind of entry: {', '.join(KINDS)}", lambda word: word and _kind(word))
+    kind: Kind | None = flag("--kind", f"only one kind of entry: {', '.join(KINDS)}", _parse_kind)
     pinned: bool = switch("--pinned", "only pinned entries")
 
     def answer(self, survey: Survey) -> Listing:
-        workspace, strays = survey.workspace, self.kind is Kind.UNTRACKED
-        rows = _untracked(survey) if strays else rows_of(survey, survey.paths)
+        workspace = survey.workspace
+        rows = self._filtered(workspace, self._rows_of_kind(survey))
+        duplicates = survey.folder.duplicates if self.kind is Kind.UNTRACKED else None
+        notes = messages(setup_findings(workspace))
+        return Listing(workspace.path, rows, survey.assets.sizes_are_estimated, notes, duplicates)
+
+    def _rows_of_kind(self, survey: Survey) -> list[Entry]:
+        if self.kind is None:
+            return entry_rows(survey, survey.entries.paths)
+        if self.kind is Kind.UNTRACKED:
+            files = sorted(survey.folder.untracked.items())
+            return [
+                Entry(file.original_hash, path, file.class_name or None, file.size, [], False) for path, file in files
+            ]
+        kinds = policy_plan(survey).kinds()
+        return entry_rows(survey, [hash for hash in survey.entries.paths if kinds[hash] is self.kind])
+
+    def _filtered(self, workspace: Workspace, rows: list[Entry]) -> list[Entry]:
         if self.match:
             fits = AssetPatterns([f"*{self.match}*"]).match
             rows = [row for row in rows if fits(row.path)]
@@ -88,12 +110,6 @@ class Request(LookVerb[Listing]):
             rows = [row for row in rows if stages.intersection(row.stages)]
         if self.class_name:
             rows = [row for row in rows if self.class_name.lower() in (row.class_name or "").lower()]
-        if self.kind and not strays:
-            kinds = standing_plan(survey).kinds()
-            rows = [row for row in rows if kinds[row.hash] is self.kind]
-        rows = [row for row in rows if row.pinned or not self.pinned]
-        notes, duplicates = (
-            messages(health.ledger_cautions(workspace)),
-            survey.duplicates if strays else None,
-        )
-        return Listing(workspace.path, rows, survey.estimated, notes, duplicates)
+        if self.pinned:
+            rows = [row for row in rows if row.pinned]
+        return rows

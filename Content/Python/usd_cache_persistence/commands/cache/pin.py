@@ -1,14 +1,14 @@
 """Never prune a stage or an asset."""
 
-from usd_cache_persistence.cache import pins
-from usd_cache_persistence.commands.cache.common import PinVerb
-from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.cache.prune import pin_edits
+from usd_cache_persistence.commands.cache.common.pinning import PinEdit, PinVerb
 from usd_cache_persistence.project.policy import Policy
 
 
 class Request(PinVerb):
-    def edit(self, project: Project, policy: Policy, cache: str) -> pins.Edit:
-        key, pin = pins.checked(project, self.target)
-        if any(pins.same(project, key, pin, other) for other in pins.pins_in_force(policy, cache, key)):
-            return pins.Edit(f"{pin} is already pinned.", key, pin)
-        return pins.Edit(f"Pinned {pin}. `cache warm` keeps it warm.", key, pin, pins.with_pin(policy, cache, key, pin))
+    def edit(self, policy: Policy, cache: str) -> PinEdit:
+        pin = pin_edits.pin_for(policy.project, self.target)
+        in_force = pin_edits.pins_in_force(policy, cache, pin.key)
+        if any(pin_edits.is_same_pin(policy.project, pin, other) for other in in_force):
+            return PinEdit(f"{pin.text} is already pinned.", pin)
+        return PinEdit(f"Pinned {pin.text}. `cache warm` keeps it warm.", pin, pin_edits.with_pin(policy, cache, pin))

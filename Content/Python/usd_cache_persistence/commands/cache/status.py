@@ -2,38 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, table
-from usd_cache_persistence.cache import advisories, health
-from usd_cache_persistence.cache.facts import standing_plan
-from usd_cache_persistence.cache.health import Share
-from usd_cache_persistence.cache.source import Budgets
-from usd_cache_persistence.cache.surroundings import CacheRow, actors_of
-from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.commands.cache.common import LookVerb, budgets_line, total
+from usd_cache_persistence.cache.changes.trash import Trash
+from usd_cache_persistence.cache.checks.all import cautions, next_step, project_findings
+from usd_cache_persistence.cache.prune.facts import policy_plan
+from usd_cache_persistence.cache.prune.plan import Plan
+from usd_cache_persistence.cache.source.reader import Budgets, CacheClass
+from usd_cache_persistence.cache.survey.kinds import Kind
+from usd_cache_persistence.cache.survey.project import actors_of, caches_of
+from usd_cache_persistence.cache.survey.views import Survey
+from usd_cache_persistence.commands.cache.common.rows import budgets_line, total_size
+from usd_cache_persistence.commands.cache.common.verbs import LookVerb
 from usd_cache_persistence.commands.result import Result
+from usd_cache_persistence.formats.usd_exports import BUDGETED
 
 MOST_ACTORS = 20
 
 
+@dataclass(frozen=True)
+class Share:
+    """The number and the size of the entries of one kind."""
+
+    entries: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class CacheRow:
+    """One of the project's caches. `entries` is None if its package cannot be read."""
+
+    path: str
+    kind: str
+    entries: int | None
+    default: bool
+
+
 class ActorRow(NamedTuple):
+    """One of the project's stage actors. Without a cache of its own it takes the default."""
+
     map: str
     root_layer: str | None
     cache: str | None
 
 
 class Status(Result):
+    """A cache's totals, the project's caches and stage actors, and what to do next."""
+
     cache: str
     kind: str
     entries: int
     bytes: int
+    # How many entries are left out of `bytes`.
     unknown_sizes: int
     stages: int
     pinned: int
+    # By kind of entry.
     shares: dict[str, Share]
     max_size: int | None
     budgets: Budgets | None
@@ -45,50 +74,92 @@ class Status(Result):
     notes: Sequence[str] = ()
 
     def _lines(self) -> Iterable[str]:
-        sizes = [self.bytes] * (self.unknown_sizes < self.entries) + [None] * bool(self.unknown_sizes)
-        size = total(sizes, self._estimated)
         limit = "" if self.max_size is None else f" of {format_size(self.max_size)}"
-        yield f"{self.cache} ({self.kind} cache): {entries(self.entries)}, {size}{limit}."
+        yield f"{self.cache} ({self.kind} cache): {entries(self.entries)}, {self._size()}{limit}."
         yield f"{count(self.stages, 'stage')} in the ledger, {entries(self.pinned)} pinned."
         if self.budgets:
             yield budgets_line(self.budgets)
-        present = {kind: share for kind, share in self.shares.items() if share.entries}
-        rows = [
-            (k, s.entries, format_size(s.bytes if s.bytes or k == "dangling" else None)) for k, s in present.items()
-        ]
-        yield from table(("Kind", ">Entries", ">Size"), rows)
-        caches = (
-            (c.path, c.kind, "unknown" if c.entries is None else c.entries, "yes" * c.default) for c in self.caches
-        )
-        yield from table(("Cache", "Class", ">Entries", "Default"), caches)
-        actors = ((a.map, a.root_layer or "none", a.cache or "the default") for a in self.stage_actors[:MOST_ACTORS])
-        yield from table(("Stage actor in", "Root layer", "Cache"), actors)
-        if len(self.stage_actors) > MOST_ACTORS:
-            yield f"And {len(self.stage_actors) - MOST_ACTORS:,} more, which --json lists."
+        yield from self._kinds_table()
+        yield from self._project_tables()
         if self.trash_bytes:
             yield f"The trash holds {format_size(self.trash_bytes)}."
         yield f"Next: {self.next_step}" if self.next_step else "Nothing needs doing."
 
+    def _size(self) -> str:
+        sizes: list[int | None] = []
+        if self.unknown_sizes < self.entries:
+            sizes.append(self.bytes)
+        if self.unknown_sizes:
+            sizes.append(None)
+        return total_size(sizes, self._estimated)
+
+    def _kinds_table(self) -> list[str]:
+        rows = []
+        for kind, share in self.shares.items():
+            if share.entries:
+                is_known = share.bytes or kind == Kind.DANGLING
+                rows.append((kind, share.entries, format_size(share.bytes if is_known else None)))
+        return table(("Kind", ">Entries", ">Size"), rows)
+
+    def _project_tables(self) -> Iterator[str]:
+        caches = []
+        for cache in self.caches:
+            number = "unknown" if cache.entries is None else cache.entries
+            caches.append((cache.path, cache.kind, number, "yes" if cache.default else ""))
+        yield from table(("Cache", "Class", ">Entries", "Default"), caches)
+        shown = self.stage_actors[:MOST_ACTORS]
+        actors = [(actor.map, actor.root_layer or "none", actor.cache or "the default") for actor in shown]
+        yield from table(("Stage actor in", "Root layer", "Cache"), actors)
+        if len(self.stage_actors) > MOST_ACTORS:
+            yield f"And {len(self.stage_actors) - MOST_ACTORS:,} more, which --json lists."
+
+
+def _shares(survey: Survey, plan: Plan) -> dict[str, Share]:
+    size_of = survey.assets.sizes
+    sizes: dict[Kind, list[int]] = {kind: [] for kind in Kind}
+    for hash, kind in plan.kinds().items():
+        sizes[kind].append(size_of.get(hash, 0))
+    sizes[Kind.UNTRACKED] += [saved.size for saved in survey.folder.untracked.values()]
+    return {kind.value: Share(len(each), sum(each)) for kind, each in sizes.items()}
+
+
+def cache_rows(survey: Survey) -> list[CacheRow]:
+    """Return a row for each of the project's caches."""
+    default = survey.workspace.policy_file.default_cache
+    others = survey.folder.other_caches
+    rows = []
+    for saved in caches_of(survey.content):
+        number: int | None = len(survey.entries.paths)
+        if saved.package in others:
+            other = others[saved.package]
+            number = len(other.paths) if other else None
+        kind = CacheClass.BUDGETED if saved.class_name == BUDGETED else CacheClass.DIRECTORY
+        rows.append(CacheRow(saved.package, kind.value, number, saved.package.lower() == default.lower()))
+    return rows
+
 
 class Request(LookVerb[Status]):
     def answer(self, survey: Survey) -> Status:
-        workspace, plan = survey.workspace, standing_plan(survey)
-        actors = actors_of(workspace.content)
+        workspace = survey.workspace
+        paths = survey.entries.paths
+        sizes = survey.assets.sizes
+        plan = policy_plan(survey)
+        actors = actors_of(survey.content)
         return Status(
             workspace.path,
-            survey.source.cache_class.value,
-            entries=len(survey.paths),
-            bytes=sum(survey.sizes.values()),
-            unknown_sizes=len(survey.paths.keys() - survey.sizes.keys() - survey.dangling),
+            workspace.source.cache_class.value,
+            entries=len(paths),
+            bytes=sum(sizes.values()),
+            unknown_sizes=len(paths.keys() - sizes.keys() - survey.entries.dangling),
             stages=len({record.stage for record in workspace.ledger.records if not record.forgotten}),
-            pinned=len(survey.pinned & survey.paths.keys()),
-            shares=health.shares(survey, plan),
+            pinned=len(survey.pins.hashes & paths.keys()),
+            shares=_shares(survey, plan),
             max_size=workspace.policy.max_size,
-            budgets=survey.source.budgets(),
-            trash_bytes=workspace.trash.size(),
-            next_step=health.next_step(survey, plan),
-            caches=survey.around.caches(),
+            budgets=workspace.source.budgets(),
+            trash_bytes=Trash.of(workspace.project, workspace.path).size(),
+            next_step=next_step(survey, plan),
+            caches=cache_rows(survey),
             stage_actors=[ActorRow(actor.map, actor.root_layer or None, actor.cache or None) for actor in actors],
-            _estimated=survey.estimated,
-            notes=messages(health.cautions(survey), advisories.all_around(survey)),
+            _estimated=survey.assets.sizes_are_estimated,
+            notes=messages(cautions(survey), project_findings(survey)),
         )

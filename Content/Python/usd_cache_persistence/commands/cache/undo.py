@@ -1,20 +1,32 @@
-"""Put back what the last prune removed."""
+"""Take back the project's latest removal or overwrite; with --cache, that cache's latest."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from usd_cache_persistence.base.wording import count, entries, some
-from usd_cache_persistence.cache.undo import Undone, undo
-from usd_cache_persistence.commands.cache.common import CacheVerb, changing
+from usd_cache_persistence.cache.changes.history import cache_of, transactions
+from usd_cache_persistence.cache.changes.journal import Action, Trashed
+from usd_cache_persistence.cache.changes.trash import Bin
+from usd_cache_persistence.cache.changes.undo import undo_latest
+from usd_cache_persistence.cache.changes.undone import Undone
+from usd_cache_persistence.cache.survey.project import caches_of
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.commands.cache.common.access import begin, locked
+from usd_cache_persistence.commands.cache.common.verbs import CacheVerb
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context
+from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.names import short_name
+from usd_cache_persistence.project.policy import Policy, former_default_cache
 
 
 class UndoResult(Result):
+    """What was put back, and what could not be. It is not `ok` while copies are left in the trash."""
+
     undone: Undone
     changed_files: Sequence[Path] | None = None
 
@@ -23,24 +35,53 @@ class UndoResult(Result):
         return self.undone.left_in is None
 
     def _data(self) -> dict[str, Any]:
+        def row(entry: Trashed) -> dict[str, str]:
+            return {"hash": entry.hash if entry.was_tracked else "", "path": entry.path}
+
         return {
-            "restored": [
-                {"hash": entry.hash * entry.was_tracked, "path": entry.path} for entry in self.undone.restored
-            ],
-            "skipped": [
-                {"hash": e.hash * e.was_tracked, "path": e.path, "reason": why} for e, why in self.undone.skipped
-            ],
+            "restored": [row(entry) for entry in self.undone.restored],
+            "skipped": [{**row(entry), "reason": why} for entry, why in self.undone.skipped],
         }
 
     def _lines(self) -> Iterable[str]:
-        names = [short_name(entry.path) for entry in self.undone.restored]
-        yield f"Put back {entries(len(names))}" + (f": {some(names)}." if names else ".")
-        yield from (f"Not put back: {entry.path} ({why})" for entry, why in self.undone.skipped)
+        tracked = [short_name(entry.path) for entry in self.undone.restored if entry.was_tracked]
+        files = [entry.path for entry in self.undone.restored if not entry.was_tracked]
+        if tracked:
+            yield f"Put back {entries(len(tracked))}: {some(tracked)}."
+        if files:
+            yield f"Put back {count(len(files), 'file')}: {some(files)}."
+        if not self.undone.restored:
+            yield "Nothing was put back."
+        for entry, why in self.undone.skipped:
+            yield f"Not put back: {entry.path} ({why})"
         if self.undone.left_in:
-            yield f"{count(len(self.undone.skipped), 'copy', 'copies')} can still be had from {self.undone.left_in}."
+            yield f"The copies of what was not put back are still in {self.undone.left_in}."
 
 
 class Request(CacheVerb[UndoResult]):
     def run(self, context: Context) -> UndoResult:
-        with changing(context, self.cache, "Undoing a prune") as workspace:
-            return UndoResult(undo(workspace), [*workspace.changed])
+        project = context.project
+        opened: list[Workspace] = []
+
+        @contextlib.contextmanager
+        def open_cache(bin: Bin) -> Iterator[Workspace]:
+            with locked(context, cache_of(bin, self._known_caches(context))) as workspace:
+                opened.append(workspace)
+                yield workspace
+
+        with project.lock("undo", "an undo"):
+            history = transactions(project, self.cache)
+            if not history:
+                raise UcpError(
+                    f"There is nothing to undo: the trash holds no change to {self.cache or 'this project'}."
+                )
+            context.live.require_not_playing("Undoing")
+            undone = undo_latest(begin(context, Action.UNDO), history, open_cache)
+        return UndoResult(undone, list({file: None for workspace in opened for file in workspace.changed}))
+
+    def _known_caches(self, context: Context) -> Iterator[str]:
+        if self.cache:
+            yield self.cache
+        yield former_default_cache(context.project)
+        yield from Policy(context.project).caches
+        yield from (saved.package for saved in caches_of(context.content()))

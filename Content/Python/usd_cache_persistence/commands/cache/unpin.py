@@ -1,24 +1,35 @@
 """Take a pin out of the policy file."""
 
-from usd_cache_persistence.cache import pins
-from usd_cache_persistence.commands.cache.common import PinVerb
+from __future__ import annotations
+
+from usd_cache_persistence.cache.prune import pin_edits
+from usd_cache_persistence.cache.prune.pin_edits import ASSETS, STAGES, Pin
+from usd_cache_persistence.commands.cache.common.pinning import PinEdit, PinVerb
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.names import bare
-from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.policy import Policy
 
 
 class Request(PinVerb):
-    def edit(self, project: Project, policy: Policy, cache: str) -> pins.Edit:
-        for key, pin in ((pins.ASSETS, bare(self.target)), (pins.STAGES, project.name_of(self.target))):
-            patterns = pins.pins_in_force(policy, cache, key)
-            others = [pattern for pattern in patterns if not pins.same(project, key, pin, pattern)]
-            wider = pins.covering(project, key, pin, others)
-            if others != patterns:
-                lines = {s.line for s in pins.pin_lines(policy, cache, key) if pins.same(project, key, pin, s.text)}
-                notes = [f"{pattern} still pins it." for pattern in wider]
-                return pins.Edit(f"Unpinned {pin}.", key, pin, pins.without_lines(policy, lines), notes)
-            if wider:
-                raise UcpError(f"{pin} is pinned by the pattern {wider[0]}. Unpin that, or narrow it.")
-        key = pins.ASSETS if pins.is_asset(self.target) else pins.STAGES
-        return pins.Edit(f"{self.target} was not pinned.", key, self.target)
+    def edit(self, policy: Policy, cache: str) -> PinEdit:
+        # What was pinned may no longer exist, so it is looked for under both keys.
+        as_asset = Pin(ASSETS, bare(self.target))
+        as_stage = Pin(STAGES, policy.project.name_of(self.target))
+        edit = _unpin(policy, cache, as_asset) or _unpin(policy, cache, as_stage)
+        key = ASSETS if pin_edits.is_asset(self.target) else STAGES
+        return edit or PinEdit(f"{self.target} was not pinned.", Pin(key, self.target))
+
+
+def _unpin(policy: Policy, cache: str, pin: Pin) -> PinEdit | None:
+    project = policy.project
+    in_force = pin_edits.pins_in_force(policy, cache, pin.key)
+    others = [pattern for pattern in in_force if not pin_edits.is_same_pin(project, pin, pattern)]
+    wider = pin_edits.patterns_covering(project, pin, others)
+    if others == in_force:
+        if wider:
+            raise UcpError(f"{pin.text} is pinned by the pattern {wider[0]}. Unpin that, or narrow it.")
+        return None
+    lines = pin_edits.pin_lines(policy, cache, pin.key)
+    numbers = {line.line for line in lines if pin_edits.is_same_pin(project, pin, line.text)}
+    notes = [f"{pattern} still pins it." for pattern in wider]
+    return PinEdit(f"Unpinned {pin.text}.", pin, pin_edits.without_lines(policy, numbers), notes)

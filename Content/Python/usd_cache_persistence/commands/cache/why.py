@@ -2,40 +2,56 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Union
+from typing import Any, Callable, Union
 
-from usd_cache_persistence.base.units import format_seconds, format_size
-from usd_cache_persistence.base.wording import count, nearest, some, table
-from usd_cache_persistence.cache.facts import standing_plan
-from usd_cache_persistence.cache.ledger import Record
-from usd_cache_persistence.cache.survey import Survey
-from usd_cache_persistence.commands.cache.common import Entry, LookVerb, rows_of
+from usd_cache_persistence.base.units import format_size
+from usd_cache_persistence.base.wording import nearest, some
+from usd_cache_persistence.cache.ledger.record import Record
+from usd_cache_persistence.cache.prune.facts import policy_plan
+from usd_cache_persistence.cache.survey.views import Survey
+from usd_cache_persistence.commands.cache.common.dependants import Dependants, dependants_of
+from usd_cache_persistence.commands.cache.common.rows import Entry, entry_rows
+from usd_cache_persistence.commands.cache.common.verbs import LookVerb
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import flag
-from usd_cache_persistence.commands.warm_result import cost
 from usd_cache_persistence.errors import UcpError, UsageError
 from usd_cache_persistence.formats.names import bare, package_of, short_name
-from usd_cache_persistence.project.policy import with_variables
-from usd_cache_persistence.stages.patterns import fold
 from usd_cache_persistence.stages.selections import label, steps_of
+
+_SHORTEST_HASH = 4
+# Among more names than this, looking for a near spelling takes too long.
+_MOST_NAMES_TO_COMPARE = 20_000
 
 
 @dataclass(frozen=True)
 class Maker:
+    """A stage that generated, or reused, an entry."""
+
     stage: str
     prims: list[str]
     maps: list[str]
-    # Whether the stage's latest warm still produced the entry.
+    # Whether the stage's latest warm still used the entry.
     current: bool
     last_used: str | None
-    # The variants that it needs selected, if any.
+    # The variants that have to be selected for it, if any.
     selection: str = ""
+
+    def __str__(self) -> str:
+        text = self.stage if self.current else f"an earlier revision of {self.stage}"
+        if self.selection:
+            text += f" with {self.selection}"
+        if self.prims:
+            text += f" at {some(self.prims)}"
+        if self.maps:
+            text += f", in {some(self.maps)}"
+        return text
 
 
 class Why(Result):
+    """Where an entry came from, what uses it, and what a prune would do with it."""
+
     entry: Entry
     makers: list[Maker]
     used_by: list[str]
@@ -50,110 +66,79 @@ class Why(Result):
     def _lines(self) -> Iterable[str]:
         entry = self.entry
         yield f"{entry.path} ({entry.class_name or 'class unknown'}, {format_size(entry.bytes)}, hash {entry.hash[:8]})"
-        for maker in self.makers:
-            revision = "" if maker.current else "an earlier revision of "
-            prims = f" at {some(maker.prims)}" if maker.prims else ""
-            selection = f" with {maker.selection}" if maker.selection else ""
-            yield f"  made by {revision}{maker.stage}{selection}{prims}" + (
-                f", in {some(maker.maps)}" if maker.maps else ""
-            )
+        yield from (f"  made by {maker}" for maker in self.makers)
         if self.used_by:
             yield f"  used by {some(self.used_by)}"
         yield f"A prune {'keeps' if self.kept else 'removes'} it: {self.reason}."
-
-
-class Dependant(NamedTuple):
-    stage: str
-    # The variant selections that use the file. An empty one is the stage as it opens.
-    selections: list[str]
-    maps: list[str]
-    seconds: float | None
-
-
-class Dependants(Result):
-    file: str
-    stages: list[Dependant]
-    seconds: float | None
-
-    def _lines(self) -> Iterable[str]:
-        rows = (
-            (s.stage, format_seconds(s.seconds), some([*filter(None, s.selections)], 2), some(s.maps))
-            for s in self.stages
-        )
-        yield from table(("Stage", ">Warm time", "Selections", "Maps"), rows)
-        times = [stage.seconds for stage in self.stages]
-        yield f"A change to {self.file} warms {count(len(times), 'stage')} again{cost(times)}."
-
-
-def _dependants(survey: Survey, text: str) -> Dependants | None:
-    """By path, or by a file name that only one file has. None if that is no file."""
-    workspace, live = survey.workspace, [s.record for s in survey.standings if not s.replaced]
-    name = workspace.project.name_of(with_variables(text))
-    tracked = {file for record in live for file in (*record.files, *record.missing) if not file.startswith("/Game/")}
-    found = [file for file in tracked if fold(file) == fold(name)]
-    found = found or sorted(file for file in tracked if "." in name and fold(file).endswith(f"/{fold(name)}"))
-    if len(found) > 1:
-        raise UsageError(f"{text} could be {some(found)}. Give the whole path.")
-    if not found and not os.path.isfile(workspace.project.root / name):
-        return None
-    file, by_stage = (*found, name)[0], dict[str, list[Record]]()
-    for record in live:
-        if file in record.files or file in record.missing:
-            by_stage.setdefault(record.stage, []).append(record)
-    stages = [
-        Dependant(
-            stage,
-            sorted({label(record.selection) for record in own}),
-            sorted({map for record in workspace.ledger.by_stage[stage] for map in record.maps}),
-            round(sum(record.seconds for record in own), 3) or None,
-        )
-        for stage, own in sorted(by_stage.items())
-    ]
-    return Dependants(file, stages, round(sum(stage.seconds or 0 for stage in stages), 3) or None)
-
-
-def _identify(survey: Survey, asset: str) -> str:
-    """By object path, package, name or the start of a hash, in that order."""
-    wanted, paths = bare(asset).lower(), survey.paths
-    forms = (
-        lambda hash: paths[hash].lower() == wanted or hash.lower() == wanted,
-        lambda hash: ":" not in paths[hash] and package_of(paths[hash]).lower() == wanted,
-        lambda hash: short_name(paths[hash]).lower() == wanted,
-        lambda hash: len(wanted) >= 4 and hash.lower().startswith(wanted),
-    )
-    for form in forms:
-        found = list(filter(form, paths))
-        if len(found) > 1:
-            raise UsageError(f"{asset} could be {some([paths[hash] for hash in found])}. Give the whole path.")
-        if found:
-            return found[0]
-    name = short_name(wanted)
-    guess = nearest(name, (short_name(path) for path in paths.values()), 0.6) if len(paths) < 20_000 else ""
-    hint = f"Did you mean {guess}?" if guess else "`cache list` shows what it holds."
-    raise UcpError(f"{asset} is not in {survey.workspace.path}. {hint}")
-
-
-def _simplest(records: list[Record], hash: str) -> list[Record]:
-    """A selection is left out if one that it builds on has the entry too."""
-    chains = {r: (r.stage, *((step.set, step.variant) for step in steps_of(r.selection))) for r in records}
-    having = {chain for r, chain in chains.items() if hash in r.entries}
-    return [r for r, chain in chains.items() if not any(chain[:n] in having for n in range(1, len(chain)))]
 
 
 class Request(LookVerb[Union[Why, Dependants]]):
     asset: str = flag("ASSET", "an asset's path, name or hash; or a stage, layer or texture")
 
     def answer(self, survey: Survey) -> Why | Dependants:
-        if not bare(self.asset).lower().startswith("/game/") and (found := _dependants(survey, self.asset)):
-            return found
-        hash, plan = _identify(survey, self.asset), standing_plan(survey)
-        makers = []
-        for record in _simplest(survey.producers.get(hash, []), hash):
-            prims = (record.entries.get(hash) or record.earlier[hash]).get("prims", [])
-            used = str(survey.last_used(record) or "") or None
-            makers.append(
-                Maker(record.stage, prims, record.maps, hash in record.entries, used, label(record.selection))
-            )
-        used_by = sorted(survey.paths[consumer] for consumer in plan.facts.users(hash).consumers)
-        reason = plan.why(hash, thorough=True).detail
-        return Why(rows_of(survey, [hash])[0], makers, used_by, hash not in plan.removals, reason)
+        may_be_a_file = not bare(self.asset).lower().startswith("/game/")
+        if may_be_a_file and (dependants := dependants_of(survey, self.asset)):
+            return dependants
+        hash = _identify(survey, self.asset)
+        plan = policy_plan(survey)
+        return Why(
+            entry_rows(survey, [hash])[0],
+            _makers(survey, hash),
+            used_by=sorted(survey.entries.paths[consumer] for consumer in plan.facts.users(hash).consumers),
+            kept=hash not in plan.removals,
+            reason=plan.why(hash, thorough=True).detail,
+        )
+
+
+def _identify(survey: Survey, asset: str) -> str:
+    """Return the hash of the entry that is named by its object path, its package, its name or the start of its hash."""
+    wanted = bare(asset).lower()
+    paths = survey.entries.paths
+    spellings: list[Callable[[str], bool]] = [
+        lambda hash: wanted in (paths[hash].lower(), hash.lower()),
+        lambda hash: ":" not in paths[hash] and package_of(paths[hash]).lower() == wanted,
+        lambda hash: short_name(paths[hash]).lower() == wanted,
+        lambda hash: len(wanted) >= _SHORTEST_HASH and hash.lower().startswith(wanted),
+    ]
+    for fits in spellings:
+        found = [hash for hash in paths if fits(hash)]
+        if len(found) > 1:
+            raise UsageError(f"{asset} could be {some([paths[hash] for hash in found])}. Give the whole path.")
+        if found:
+            return found[0]
+    hint = "`cache list` shows what it holds."
+    names = map(short_name, paths.values()) if len(paths) < _MOST_NAMES_TO_COMPARE else ()
+    if guess := nearest(short_name(wanted), names, 0.6):
+        hint = f"Did you mean {guess}?"
+    raise UcpError(f"{asset} is not in {survey.workspace.path}. {hint}")
+
+
+def _makers(survey: Survey, hash: str) -> list[Maker]:
+    makers = []
+    for record in _simplest(survey.history.producers.get(hash, []), hash):
+        used = survey.stages.last_used(record)
+        maker = Maker(
+            record.stage,
+            list(record.entry(hash).prims),
+            record.maps,
+            current=hash in record.entries,
+            last_used=used.isoformat() if used else None,
+            selection=label(record.selection),
+        )
+        makers.append(maker)
+    return makers
+
+
+def _simplest(records: list[Record], hash: str) -> list[Record]:
+    """Leave out each variant selection that builds on a simpler one which has the entry too."""
+
+    def steps(record: Record) -> tuple[object, ...]:
+        return record.stage, *((step.set, step.variant) for step in steps_of(record.selection))
+
+    having_it = {steps(record) for record in records if hash in record.entries}
+
+    def builds_on_one(record: Record) -> bool:
+        own = steps(record)
+        return any(own[:length] in having_it for length in range(1, len(own)))
+
+    return [record for record in records if not builds_on_one(record)]

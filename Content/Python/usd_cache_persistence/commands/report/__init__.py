@@ -8,7 +8,8 @@ from typing import Any
 
 from usd_cache_persistence.base import clock, storage
 from usd_cache_persistence.base.clock import local_time
-from usd_cache_persistence.commands.cache.common import CacheVerb, looking
+from usd_cache_persistence.commands.cache.common.access import looking
+from usd_cache_persistence.commands.cache.common.verbs import CacheVerb
 from usd_cache_persistence.commands.report import page
 from usd_cache_persistence.commands.report.cache_data import CacheData
 from usd_cache_persistence.commands.report.history import histories

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from usd_cache_persistence.cache import health
-from usd_cache_persistence.cache.facts import standing_plan
-from usd_cache_persistence.cache.kinds import Kind
-from usd_cache_persistence.cache.stage_rows import stage_rows
-from usd_cache_persistence.cache.survey import Survey
+from usd_cache_persistence.cache.checks.all import check
+from usd_cache_persistence.cache.prune.facts import policy_plan
+from usd_cache_persistence.cache.survey.kinds import Kind
+from usd_cache_persistence.cache.survey.stage_rows import stage_rows
+from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.commands.report import portraits
+from usd_cache_persistence.commands.report.map_data import map_rows
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.formats.names import package_of
 from usd_cache_persistence.stages.digests import MISSING
@@ -20,117 +20,129 @@ from usd_cache_persistence.stages.digests import MISSING
 MOST_USERS = 20
 
 
+class Row(NamedTuple):
+    """One asset. It is sent as a list, in this order. A number stands for a word, unless it says otherwise."""
+
+    path: str
+    hash: str
+    class_name: int
+    bytes: int | None
+    stages: list[int]
+    kind: int
+    # 1 if a prune removes it.
+    removed: int
+    reason: int
+    prims: list[int]
+    # The numbers of the rows that it refers to.
+    needs: list[int]
+    referrers: list[int]
+
+
 class CacheData:
+    """Builds the page's data about one cache."""
+
     def __init__(self, survey: Survey) -> None:
-        self._survey, self._workspace, self._plan = survey, survey.workspace, standing_plan(survey)
+        self._survey = survey
+        self._plan = policy_plan(survey)
         self._words: dict[str, int] = {}
-        self._numbers = {hash: number for number, hash in enumerate(survey.paths)}
-        folder = survey.source.directory
-        self._users = self._workspace.content.referred_in(folder) if folder else {}
-
-    def _word(self, text: str) -> int:
-        return self._words.setdefault(text, len(self._words))
-
-    def _all(self, texts: Iterable[str]) -> list[int]:
-        return [*map(self._word, dict.fromkeys(texts))]
+        self._row_numbers = {hash: number for number, hash in enumerate(survey.entries.paths)}
+        folder = survey.workspace.source.directory
+        self._referrers = survey.content.referred_in(folder) if folder else {}
 
     def to_json(self) -> dict[str, Any]:
-        survey, workspace = self._survey, self._workspace
-        checked = Findings.judged(health.check(survey), workspace.policy_file.ignores, strict=False)
-        rows = [*self._entries(), *self._strays()]
+        survey = self._survey
+        workspace = survey.workspace
+        checked = Findings.judged(check(survey), workspace.policy_file.ignores, strict=False)
+        rows = [*self._entry_rows(), *self._untracked_rows()]
         return {
             "path": workspace.path,
-            "estimated": survey.estimated,
+            "estimated": survey.assets.sizes_are_estimated,
             "maxSize": workspace.policy.max_size,
             "findings": [[found.severity, found.message, found.code] for found in checked.findings],
             "notes": list(checked.notes),
             "rows": rows,
-            "portraits": self._portraits(rows),
-            "stages": [*self._stages()],
-            "maps": [*self._maps()],
+            "portraits": self._details_of_largest(rows),
+            "stages": list(self._stages()),
+            "maps": map_rows(survey, self._referrers, self._row_numbers),
+            # Last, since all of the above add to it.
             "words": list(self._words),
         }
 
-    def _users_of(self, path: str) -> list[int]:
-        users = self._users.get(package_of(path).lower(), ())
-        return self._all([user for user in users if user != self._workspace.path][:MOST_USERS])
+    def _word(self, text: str) -> int:
+        return self._words.setdefault(text, len(self._words))
 
-    def _entries(self) -> Iterator[list[Any]]:
-        """Path, hash, class, bytes, stages, kind, whether it is removed and why, prims, needs, referring packages."""
-        survey, plan, word, kinds = self._survey, self._plan, self._word, self._plan.kinds()
-        for hash, path in survey.paths.items():
-            records = survey.producers.get(hash, ())
-            prims = (prim for r in records for prim in (r.entries.get(hash) or r.earlier[hash]).get("prims", ()))
-            about = path, hash, word(survey.class_of(hash) or "unknown"), survey.sizes.get(hash)
-            fate = word(kinds[hash].value), int(hash in plan.removals), word(plan.why(hash).detail)
-            needs = [self._numbers[need] for need in survey.needs(hash) if need in self._numbers]
-            yield [*about, self._all(r.stage for r in records), *fate, self._all(prims), needs, self._users_of(path)]
+    def _distinct_words(self, texts: Iterable[str]) -> list[int]:
+        return [self._word(text) for text in dict.fromkeys(texts)]
 
-    def _strays(self) -> Iterator[list[Any]]:
-        survey, word = self._survey, self._word
-        for path, saved in survey.around.untracked.items():
-            why = f"untracked, a duplicate of {survey.duplicates[path]}" if path in survey.duplicates else "untracked"
-            about = path, saved.original_hash, word(saved.class_name or "unknown"), saved.size
-            yield [*about, [], word(Kind.UNTRACKED.value), 0, word(why), [], [], self._users_of(path)]
+    def _referrers_of(self, path: str) -> list[int]:
+        referrers = self._referrers.get(package_of(path).lower(), ())
+        return self._distinct_words([name for name in referrers if name != self._survey.workspace.path][:MOST_USERS])
 
-    def _portraits(self, rows: list[list[Any]]) -> dict[int, dict[str, Any]]:
-        """Of the largest rows, which also get the costly answer to what keeps them."""
-        survey, entries = self._survey, len(self._numbers)
-        largest = heapq.nlargest(portraits.MOST_FILES, range(len(rows)), key=lambda number: rows[number][3] or 0)
-        own, strays = survey.files, survey.around.untracked
-        files = (own.get(rows[n][1], "") if n < entries else strays[rows[n][0]].file for n in largest)
-        found = dict(zip(largest, portraits.portraits(files)))
-        for number in (number for number in largest if number < entries):
-            found[number]["reason"] = self._word(self._plan.why(rows[number][1], thorough=True).detail)
-        return found
+    def _entry_rows(self) -> Iterator[Row]:
+        assets = self._survey.assets
+        producers = self._survey.history.producers
+        kinds = self._plan.kinds()
+        for hash, path in self._survey.entries.paths.items():
+            records = producers.get(hash, ())
+            yield Row(
+                path,
+                hash,
+                self._word(assets.class_of(hash) or "unknown"),
+                assets.sizes.get(hash),
+                self._distinct_words(record.stage for record in records),
+                self._word(kinds[hash].value),
+                int(hash in self._plan.removals),
+                self._word(self._plan.why(hash).detail),
+                self._distinct_words(prim for record in records for prim in record.entry(hash).prims),
+                [self._row_numbers[need] for need in assets.needs(hash) if need in self._row_numbers],
+                self._referrers_of(path),
+            )
+
+    def _untracked_rows(self) -> Iterator[Row]:
+        duplicates = self._survey.folder.duplicates
+        for path, saved in self._survey.folder.untracked.items():
+            reason = f"untracked, a duplicate of {duplicates[path]}" if path in duplicates else "untracked"
+            yield Row(
+                path,
+                saved.original_hash,
+                class_name=self._word(saved.class_name or "unknown"),
+                bytes=saved.size,
+                stages=[],
+                kind=self._word(Kind.UNTRACKED.value),
+                removed=0,
+                reason=self._word(reason),
+                prims=[],
+                needs=[],
+                referrers=self._referrers_of(path),
+            )
+
+    def _details_of_largest(self, rows: list[Row]) -> dict[int, dict[str, Any]]:
+        """Return what the largest assets' own files say, by row. They also get the costly answer to what keeps them."""
+        untracked = self._survey.folder.untracked
+
+        def file_of(row: Row) -> str:
+            return untracked[row.path].file if row.path in untracked else self._survey.entries.files.get(row.hash, "")
+
+        largest = heapq.nlargest(portraits.MOST_FILES, range(len(rows)), key=lambda number: rows[number].bytes or 0)
+        details = dict(zip(largest, portraits.portraits(file_of(rows[number]) for number in largest)))
+        for number in largest:
+            if rows[number].path not in untracked:
+                details[number]["reason"] = self._word(self._plan.why(rows[number].hash, thorough=True).detail)
+        return details
 
     def _stages(self) -> Iterator[dict[str, Any]]:
-        survey, around = self._survey, self._survey.around
-        rows = {row.stage: row._asdict() for row in stage_rows(survey)}
-        for actor in around.actors:
-            state = "not on this machine" if actor in around.absent_actors else "never warmed"
-            rows.setdefault(around.stage_of(actor), {"stage": around.stage_of(actor), "state": state})
+        levels = self._survey.levels
+        rows = {row.stage: row._asdict() for row in stage_rows(self._survey)}
+        for actor in levels.actors:
+            stage = levels.stage_of(actor)
+            state = "not on this machine" if actor in levels.absent_actors else "never warmed"
+            rows.setdefault(stage, {"stage": stage, "state": state})
         for stage, row in rows.items():
-            records = self._workspace.ledger.by_stage.get(stage, ())
-            files = (
-                name for r in records for name, digest in r.files.items() if digest != MISSING or name in r.missing
-            )
-            sizes = {} if records else dict.fromkeys(("entries", "bytes", "own_bytes"))
-            yield {**row, **sizes, "files": self._all(files)}
-
-    def _maps(self) -> Iterator[dict[str, Any]]:
-        """A map holds what its stages made, and what its own packages refer to."""
-        survey, ledger, content = self._survey, self._workspace.ledger, self._workspace.content
-        stages: dict[str, set[str]] = {}
-        held: dict[str, set[str]] = {}
-        direct: dict[str, set[str]] = {}
-        for record in ledger.records:
-            for map in () if record.forgotten else record.maps:
-                stages.setdefault(map, set()).add(record.stage)
-                held.setdefault(map, set()).update(hash for each in ledger.family(record) for hash in each.entries)
-        for actor in survey.around.actors:
-            if (stage := survey.around.stage_of(actor)) not in stages.setdefault(actor.map, set()):
-                stages[actor.map].add(stage)
-                if default := self._workspace.default_record(stage):
-                    held.setdefault(actor.map, set()).update(default.entries)
-        owners = {user: saved.map for user in set().union(*self._users.values()) if (saved := content.get(user))}
-        for package, users in self._users.items():
-            for map in filter(None, (owners.get(user) for user in users)) if package in survey.by_package else ():
-                direct.setdefault(map, set()).add(survey.by_package[package])
-        for map, hashes in direct.items():
-            hashes.update(survey.with_needs(sorted(hashes)))
-            held.setdefault(map, set()).update(hashes)
-        uses, sizes = Counter(hash for hashes in held.values() for hash in hashes), survey.sizes
-        for map in sorted({*stages, *held}):
-            own = held.get(map, set()) & survey.paths.keys()
-            figures = {
-                "entries": len(own),
-                "bytes": sum(sizes.get(hash, 0) for hash in own),
-                "own_bytes": sum(sizes.get(hash, 0) for hash in own if uses[hash] == 1),
-            }
-            yield {
-                "map": map,
-                "stages": sorted(stages.get(map, ())),
-                "direct": sorted(self._numbers[hash] for hash in direct.get(map, ()) if hash in self._numbers),
-                **(figures if map in held else dict.fromkeys(figures)),
-            }
+            records = self._survey.workspace.ledger.by_stage.get(stage, ())
+            files = []
+            for record in records:
+                # A record also lists the empty places where a file that arrived would count.
+                files += [name for name, digest in record.files.items() if digest != MISSING or name in record.missing]
+            if not records:
+                row.update(entries=None, bytes=None, own_bytes=None)
+            yield {**row, "files": self._distinct_words(files)}

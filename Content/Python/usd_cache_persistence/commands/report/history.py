@@ -9,7 +9,7 @@ from typing import Any
 from usd_cache_persistence import __version__
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.clock import local_time
-from usd_cache_persistence.cache.local import Notes
+from usd_cache_persistence.cache.source.notes import Notes
 from usd_cache_persistence.errors import DamagedError
 from usd_cache_persistence.formats.document import read_document
 from usd_cache_persistence.formats.names import package_of, short_name

@@ -1,1 +1,1 @@
-"""The live cache: looking at it, writing it, and the safe wrapper."""
+"""The live cache: reading it, adding to it, removing from it, and the safe wrapper that users get as `cache.assets`."""

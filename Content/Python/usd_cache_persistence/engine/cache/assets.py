@@ -9,7 +9,7 @@ from typing import NoReturn, cast
 
 import unreal
 
-from usd_cache_persistence.cache.source import Budgets
+from usd_cache_persistence.cache.source.reader import Budgets
 from usd_cache_persistence.engine.cache import stage_actors
 from usd_cache_persistence.errors import RefusedError, UcpError, UnsupportedError, UsageError
 from usd_cache_persistence.formats.names import package_of
@@ -52,14 +52,14 @@ class CacheAssets(abc.ABC):
         self._transient = cache if package_of(self.path) == "/Engine/Transient" else None
         self._batches = 0
 
-    def _load(self) -> unreal.UsdAssetCache2 | unreal.UsdAssetCache:
+    def engine_cache(self) -> unreal.UsdAssetCache2 | unreal.UsdAssetCache:
         cache = self._transient or unreal.load_asset(self.path)
         if cache is None:
             raise UcpError(f"{self.path} no longer exists.")
         return cast("unreal.UsdAssetCache2 | unreal.UsdAssetCache", cache)
 
     def __len__(self) -> int:
-        return self._load().get_num_assets()
+        return self.engine_cache().get_num_assets()
 
     def __bool__(self) -> bool:
         return True
@@ -80,7 +80,7 @@ class CacheAssets(abc.ABC):
 
     def get(self, hash: str) -> unreal.Object | None:
         """Loads the asset, and on a budgeted cache makes it the most recently used."""
-        return self._load().get_cached_asset(hash)
+        return self.engine_cache().get_cached_asset(hash)
 
     @abc.abstractmethod
     def hash_of(self, asset: unreal.Object) -> str | None: ...

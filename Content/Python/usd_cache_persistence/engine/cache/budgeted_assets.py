@@ -7,8 +7,7 @@ from typing import cast
 import unreal
 
 from usd_cache_persistence.base.wording import entries
-from usd_cache_persistence.cache.budget import limit_of
-from usd_cache_persistence.cache.source import Budgets
+from usd_cache_persistence.cache.source.reader import Budgets
 from usd_cache_persistence.engine.cache import asset_graph, refresh_log
 from usd_cache_persistence.engine.cache.assets import CacheAssets
 from usd_cache_persistence.errors import RefusedError, UcpError, UsageError
@@ -27,7 +26,7 @@ class BudgetedAssets(CacheAssets):
 
     @property
     def cache(self) -> unreal.UsdAssetCache2:
-        return cast("unreal.UsdAssetCache2", self._load())
+        return cast("unreal.UsdAssetCache2", self.engine_cache())
 
     def paths(self) -> dict[str, str]:
         # Not get_cached_asset, which would load each entry and reverse the eviction order.
@@ -84,7 +83,7 @@ class BudgetedAssets(CacheAssets):
         """Each setter refreshes at once, so the budget that grows is set before the one that shrinks."""
         old = self.budgets()
         changes = [(PERSISTENT, budgets.persistent_mb), (UNREFERENCED, budgets.unreferenced_mb)]
-        if limit_of(budgets.persistent_mb) < limit_of(old.persistent_mb):
+        if budgets.persistent_bytes < old.persistent_bytes:
             changes.reverse()
         for name, megabytes in changes:
             if megabytes != self.cache.get_editor_property(name):

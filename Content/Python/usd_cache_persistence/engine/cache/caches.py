@@ -5,43 +5,49 @@ from __future__ import annotations
 import unreal
 
 from usd_cache_persistence.engine import packages, registry, runtime
-from usd_cache_persistence.engine.cache import catching_up, maps
+from usd_cache_persistence.engine.cache import maps, reloading
 from usd_cache_persistence.engine.cache.budgeted_assets import BudgetedAssets
-from usd_cache_persistence.engine.cache.budgeted_writer import Budgeted
+from usd_cache_persistence.engine.cache.budgeted_writer import LiveBudgetedWriter
 from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
-from usd_cache_persistence.engine.cache.directory_writer import Directory
+from usd_cache_persistence.engine.cache.directory_writer import LiveDirectoryWriter
 from usd_cache_persistence.engine.cache.sources import BudgetedSource, DirectorySource, LiveSource
 from usd_cache_persistence.errors import UcpError, UsageError
 from usd_cache_persistence.project import scan
 
 
 def wrap(cache: object) -> BudgetedAssets | DirectoryAssets:
-    if isinstance(cache, unreal.Object) and hasattr(cache, "get_all_tracked_assets"):
+    """Wrap one of the engine's caches. Its class is told by what it can do, since the names differ by version."""
+    if not isinstance(cache, unreal.Object):
+        raise UsageError(f"A cache is named by its path, or is an unreal.UsdAssetCache, not a {type(cache).__name__}.")
+    if hasattr(cache, "get_all_tracked_assets"):
         return DirectoryAssets(cache)
-    if isinstance(cache, unreal.Object) and hasattr(cache, "refresh_storage"):
+    if hasattr(cache, "refresh_storage"):
         return BudgetedAssets(cache)
-    if isinstance(cache, unreal.Object):
-        raise UsageError(f"{cache.get_path_name()} is a {cache.get_class().get_name()}, not a USD asset cache.")
-    raise UsageError(f"A cache is named by its path, or is an unreal.UsdAssetCache, not a {type(cache).__name__}.")
+    raise UsageError(f"{cache.get_path_name()} is a {cache.get_class().get_name()}, not a USD asset cache.")
 
 
 def find(package: str) -> BudgetedAssets | DirectoryAssets | None:
-    # Asked first, since loading what is not there makes the engine log a warning.
-    if not packages.is_loaded(package) and not packages.file_of(package).exists():
-        if maps.is_map(package):
-            raise UsageError(f"{package} is a map, not a USD asset cache.")
-        return None
+    """Load a cache. Returns None if there is no such package."""
+    file = packages.file_of(package)
     if not packages.is_loaded(package):
-        catching_up.note(packages.file_of(package))
+        # Asked first, since loading what is not there makes the engine log a warning.
+        if not file.exists():
+            if maps.is_map(package):
+                raise UsageError(f"{package} is a map, not a USD asset cache.")
+            return None
+        reloading.note_in_step(file)
     cache = unreal.load_asset(package)
-    if cache is None and packages.file_of(package).exists():
-        file = packages.file_of(package)
+    if cache is not None:
+        return wrap(cache)
+    if file.exists():
         problem = scan.read_row(str(file))[-1]
-        raise UcpError(f"The editor cannot load {file}{problem and f', which is {problem}'}. Sync it, or restore it.")
-    return wrap(cache) if cache is not None else None
+        cause = f", which is {problem}" if problem else ""
+        raise UcpError(f"The editor cannot load {file}{cause}. Sync it, or restore it.")
+    return None
 
 
 def source(package: str) -> LiveSource:
+    """Return the reader of a cache, which need not exist."""
     runtime.require_usd()
     registry.complete()
     assets = find(package)
@@ -50,40 +56,49 @@ def source(package: str) -> LiveSource:
     return BudgetedSource(assets) if isinstance(assets, BudgetedAssets) else DirectorySource(assets)
 
 
-def catch_up(package: str, scan: bool = False) -> None:
-    """For whoever has just taken the cache's lock. `scan` if another may have written to its folder."""
+def writer(package: str) -> LiveBudgetedWriter | LiveDirectoryWriter:
+    """Return the writer of a cache that exists."""
+    assets = wrap(unreal.load_asset(package))
+    return LiveBudgetedWriter(assets) if isinstance(assets, BudgetedAssets) else LiveDirectoryWriter(assets)
+
+
+def sync_with_disk(package: str, scan: bool = False) -> None:
+    """Take in what other processes have saved, once we hold the cache's lock. `scan` if its folder may have changed."""
     runtime.require_usd()
     file = packages.file_of(package)
     if file.exists() and not registry.class_of(package):
+        # The cache itself is new to this editor, so its assets will be too.
         scan = registry.get().is_search_all_assets()
         registry.scan_files([file])
     was_loaded = packages.is_loaded(package)
-    if assets := find(package):
-        if was_loaded:
-            catching_up.catch_up(assets)
-        if scan or (not was_loaded and catching_up.is_unregistered(assets)):
-            catching_up.scan(assets)
-
-
-def writer(package: str) -> Budgeted | Directory:
-    assets = wrap(unreal.load_asset(package))
-    return Budgeted(assets) if isinstance(assets, BudgetedAssets) else Directory(assets)
+    assets = find(package)
+    if assets is None:
+        return
+    if was_loaded:
+        reloading.take_in_saved_changes(assets)
+    if scan or (not was_loaded and reloading.has_unregistered_files(assets)):
+        reloading.scan_folder(assets)
 
 
 def create(package: str, directory: str = "", like: str = "") -> None:
-    """In memory only. Without `directory`, a directory cache gets the engine's choice. `like` is a cache to copy."""
+    """Create a cache in memory. Without `directory` it gets the engine's choice. `like` is a cache to copy."""
     folder, _, name = package.rpartition("/")
-    for path, place in ((package, folder), (directory, directory or folder)):
-        if not packages.folder_of(place):
-            raise UsageError(f"{path} is not in a content folder. Use a path under /Game.")
-    tools = unreal.AssetToolsHelpers.get_asset_tools()
+    _require_content_folder(package, folder)
+    if directory:
+        _require_content_folder(directory, directory)
+    cache: unreal.Object | None
     if like:
         registry.complete()
         cache = unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).duplicate_asset(like, package)
     else:
+        tools = unreal.AssetToolsHelpers.get_asset_tools()
         cache = tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory())
     if cache is None:
         raise UcpError(f"The editor could not create {package}. Its log has the cause.")
-    made: unreal.Object = cache
     if directory and isinstance(wrap(cache), DirectoryAssets):
-        made.set_editor_property("asset_directory", unreal.DirectoryPath(directory))
+        cache.set_editor_property("asset_directory", unreal.DirectoryPath(directory))
+
+
+def _require_content_folder(path: str, folder: str) -> None:
+    if not packages.folder_of(folder):
+        raise UsageError(f"{path} is not in a content folder. Use a path under /Game.")

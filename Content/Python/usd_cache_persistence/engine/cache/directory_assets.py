@@ -23,7 +23,7 @@ class DirectoryAssets(CacheAssets):
 
     @property
     def cache(self) -> unreal.UsdAssetCache:
-        return cast("unreal.UsdAssetCache", self._load())
+        return cast("unreal.UsdAssetCache", self.engine_cache())
 
     @property
     def directory(self) -> str:

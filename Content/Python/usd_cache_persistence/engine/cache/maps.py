@@ -6,7 +6,7 @@ from pathlib import Path
 
 import unreal
 
-from usd_cache_persistence.cache.source import MapContents, StageUse
+from usd_cache_persistence.cache.source.reader import MapContents, StageUse
 from usd_cache_persistence.engine import packages, registry
 from usd_cache_persistence.engine.cache import stage_actors
 from usd_cache_persistence.errors import UcpError

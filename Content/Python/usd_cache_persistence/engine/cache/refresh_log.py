@@ -9,7 +9,7 @@ from pathlib import Path
 
 import unreal
 
-from usd_cache_persistence.cache.writer import Measured
+from usd_cache_persistence.cache.source.writer import Measured
 from usd_cache_persistence.engine import runtime
 
 PERSISTENT = "3"

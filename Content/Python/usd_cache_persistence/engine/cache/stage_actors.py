@@ -8,8 +8,7 @@ from typing import Any, TypeVar, cast
 
 import unreal
 
-from usd_cache_persistence.cache.source import Options, StageUse
-from usd_cache_persistence.cache.surroundings import IN_MEMORY_STAGE
+from usd_cache_persistence.cache.source.reader import IN_MEMORY_STAGE, Options, StageUse
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.errors import UcpError
 

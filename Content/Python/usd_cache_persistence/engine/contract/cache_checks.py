@@ -8,7 +8,8 @@ from usd_cache_persistence.base import storage
 from usd_cache_persistence.engine import packages, registry, runtime
 from usd_cache_persistence.engine.cache import caches, refresh_log
 from usd_cache_persistence.engine.cache.budgeted_assets import PERSISTENT, BudgetedAssets
-from usd_cache_persistence.engine.cache.budgeted_writer import Budgeted
+from usd_cache_persistence.engine.cache.budgeted_writer import LiveBudgetedWriter
+from usd_cache_persistence.engine.cache.remover import LiveRemover
 from usd_cache_persistence.engine.contract.bench import BUDGETED, DIRECTORY, Bench
 from usd_cache_persistence.engine.contract.checks import check, expect, only_if
 from usd_cache_persistence.engine.ticks import Steps
@@ -59,12 +60,14 @@ def referencer_does_not_persist(bench: Bench) -> None:
 def package_can_be_restored(bench: Bench) -> None:
     cache, hashes = bench.saved(BUDGETED)
     bench.close_stages()
-    writer = Budgeted(BudgetedAssets(cache))
+    writer = LiveBudgetedWriter(BudgetedAssets(cache))
+    package = cache.get_outermost().get_name()
+    file = packages.file_of(package)
     del cache
-    storage.copy(writer.file, bench.files / "copy.uasset")
-    expect(writer.remove([hashes["mesh"]]), "the mesh could not be removed")
+    storage.copy(file, bench.files / "copy.uasset")
+    expect(LiveRemover().evict_entries(package, [hashes["mesh"]]), "the mesh could not be removed")
     writer.save()
-    writer.replace_file(bench.files / "copy.uasset")
+    LiveRemover().put_back_packages({package: (bench.files / "copy.uasset", file)})
     expect(hashes["mesh"] in writer.assets.paths(), "the entry is not back")
 
 

@@ -1,0 +1,168 @@
+"""The API of world state: snapshots of Level Streaming Persistence."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Callable
+
+from usd_cache_persistence.api.context import File, live_editor
+from usd_cache_persistence.commands.result import Findings, Message, Pending
+from usd_cache_persistence.commands.runner import Context
+from usd_cache_persistence.commands.world import check as check_saves
+from usd_cache_persistence.commands.world import (
+    diff,
+    eject,
+    export,
+    forget,
+    import_,
+    lint,
+    migrate,
+    move,
+    play,
+    restore,
+    resume,
+    save,
+    show,
+    verify,
+)
+from usd_cache_persistence.commands.world import list as list_snapshots
+from usd_cache_persistence.commands.world.common import ActorResults, Saved
+from usd_cache_persistence.commands.world.forget import ForgetPlan
+from usd_cache_persistence.project.paths import Project, find_project
+from usd_cache_persistence.world.store import Store
+
+
+def open_world() -> World:
+    """Open the world state of the project in the open editor."""
+    return World()
+
+
+def open_snapshots(project: File | None = None) -> Snapshots:
+    """Open a project's snapshots, from any Python. By default the project is found from the working directory."""
+    return Snapshots(Project.at(find_project(os.fspath(project) if project else None, Path.cwd())))
+
+
+def _warn(message: str) -> None:
+    live_editor().warn(message)
+
+
+class Snapshots:
+    """A project's snapshots. None of this needs an engine."""
+
+    def __init__(self, project: Project, headless: str = "") -> None:
+        self.project = project
+        self.store = Store(project)
+        self._run = Context(lambda: project, headless=headless).run
+
+    def __repr__(self) -> str:
+        return f"<world state of {self.project.file.stem}>"
+
+    def list(self, map: str | None = None) -> list_snapshots.SnapshotList:
+        """Oldest first."""
+        return self._run(list_snapshots.Request.of(map=map))
+
+    def show(self, name: File, sizes: bool = False, map: str | None = None) -> show.Contents | show.Payloads:
+        """Levels, objects and their values, removed actors and spawned actors, of a snapshot or a file."""
+        return self._run(show.Request.of(name=name, sizes=sizes, map=map))
+
+    def diff(self, first: File, second: File) -> diff.Difference:
+        return self._run(diff.Request.of(first=first, second=second))
+
+    def check(self, *saves: File, strict: bool = False) -> Findings:
+        """Whether these snapshots or files, by default every named snapshot, would load, and what would be lost."""
+        return self._run(check_saves.Request.of(saves=saves, strict=strict))
+
+    def migrate(
+        self,
+        snapshot: File,
+        name: str | None = None,
+        rename: str | Iterable[str] | dict[str, str] = (),
+        drop: str | Iterable[str] = (),
+        apply: bool = False,
+    ) -> migrate.Migration:
+        """A copy under the project's redirects, and these renames and drops. A plan, without `apply`."""
+        return self._run(migrate.Request.of(snapshot=snapshot, name=name, rename=rename, drop=drop, apply=apply))
+
+    def verify(self) -> Findings:
+        """Read every snapshot through, against its checksums."""
+        return self._run(verify.Request())
+
+    def forget(self, name: str | None = None, apply: bool = False) -> ForgetPlan:
+        """Move a snapshot to the trash, or with no name, the autosaves that are too old. A plan, without `apply`."""
+        return self._run(forget.Request.of(name=name, apply=apply))
+
+    def plan_forget(self, name: str | None = None) -> ForgetPlan:
+        """The earlier spelling of `forget` without `apply`."""
+        return self.forget(name)
+
+    def import_file(
+        self, file: File, map: str | None = None, name: str | None = None, overwrite: bool = False
+    ) -> Saved:
+        """From the engine's `.bin`, a raw payload, an uncompressed `.sav`, a snapshot file or its JSON."""
+        return self._run(import_.Request.of(file=file, map=map, name=name, overwrite=overwrite))
+
+    def export(
+        self,
+        name: str,
+        file: File,
+        format: str | None = None,
+        overwrite: bool = False,
+        way: str | None = None,
+        into: File | None = None,
+    ) -> Message:
+        """As "raw", "engine", "json" or "snapshot", or `into` a copy of a `.sav`. `way` is as `--for`."""
+        return self._run(
+            export.Request.of(name=name, file=file, format=format, overwrite=overwrite, way=way, into=into)
+        )
+
+    def lint(self, strict: bool = False) -> Findings:
+        """Mistakes in the persistence settings. In the editor, classes and properties are resolved too."""
+        return self._run(lint.Request(strict))
+
+
+class World(Snapshots):
+    """The open project's world state. It holds no engine object."""
+
+    def __init__(self) -> None:
+        context = Context.inside(live_editor())
+        super().__init__(context.project)
+        self._run = context.run
+
+    def save(self, name: str | None = None, overwrite: bool = False) -> Saved:
+        """Snapshot the running game and its player. Without a name, the map and the time make one."""
+        return self._run(save.Request(name, overwrite))
+
+    def resume(self, name: str, force: bool = False, *, on_waiting: Callable[[str], None] = _warn) -> Pending:
+        """Start a fresh play session from a snapshot. A running game is saved first, then restarted.
+
+        It finishes over the next ticks. `force` lets in an imported payload that cannot be checked.
+        `on_waiting` is told if play does not start by itself.
+        """
+        return self._run(resume.Request(name, force, on_waiting))
+
+    def restore(self, name: str, force: bool = False) -> Saved:
+        """Merge a snapshot into the running game. The engine cannot rewind, so this works once a play session."""
+        return self._run(restore.Request(name, force))
+
+    def play(
+        self,
+        map: str,
+        start_from: str | None = None,
+        seconds: float = 5.0,
+        save: str | None = None,
+        overwrite: bool = False,
+        force: bool = False,
+    ) -> Pending:
+        """Unattended: open a map, play it for so many seconds of game time, save, and stop."""
+        given = {"start_from": start_from, "seconds": seconds, "save": save, "overwrite": overwrite, "force": force}
+        return self._run(play.Request.of(map=map, **given))
+
+    def eject(self, actors: Any = None) -> ActorResults:
+        """Make placed actors into spawned ones, which their level will not bring back. By default, the selection."""
+        return self._run(eject.Request(actors))
+
+    def move(self, actors: Any = None, level: Any = None) -> ActorResults:
+        """Recreate actors in a level, by default the persistent one. A snapshot is saved first."""
+        return self._run(move.Request(actors, level))

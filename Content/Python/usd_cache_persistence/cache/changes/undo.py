@@ -1,0 +1,119 @@
+"""Taking back a transaction, last step first.
+
+An undo is a transaction too: whatever it replaces goes to the trash. A bin is discarded only once all of it is back,
+and every part of the work can be repeated, so running an interrupted undo again finishes it.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
+from typing import Callable
+
+from usd_cache_persistence.cache.changes import guards
+from usd_cache_persistence.cache.changes.journal import Trashed
+from usd_cache_persistence.cache.changes.transaction import Transaction
+from usd_cache_persistence.cache.changes.trash import JOURNAL, Bin
+from usd_cache_persistence.cache.changes.undo_budgeted import ChangedSinceError, put_back_cache, restore_budgeted_cache
+from usd_cache_persistence.cache.changes.undo_entries import clear_replacements, restore_entries
+from usd_cache_persistence.cache.changes.undo_files import restore_files
+from usd_cache_persistence.cache.changes.undone import Undone, combined
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.formats.names import package_of
+
+# Locks the cache that a bin belongs to, and opens it.
+CacheOpener = Callable[[Bin], AbstractContextManager[Workspace]]
+
+
+def undo_latest(transaction: Transaction, history: Sequence[list[Bin]], open_cache: CacheOpener) -> Undone:
+    """Take back the first transaction of `history`, which lists the latest first.
+
+    What an earlier undo had to leave does not stand in the way of the transactions before it. And a command that was
+    interrupted is taken back along with the one that finished its work.
+    """
+    reports: list[Undone] = []
+    for steps, earlier in itertools.zip_longest(history, history[1:]):
+        was_tried = all(bin.was_tried for bin in steps)
+        may_pass_over = was_tried and earlier is not None
+        report = combined([_undo_bin(transaction, bin, open_cache, may_pass_over) for bin in steps])
+        reports.append(report)
+        if report.left_in:
+            goes_on = was_tried and not report.restored
+        else:
+            goes_on = earlier is not None and _was_finished_by(earlier, steps)
+        if not goes_on:
+            break
+    return combined(reports)._replace(left_in=reports[-1].left_in)
+
+
+def _was_finished_by(earlier: list[Bin], later: list[Bin]) -> bool:
+    interrupted = earlier[0]
+    is_same_command = interrupted.journal.action is later[-1].journal.action
+    is_same_cache = any(bin.folder.parent == interrupted.folder.parent for bin in later)
+    return not interrupted.journal.finished and is_same_command and is_same_cache
+
+
+def _undo_bin(transaction: Transaction, bin: Bin, open_cache: CacheOpener, may_pass_over: bool) -> Undone:
+    try:
+        with open_cache(bin) as workspace:
+            guards.require_no_other_editor(workspace.project)
+            # While we waited for the lock, the bin's own command may have finished it, or discarded it.
+            if not (bin.folder / JOURNAL).exists():
+                return Undone([], [])
+            bin = Bin.open(bin.folder)
+            if workspace.source.exists or not bin.journal.before:
+                return undo_step(transaction, workspace, bin)
+            put_back_cache(transaction, workspace, bin)
+        # The cache was gone, so it has to be opened again now that it is back.
+        with open_cache(bin) as workspace:
+            return undo_step(transaction, workspace, bin)
+    except ChangedSinceError as error:
+        bin.mark_as_tried()
+        if not may_pass_over:
+            raise
+        return Undone([], [(entry, str(error)) for entry in bin.journal.entries[:1]], bin.folder)
+
+
+def undo_step(
+    transaction: Transaction, workspace: Workspace, bin: Bin, just_made: Collection[str] | None = None
+) -> Undone:
+    """Take back one step. A step that has just failed gives the entries that it made, which hold nobody's work."""
+    if not bin.journal.before:
+        entries = Undone([], [])
+    elif workspace.source.budgeted or bin.journal.hashes:
+        entries = restore_budgeted_cache(transaction, workspace, bin, just_failed=just_made is not None)
+    else:
+        clear_replacements(transaction, workspace, bin, just_made)
+        entries = restore_entries(workspace, bin)
+    # After the entries, since a level may need them.
+    files = restore_files(transaction, workspace, bin)
+    report = combined([entries, files])
+    _restore_ledger(workspace, bin, report.restored)
+    if report.left_in:
+        _keep_what_is_left(bin, entries, files)
+    else:
+        bin.discard()
+    return report
+
+
+def _restore_ledger(workspace: Workspace, bin: Bin, restored: Sequence[Trashed]) -> None:
+    packages = {package_of(entry.path).lower() for entry in restored}
+    hashes = {entry.hash for entry in restored}
+    back = {}
+    for hash, entry in bin.ledger_entries().items():
+        # A budgeted cache's assets share one package, so there only the hash tells.
+        if hash in hashes or (not workspace.source.budgeted and package_of(entry.path).lower() in packages):
+            back[hash] = entry
+    workspace.ledger.update_assets(back, workspace.place)
+
+
+def _keep_what_is_left(bin: Bin, entries: Undone, files: Undone) -> None:
+    journal = bin.journal
+    skipped_files = {listed.path for listed, _ in files.skipped}
+    journal.entries = [entry for entry, _ in entries.skipped] if entries.left_in else []
+    journal.files = [file for file in journal.files if (file.package or file.name) in skipped_files]
+    journal.added = {}
+    journal.finished = True
+    bin.write()
+    bin.mark_as_tried()

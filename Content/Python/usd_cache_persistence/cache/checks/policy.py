@@ -1,0 +1,53 @@
+"""Findings about lines of the policy file that do not do what they seem to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from usd_cache_persistence.base.findings import Finding, warning
+from usd_cache_persistence.base.wording import quoted
+from usd_cache_persistence.cache.survey.moved import new_place_of
+from usd_cache_persistence.cache.survey.views import Survey
+from usd_cache_persistence.cache.workspace import Workspace
+from usd_cache_persistence.formats.names import AssetPatterns
+from usd_cache_persistence.stages.patterns import has_wildcard
+
+
+def policy_findings(survey: Survey) -> Iterator[Finding]:
+    yield from _moved_pins(survey.workspace)
+    yield from _idle_stage_pins(survey.workspace)
+    yield from _idle_asset_pins(survey)
+    yield from _idle_removals(survey.workspace)
+
+
+def _moved_pins(workspace: Workspace) -> Iterator[Finding]:
+    for pin in workspace.policy.pinned_stages:
+        stage = workspace.project.name_of(pin)
+        if not has_wildcard(pin) and (place := new_place_of(workspace, stage)):
+            remedy = f"Run `cache pin {quoted(place)}`, `cache unpin {quoted(stage)}` and `cache warm`."
+            yield warning("moved-pin", stage, f"The pinned stage {stage} has moved to {place}. {remedy}")
+
+
+def _idle_stage_pins(workspace: Workspace) -> Iterator[Finding]:
+    warmed = {name for record in workspace.ledger.records for name in (record.stage, *record.moved_from)}
+    for pin in workspace.finder.unmatched(workspace.policy.pinned_stages, warmed):
+        yield warning("idle-pin", pin, f"The pin {pin} protects nothing until that stage is warmed.")
+
+
+def _idle_asset_pins(survey: Survey) -> Iterator[Finding]:
+    idle = AssetPatterns(survey.workspace.policy.pinned_assets).unmatched(survey.entries.paths.values())
+    if not idle:
+        return
+    # A pin protects in every cache, whichever section it is in.
+    elsewhere = [path for other in survey.folder.other_caches.values() if other for path in other.paths.values()]
+    for pin in AssetPatterns(idle).unmatched(elsewhere):
+        message = f"The pin {pin} matches no entry. Correct it, or run `cache unpin {quoted(pin)}`."
+        yield warning("idle-pin", pin, message)
+
+
+def _idle_removals(workspace: Workspace) -> Iterator[Finding]:
+    for line in workspace.policy_file.idle_removals:
+        is_about_stages = "stages" in line.key.lower()
+        remedy = "To leave out what a pattern matches, write +ExcludeStages." if is_about_stages else "Delete it."
+        message = f"-{line.key}={line.text} removes nothing: it must repeat an earlier line. {remedy}"
+        yield Finding("warning", message, str(workspace.project.policy_file), line.line, "idle-removal", line.text)

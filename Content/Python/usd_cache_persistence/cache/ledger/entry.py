@@ -1,0 +1,101 @@
+"""What the ledger knows about one entry of a cache."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from usd_cache_persistence.cache.source.writer import Way
+
+
+class LedgerEntry(NamedTuple):
+    """One entry, as one stage's warm saw it. It is a tuple because a large ledger has a hundred thousand."""
+
+    path: str
+    class_name: str
+    # The stage's prims that it was found at.
+    prims: Sequence[str] = ()
+    # The hashes of the entries that it refers to.
+    needs: Sequence[str] = ()
+    # The digest of its file, taken only when a warm of ours wrote that file. A file that differs has been edited.
+    digest: str = ""
+    bytes: int = 0
+    # The engine never saves it.
+    volatile: bool = False
+    # How it was found. None if its prims, or another entry's needs, already show that.
+    way: Way | None = None
+    # A textured material's hash covers the project's absolute path. This stands for the path that it holds for.
+    place: str = ""
+    # For a material, the digest that each of its images had when it was generated.
+    images: Mapping[str, str] = {}
+
+    @property
+    def is_material(self) -> bool:
+        return "Material" in self.class_name
+
+    @property
+    def is_textured(self) -> bool:
+        return self.is_material and bool(self.needs)
+
+    def is_expected_at(self, place: str) -> bool:
+        """Tell whether a warm in the project folder that `place` stands for would leave this entry in the cache."""
+        return not self.volatile and self.place in ("", place)
+
+    def with_asset_of(self, other: LedgerEntry) -> LedgerEntry:
+        """Return this entry with what `other` says about the asset itself, whichever stage uses it."""
+        return other._replace(prims=self.prims, way=self.way, place=self.place, volatile=self.volatile)
+
+    def to_json(self) -> dict[str, Any]:
+        optional = {
+            "needs": list(self.needs),
+            "digest": self.digest,
+            "bytes": self.bytes,
+            "volatile": self.volatile,
+            "way": self.way.value if self.way else "",
+            "place": self.place,
+            "images": dict(self.images),
+        }
+        required = {"path": self.path, "class": self.class_name, "prims": list(self.prims)}
+        return required | {name: value for name, value in optional.items() if value}
+
+
+# Entries by hash.
+Entries = dict[str, LedgerEntry]
+
+_WAYS: dict[Any, Way] = {way.value: way for way in Way}
+_NO_TEXTS: list[str] = []
+_NO_TABLE: dict[str, Any] = {}
+
+
+def entries_to_json(entries: Entries) -> dict[str, Any]:
+    return {hash: entry.to_json() for hash, entry in entries.items()}
+
+
+def entries_from_json(table: Any) -> Entries:
+    """Check and convert a table of entries. Raises ValueError if any has the wrong shape."""
+    try:
+        return _convert(table)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise ValueError("An entry has the wrong shape.") from error
+
+
+def _convert(table: dict[str, dict[str, Any]]) -> Entries:
+    # Every command does this for every entry, so the loop calls no function of ours.
+    entries = {}
+    for hash, row in table.items():
+        get = row.get
+        path, class_name = row["path"], row["class"]
+        prims, needs = get("prims", _NO_TEXTS), get("needs", _NO_TEXTS)
+        digest, place = get("digest", ""), get("place", "")
+        size, volatile = get("bytes", 0), get("volatile", False)
+        images = get("images", _NO_TABLE)
+        texts_are_sound = type(path) is type(class_name) is type(digest) is type(place) is str
+        lists_are_sound = type(prims) is type(needs) is list and type(images) is dict
+        if not (texts_are_sound and lists_are_sound and type(size) is int and type(volatile) is bool):
+            raise TypeError(hash)
+        # The quickest check that a list holds only texts: joining raises TypeError at anything else.
+        "".join(prims)
+        "".join(needs)
+        values = (path, class_name, prims, needs, digest, size, volatile, _WAYS.get(get("way")), place, images)
+        entries[hash] = tuple.__new__(LedgerEntry, values)
+    return entries

@@ -1,0 +1,1 @@
+"""Work that spans several caches, or several of the other commands."""

@@ -1,0 +1,1 @@
+"""What the cache verbs share. A verb never imports another verb."""

@@ -1,0 +1,46 @@
+"""What `cache pin` and `cache unpin` share."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from usd_cache_persistence.cache.prune.pin_edits import STAGES, Pin
+from usd_cache_persistence.commands.cache.common.verbs import CacheVerb
+from usd_cache_persistence.commands.result import Message
+from usd_cache_persistence.commands.runner import Context, Needs, flag
+from usd_cache_persistence.project.policy import Policy
+
+
+class PinEdit(NamedTuple):
+    """What a verb has decided about a pin, and what to tell the user."""
+
+    text: str
+    pin: Pin
+    # The whole policy file, if it is to change.
+    content: bytes | None = None
+    notes: Sequence[str] = ()
+
+
+class PinVerb(CacheVerb[Message]):
+    """A verb that edits one line of the policy file. It needs no editor."""
+
+    needs = Needs.PROJECT
+    target: str = flag("STAGE-OR-ASSET", "a stage, an asset path, or a pattern of either", str.strip)
+
+    @abc.abstractmethod
+    def edit(self, policy: Policy, cache: str) -> PinEdit: ...
+
+    def run(self, context: Context) -> Message:
+        project = context.project
+        changed_files = []
+        with project.lock("policy", "the policy file"):
+            policy = Policy(project)
+            edit = self.edit(policy, self.cache or policy.default_cache)
+            if edit.content is not None:
+                context.working_copy().write(project.policy_file, edit.content)
+                changed_files.append(project.policy_file)
+        kind = "stage" if edit.pin.key == STAGES else "asset"
+        facts = {"pin": edit.pin.text, "kind": kind, "changed": bool(changed_files)}
+        return Message(edit.text, facts, changed_files, edit.notes)

@@ -137,4 +137,4 @@ def test_every_method_of_the_budgeted_cache_is_reachable():
     folder = REPOSITORY / "Content/Python/usd_cache_persistence/engine/cache"
     source = (folder / "assets.py").read_text() + (folder / "budgeted_assets.py").read_text()
     assert len(methods) == 16
-    assert [name for name in methods if not re.search(rf"(cache|_load\(\))\.{name}\(", source)] == []
+    assert [name for name in methods if not re.search(rf"(cache|engine_cache\(\))\.{name}\(", source)] == []

@@ -6,6 +6,7 @@ import unreal
 
 
 def used_by(asset: unreal.Object) -> list[unreal.Object]:
+    """Return the materials, textures and the like that a mesh or a material instance refers to directly."""
     read = asset.get_editor_property
     if isinstance(asset, unreal.StaticMesh):
         used = [slot.material_interface for slot in read("static_materials")]
@@ -19,6 +20,6 @@ def used_by(asset: unreal.Object) -> list[unreal.Object]:
 
 
 def can_persist(asset: unreal.Object) -> bool:
-    """Whether a budgeted cache ever saves an asset of this class."""
+    """Tell whether a budgeted cache ever saves an asset of this class."""
     meshes = (unreal.StaticMesh, unreal.SkeletalMesh, unreal.Skeleton, unreal.PhysicsAsset)
     return isinstance(asset, (unreal.Texture2D, unreal.MaterialInterface, *meshes))

@@ -16,7 +16,7 @@ from usd_cache_persistence.formats.names import package_of
 
 
 class Hold:
-    """A referencer of our own. It cannot let go of anyone else's reference."""
+    """A referencer of our own, which keeps assets from being evicted or removed. It releases only its own."""
 
     def __init__(self, assets: CacheAssets) -> None:
         self._assets = assets
@@ -25,6 +25,7 @@ class Hold:
         self.hashes: set[str] = set()
 
     def add(self, asset: unreal.Object) -> None:
+        """Hold one more of the cache's assets."""
         hash = self._assets.hash_of(asset)
         if hash is None:
             raise UsageError(f"{asset.get_path_name()} is not in {self._assets.path}, so it cannot be held there.")
@@ -34,7 +35,10 @@ class Hold:
     def release(self, asset: unreal.Object | None = None) -> None:
         """Let go of one asset, or of all."""
         self._assets._unrefer(asset, self._referencer)
-        self.hashes -= self.hashes.copy() if asset is None else {self._assets.hash_of(asset) or ""}
+        if asset is None:
+            self.hashes.clear()
+        else:
+            self.hashes.discard(self._assets.hash_of(asset) or "")
 
 
 # The directory cache cannot be asked for its referencers, so ours are remembered here.
@@ -42,7 +46,7 @@ _holds: list[Hold] = []
 
 
 class CacheAssets(abc.ABC):
-    """Changes stay in memory until the cache is saved."""
+    """One of the engine's caches, of either class. Changes stay in memory until the cache is saved."""
 
     kind: str
 
@@ -53,6 +57,7 @@ class CacheAssets(abc.ABC):
         self._batches = 0
 
     def engine_cache(self) -> unreal.UsdAssetCache2 | unreal.UsdAssetCache:
+        """Return the engine's own object. It is looked up each time, so that a reload never leaves us a stale one."""
         cache = self._transient or unreal.load_asset(self.path)
         if cache is None:
             raise UcpError(f"{self.path} no longer exists.")
@@ -68,6 +73,7 @@ class CacheAssets(abc.ABC):
         return f"<{self.kind} cache {self.path}>"
 
     def hashes(self) -> list[str]:
+        """Return every hash, in the order of `paths`."""
         return list(self.paths())
 
     @abc.abstractmethod
@@ -83,10 +89,12 @@ class CacheAssets(abc.ABC):
         return self.engine_cache().get_cached_asset(hash)
 
     @abc.abstractmethod
-    def hash_of(self, asset: unreal.Object) -> str | None: ...
+    def hash_of(self, asset: unreal.Object) -> str | None:
+        """Return the hash that an asset is cached under, or None if it is not in this cache."""
 
     @abc.abstractmethod
-    def owns(self, path: str) -> bool: ...
+    def owns(self, path: str) -> bool:
+        """Tell whether the asset at this object path is in this cache, without loading it."""
 
     def add(self, hash: str, asset: unreal.Object, replace: bool = False) -> None:
         """Cache an asset. A hash that is taken raises, unless `replace` is set and nothing uses its asset."""
@@ -108,7 +116,8 @@ class CacheAssets(abc.ABC):
                 raise UcpError(f"The engine did not cache {asset.get_path_name()}. Its log has the cause.")
 
     @abc.abstractmethod
-    def can_remove(self, hash: str) -> bool: ...
+    def can_remove(self, hash: str) -> bool:
+        """Tell whether no open stage, no hold and no other entry uses an entry."""
 
     def remove(self, hash: str) -> unreal.Object | None:
         """Remove an entry that nothing uses. Returns its asset if that was loaded."""
@@ -162,16 +171,18 @@ class CacheAssets(abc.ABC):
 
     def refresh(self) -> None:
         """Work out sizes and dependencies, and evict what no longer fits."""
-        self._lacks("refresh", "It never evicts: use plan_prune.")
+        self._lacks("refresh", "It never evicts: use `prune`.")
 
     def reset(self, force: bool = False) -> None:
         """Discard every entry."""
-        self._lacks("reset", "Its assets are files: use plan_prune.")
+        self._lacks("reset", "Its assets are files: use `prune`.")
 
     def budgets(self) -> Budgets:
+        """Return the size limits."""
         self._lacks("budgets", "Set MaxSize in the policy file.")
 
     def set_budgets(self, budgets: Budgets) -> None:
+        """Set the size limits. The engine evicts at once what no longer fits."""
         self._lacks("budgets", "Set MaxSize in the policy file.")
 
     @abc.abstractmethod
@@ -190,4 +201,5 @@ class CacheAssets(abc.ABC):
     def _unrefer(self, asset: unreal.Object | None, referencer: unreal.Object) -> None: ...
 
     @abc.abstractmethod
-    def _settle(self) -> None: ...
+    def _settle(self) -> None:
+        """Do what has been put off until the end of a batch."""

@@ -12,10 +12,13 @@ from usd_cache_persistence.engine.cache import asset_graph, refresh_log
 from usd_cache_persistence.engine.cache.assets import CacheAssets
 from usd_cache_persistence.errors import RefusedError, UcpError, UsageError
 
-PERSISTENT, UNREFERENCED = "persistent_asset_storage_size_mb", "unreferenced_asset_storage_size_mb"
+PERSISTENT = "persistent_asset_storage_size_mb"
+UNREFERENCED = "unreferenced_asset_storage_size_mb"
 
 
 class BudgetedAssets(CacheAssets):
+    """Each change is followed by a refresh, unless it is part of a batch."""
+
     kind = "budgeted"
 
     def __init__(self, cache: unreal.Object) -> None:
@@ -66,15 +69,19 @@ class BudgetedAssets(CacheAssets):
             self._changed = True
 
     def reset(self, force: bool = False) -> None:
-        cache = self.cache
-        blocked = [] if force else [hash for hash in self.loaded() if not cache.can_remove_asset(hash)]
-        if blocked:
-            # Only the refresh log tells a referencer from a consumer.
-            lines = refresh_log.refresh(cache)
-            if used := [hash for hash in blocked if hash not in lines or lines[hash].referencers]:
-                raise RefusedError(f"{self.path} has {entries(len(used))} in use. Pass force=True to discard them too.")
-        cache.reset()
+        if not force and (used := self._with_a_referencer()):
+            raise RefusedError(f"{self.path} has {entries(len(used))} in use. Pass force=True to discard them too.")
+        self.cache.reset()
         self._unrefreshed.clear()
+
+    def _with_a_referencer(self) -> list[str]:
+        cache = self.cache
+        blocked = [hash for hash in self.loaded() if not cache.can_remove_asset(hash)]
+        if not blocked:
+            return []
+        # Only the refresh log tells a referencer from a consumer.
+        lines = refresh_log.refresh(cache)
+        return [hash for hash in blocked if hash not in lines or lines[hash].referencers]
 
     def budgets(self) -> Budgets:
         return Budgets(self.cache.get_editor_property(PERSISTENT), self.cache.get_editor_property(UNREFERENCED))
@@ -119,7 +126,7 @@ class BudgetedAssets(CacheAssets):
 
 
 def take_out(cache: unreal.UsdAssetCache2, hash: str) -> unreal.Object | None:
-    """The engine leaves a removed asset inside the cache's package, where it would be saved again."""
+    """Remove an entry for good. The engine leaves a removed asset inside the cache's package, to be saved again."""
     asset = cache.remove_asset(hash)
     if asset is not None and asset.get_outer() == cache:
         asset.rename(outer=unreal.find_package("/Engine/Transient"))

@@ -86,17 +86,21 @@ def create(package: str, directory: str = "", like: str = "") -> None:
     _require_content_folder(package, folder)
     if directory:
         _require_content_folder(directory, directory)
-    cache: unreal.Object | None
-    if like:
-        registry.complete()
-        cache = unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).duplicate_asset(like, package)
-    else:
-        tools = unreal.AssetToolsHelpers.get_asset_tools()
-        cache = tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory())
+    cache = _duplicate(like, package) if like else _new_cache(folder, name)
     if cache is None:
         raise UcpError(f"The editor could not create {package}. Its log has the cause.")
     if directory and isinstance(wrap(cache), DirectoryAssets):
         cache.set_editor_property("asset_directory", unreal.DirectoryPath(directory))
+
+
+def _duplicate(original: str, package: str) -> unreal.Object | None:
+    registry.complete()
+    return unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).duplicate_asset(original, package)
+
+
+def _new_cache(folder: str, name: str) -> unreal.Object | None:
+    tools = unreal.AssetToolsHelpers.get_asset_tools()
+    return tools.create_asset(name, folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory())
 
 
 def _require_content_folder(path: str, folder: str) -> None:

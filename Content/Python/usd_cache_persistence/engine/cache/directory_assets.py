@@ -6,12 +6,14 @@ from typing import cast
 
 import unreal
 
+from usd_cache_persistence.cache.source.reader import default_directory
 from usd_cache_persistence.engine import registry
 from usd_cache_persistence.engine.cache.assets import CacheAssets
 from usd_cache_persistence.formats.names import package_of
 
 
 def text_of(path: unreal.SoftObjectPath) -> str:
+    """Return a soft path as text, for which the engine has no accessor. A null path is empty."""
     text = path.export_text().strip('"')
     return "" if text == "None" else text
 
@@ -27,18 +29,21 @@ class DirectoryAssets(CacheAssets):
 
     @property
     def directory(self) -> str:
-        beside = package_of(self.path).rpartition("/")[0] + "/UsdAssets"
-        return str(self.cache.get_editor_property("asset_directory").path).rstrip("/") or beside
+        """The content folder that new assets go into."""
+        chosen = str(self.cache.get_editor_property("asset_directory").path).rstrip("/")
+        return chosen or default_directory(package_of(self.path))
 
     @property
     def cleans_up(self) -> bool:
+        """Whether the engine deletes a stage's unsaved assets on the tick after the stage closes."""
         return bool(self.cache.get_editor_property("clean_up_unreferenced_assets"))
 
     def paths(self) -> dict[str, str]:
         return {hash: text_of(path) for hash, path in self.cache.get_all_tracked_assets().items()}
 
     def loaded(self) -> dict[str, unreal.Object]:
-        return {h: asset for h, path in self.paths().items() if path and (asset := unreal.find_object(None, path))}
+        found = {hash: unreal.find_object(None, path) for hash, path in self.paths().items() if path}
+        return {hash: asset for hash, asset in found.items() if asset}
 
     def hash_of(self, asset: unreal.Object) -> str | None:
         return self.cache.get_hash_for_asset(unreal.SoftObjectPath(asset.get_path_name())) or None

@@ -14,7 +14,7 @@ from usd_cache_persistence.formats.names import bare, package_of
 
 
 def open_levels() -> list[str]:
-    """The editor's map first, then its sublevels."""
+    """Return the packages of the map that is open in the editor, and then of its sublevels."""
     world = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem).get_editor_world()
     levels = unreal.EditorLevelUtils.get_levels(world) if world else ()
     return [level.get_outermost().get_name() for level in levels]
@@ -39,6 +39,7 @@ def _external_stage_actors(package: str) -> list[unreal.AssetData]:
 
 
 def files_of(package: str) -> list[Path]:
+    """Return the files that hold a map's stage actors: its own, its sublevels', and World Partition's."""
     if not is_map(package):
         return []
     levels = _with_sublevels(package)
@@ -47,6 +48,7 @@ def files_of(package: str) -> list[Path]:
 
 
 def using(cache: str) -> list[str]:
+    """Return the maps that refer to a cache, themselves or through an actor's package."""
     maps: set[str] = set()
     for package in registry.References().to(cache):
         if registry.EXTERNAL_ACTORS in package:
@@ -59,19 +61,25 @@ def using(cache: str) -> list[str]:
 
 
 def read(package: str) -> MapContents:
+    """Return a map's stage actors. What has to be loaded for that is unloaded again."""
     opened = open_levels()
     is_open = bool(opened) and opened[0].lower() == package.lower()
     if not is_open and not is_map(package):
         raise UcpError("there is no such map. Map paths look like /Game/Maps/Harbour.")
-    levels = list(dict.fromkeys([*(opened if is_open else ()), *_with_sublevels(package)]))
+    levels = _with_sublevels(package)
+    if is_open:
+        # A sublevel may have been added since the map was saved.
+        levels = list(dict.fromkeys([*opened, *levels]))
     borrowed = [level for level in levels if not packages.is_loaded(level)]
     try:
-        return MapContents(*_contents(levels, opened), is_map(package), package in packages.unsaved())
+        uses, unloaded = _contents(levels, opened)
+        return MapContents(uses, unloaded, has_file=is_map(package), unsaved=package in packages.unsaved())
     finally:
         packages.unload(borrowed)
 
 
 def _contents(levels: list[str], opened: list[str]) -> tuple[list[StageUse], int]:
+    """Return what the levels' stage actors open, and how many more actors are not loaded."""
     external = []
     for level in levels:
         if level not in opened and unreal.load_asset(level) is None:
@@ -79,8 +87,9 @@ def _contents(levels: list[str], opened: list[str]) -> tuple[list[StageUse], int
         found = _external_stage_actors(level)
         external += [bare(data.get_export_text_name()) for data in found]
         # In the open level, World Partition alone decides what is loaded.
-        for data in found if level not in opened else ():
-            data.get_asset()
+        if level not in opened:
+            for data in found:
+                data.get_asset()
     inside = tuple(f"{level.lower()}." for level in levels)
     actors = [actor for actor in stage_actors.with_a_stage() if actor.get_path_name().lower().startswith(inside)]
     return stage_actors.uses_of(actors), sum(unreal.find_object(None, path) is None for path in external)

@@ -12,6 +12,7 @@ import unreal
 from usd_cache_persistence.cache.source.writer import Measured
 from usd_cache_persistence.engine import runtime
 
+# The log's number for the storage whose entries are saved.
 PERSISTENT = "3"
 _LINE = re.compile(
     r"Asset '(?P<path>[^']*)' \(class (?P<class>[^,]*), hash '(?P<hash>.*)', size [\d.]+ MB on memory, "
@@ -22,8 +23,10 @@ _LINE = re.compile(
 def _log_sizes() -> dict[Path, int]:
     """A second editor, -log= and -abslog= all change the file's name, so every candidate is watched."""
     files = list(runtime.full_path(unreal.Paths.project_log_dir()).glob("*.*"))
+    if chosen := runtime.switch("abslog"):
+        files.append(Path(chosen))
     sizes = {}
-    for file in (*files, *map(Path, filter(None, [runtime.switch("abslog")]))):
+    for file in files:
         with contextlib.suppress(OSError):
             sizes[file] = file.stat().st_size
     return sizes
@@ -39,7 +42,7 @@ def _written_since(file: Path, offset: int) -> str:
 
 
 def refresh(cache: unreal.UsdAssetCache2) -> dict[str, Measured]:
-    """Refresh once. The result is empty if the log cannot be read."""
+    """Refresh a cache, and return what it logged about each entry. That is nothing if the log cannot be read."""
     unreal.log_flush()
     before = _log_sizes()
     marker = f"reading sizes {uuid.uuid4().hex}"
@@ -55,6 +58,7 @@ def refresh(cache: unreal.UsdAssetCache2) -> dict[str, Measured]:
     measured = {}
     for line in _LINE.finditer(text):
         if line["path"].startswith(owner):
-            size, kind = round(float(line["disk"]) * 1_000_000), line["class"].rpartition(".")[2]
+            size = round(float(line["disk"]) * 1_000_000)
+            kind = line["class"].rpartition(".")[2]
             measured[line["hash"]] = Measured(size, kind, line["storage"] == PERSISTENT, int(line["referencers"]))
     return measured

@@ -23,13 +23,14 @@ OPTIONS = """
 
 
 def _read(actor: unreal.Object, name: str) -> Any:
+    """Return a property, or None if this version of the engine lacks it."""
     try:
         return actor.get_editor_property(name)
     except Exception:  # The engine raises no narrower type for a property that it lacks.
         return None
 
 
-def _plain(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     if isinstance(value, unreal.EnumBase):
         return value.name
     if isinstance(value, unreal.StructBase):
@@ -37,7 +38,8 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, (bool, int, float)) else str(value)
 
 
-def _like(current: Any, plain: Any) -> Any:
+def _from_json(current: Any, plain: Any) -> Any:
+    """Turn a stored option back into a value of the type that the property now holds."""
     if isinstance(current, unreal.EnumBase):
         return getattr(type(current), plain)
     if isinstance(current, unreal.StructBase):
@@ -48,9 +50,12 @@ def _like(current: Any, plain: Any) -> Any:
 
 
 def options_of(actor: unreal.Object) -> Options:
-    """Meshes are converted at the actor's time, which is named only where it is not zero."""
-    options = {name: _plain(value) for name in OPTIONS if (value := _read(actor, name)) is not None}
-    return {**options, "time": time} if (time := cast("unreal.UsdStageActor", actor).get_time()) else options
+    """Return those of an actor's settings that change what it generates."""
+    options = {name: _to_json(value) for name in OPTIONS if (value := _read(actor, name)) is not None}
+    # Meshes are converted at the actor's time.
+    if time := cast("unreal.UsdStageActor", actor).get_time():
+        options["time"] = time
+    return options
 
 
 def default_options() -> Options:
@@ -62,20 +67,22 @@ def root_layer(actor: unreal.Object) -> str:
 
 
 def with_a_stage() -> list[unreal.UsdStageActor]:
-    """In any world, transient ones too: get_all_level_actors would leave those out."""
+    """Return the stage actors that have a stage, in any world, transient ones too. get_all_level_actors omits those."""
     actors = unreal.ObjectIterator(unreal.UsdStageActor)
     return [actor for actor in actors if unreal.SystemLibrary.is_valid(actor) and root_layer(actor)]
 
 
 def in_the_level() -> list[unreal.Actor]:
-    """Those of the editor's level. Unlike `with_a_stage` this does not walk every object, so it can be polled."""
+    """Return those of the open level. Unlike `with_a_stage` this does not walk every object, so it can be polled."""
     world = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem).get_editor_world()
     actors = unreal.GameplayStatics.get_all_actors_of_class(world, unreal.UsdStageActor) if world else ()
     return [actor for actor in actors if root_layer(actor)]
 
 
 def uses_of(actors: Iterable[unreal.Object]) -> list[StageUse]:
-    project, uses = runtime.project(), []
+    """Return what each stage actor among these actors opens. A stage that exists only in memory is left out."""
+    project = runtime.project()
+    uses = []
     for actor in actors:
         layer = root_layer(actor) if isinstance(actor, unreal.UsdStageActor) else ""
         if layer and not layer.startswith(IN_MEMORY_STAGE):
@@ -86,7 +93,7 @@ def uses_of(actors: Iterable[unreal.Object]) -> list[StageUse]:
 
 
 def users_of(actors: Sequence[unreal.UsdStageActor], assets: Iterable[tuple[str, unreal.Object]]) -> dict[str, str]:
-    """The root layer of an open stage that uses each asset, by the asset's hash."""
+    """Return the root layer of an open stage that uses each asset, by the asset's hash."""
     users = {}
     for hash, asset in assets:
         if user := next((actor for actor in actors if actor.get_source_prim_path(asset)), None):
@@ -123,13 +130,13 @@ class Probe:
         return self._actor or self._spawn()
 
     def open(self, file: Path, options: Options, prims: Sequence[str]) -> list[tuple[str, unreal.Object]]:
-        """Each generated asset, with its prim."""
+        """Open a stage, and return each asset that the engine lists for one of `prims`, with that prim."""
         actor = self.actor
         for name, plain in options.items():
             current = _read(actor, name) if name != "time" else None
-            if current is not None and _plain(current) != plain:
-                actor.set_editor_property(name, _like(current, plain))
-        # The last stage has left its own.
+            if current is not None and _to_json(current) != plain:
+                actor.set_editor_property(name, _from_json(current, plain))
+        # The actor keeps the time of its last stage.
         actor.set_time(options.get("time", 0.0))
         actor.set_root_layer(file.as_posix())
         if not root_layer(actor):
@@ -137,7 +144,7 @@ class Probe:
         return [(prim, asset) for prim in prims for asset in actor.get_generated_assets(prim) if asset is not None]
 
     def on_components(self, prims: Sequence[str]) -> Iterator[tuple[str, unreal.Object | None]]:
-        """The meshes and materials that the open stage shows, each with its prim."""
+        """Yield the meshes and materials that the open stage shows, each with its prim."""
         actor = self.actor
         for prim in prims:
             component = actor.get_generated_component(prim)

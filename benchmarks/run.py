@@ -31,12 +31,11 @@ from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.wording import table
 from usd_cache_persistence.cli import demo_project
 from usd_cache_persistence.cli.main import execute
-from usd_cache_persistence.formats.document import read_document, write_document
-from usd_cache_persistence.formats.payload import read_payload
+from usd_cache_persistence.formats.payload import read_payload, write_payload
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import snapshot_file
-from usd_cache_persistence.world.rewriting import Rewriting
+from usd_cache_persistence.world.rewriting import rewrite
 from usd_cache_persistence.world.snapshot_file import Header
 
 # The work, what was measured, the target, and whether it is met.
@@ -308,7 +307,7 @@ def payloads(root: Path) -> Iterator[Row]:
         return [record.properties for level in read_payload(data).levels for record in level.records()]
 
     def retarget(data: bytes) -> bytes:
-        return write_document(Rewriting(read_document(data), projects.WORLD, 0).document)
+        return write_payload(rewrite(read_payload(data), projects.WORLD, 0).payload)
 
     small, large = projects.cooked_payload(10_000), projects.cooked_payload(100_000)
     assert retarget(small).count(b"UEDPIE_0") > 30_000

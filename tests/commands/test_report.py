@@ -193,7 +193,7 @@ def test_a_second_report_parses_only_the_snapshots_that_are_new_or_changed(harbo
     harbour.editor.start_play()
     for name in "abc":
         harbour.world.save(name)
-    reads = mocker.spy(history, "read_document")
+    reads = mocker.spy(history, "read_payload")
 
     def look():
         reads.reset_mock()

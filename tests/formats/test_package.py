@@ -9,8 +9,10 @@ import pytest
 from payloads import number, text
 from studio import CACHE, SHARED, both_caches, latest
 from usd_cache_persistence.formats import usd_exports
+from usd_cache_persistence.formats.name_table import NameTable
+from usd_cache_persistence.formats.object_versions import NEWEST
 from usd_cache_persistence.formats.package import read_package
-from usd_cache_persistence.formats.summary import PackageError, Problem
+from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem
 
 REAL = SHARED / "packages"
 LICENSED = json.loads((REAL / "licensed/expected.json").read_text()) if REAL.is_dir() else []
@@ -45,6 +47,10 @@ def test_a_real_package_reads_as_an_independent_reader_read_it(expected):
     assert all(tags.items() <= ours.tags.items() for ours, (_, _, tags) in zip(found["assets"], expected["assets"]))
 
 
+def any_text(word):
+    return text(word) if word.isascii() else number(-len(word) - 1) + word.encode("utf-16-le") + bytes(2)
+
+
 def old_package(legacy, ue4, ue5=0):
     """A map with one stage actor, written from the documented layout of versions that the headless engine lacks."""
     names = ["None", "/Script/USDStage", "UsdStageActor", "/Game/Größe", "Cache", "/Game/Soft", "RootLayer"]
@@ -57,9 +63,6 @@ def old_package(legacy, ue4, ue5=0):
     def tag(word, kind, data, extra=b""):
         end = bytes((ue4 >= 503) + (ue5 >= 1011))
         return name(word) + name(kind) + number(len(data)) + number(0) + extra + end + data
-
-    def wide(word):
-        return text(word) if word.isascii() else number(-len(word) - 1) + word.encode("utf-16-le") + bytes(2)
 
     layer = tag("FilePath", "StrProperty", text("C:/a.usd")) + name("None")
     data = bytes(ue5 >= 1011) + tag("bMergeIdenticalMaterialSlots", "BoolProperty", b"", b"\0")
@@ -88,9 +91,10 @@ def old_package(legacy, ue4, ue5=0):
         summary += (
             bytes(16 * (1 + (ue4 >= 518) + (ue4 in (518, 519)))) + number(1) + bytes(8) + engine * (1 + (ue4 >= 444))
         )
+        summary += bytes(12) + number(1) + text("extra") + bytes(4 * (legacy > -7))
         return [
-            summary + bytes(12) + number(1) + text("extra") + bytes(4 * (legacy > -7)) + number(at[4]),
-            b"".join(wide(word) + bytes(4 * (ue4 >= 504)) for word in names),
+            summary + number(at[4]) + struct.pack("<q", at[5] + len(data)),
+            b"".join(any_text(word) + bytes(4 * (ue4 >= 504)) for word in names),
             b"".join(name("None") * 2 + number(outer) + word + end for outer, word in imports),
             export + struct.pack("<qq", 0, len(data)) * (ue5 >= 1010),
             name("/Game/Soft") if ue4 >= 514 else text("/Game/Soft.Soft"),
@@ -175,6 +179,54 @@ def test_a_package_that_changes_while_it_is_read_is_read_again(tmp_path):
         return everything(package)
 
     assert read_package(file, overtaken)["package_version"] == 1009
+
+
+def is_cut_short(file, data):
+    file.write_bytes(data)
+    return read_package(file, lambda package: package.is_cut_short())
+
+
+@pytest.mark.parametrize("bulk_size", [10, 100_000])
+def test_a_package_without_its_end_mark_is_cut_short(tmp_path, bulk_size):
+    whole = old_package(-8, 522, 1009) + bytes(bulk_size) + MAGIC
+    assert not is_cut_short(tmp_path / "a", whole)
+    assert is_cut_short(tmp_path / "a", whole[:-1])
+    assert is_cut_short(tmp_path / "a", whole[:-8])
+
+
+@latest
+def test_a_headless_package_is_cut_short_if_it_ends_within_its_exports(studio, tmp_path):
+    studio.warm("a")
+    file = studio.file_of(studio.entry("a"))
+    exports_end = read_package(file, lambda package: package.summary.bulk_data_offset)
+    assert not is_cut_short(tmp_path / "a", file.read_bytes())
+    assert is_cut_short(tmp_path / "a", file.read_bytes()[: exports_end - 1])
+
+
+@needs_real
+def test_a_real_package_is_cut_short_only_when_it_is(tmp_path):
+    for file in sorted(REAL.rglob("*.u[am]*")):
+        whole = file.read_bytes()
+        assert not is_cut_short(tmp_path / "a", whole), file
+        assert is_cut_short(tmp_path / "a", whole[:-1]), file
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["None", "Cube", "/Game/Cube"],
+        ["None", "Größe", "木", "Cube"],
+        ["None", "x" * 300, "Cube"],
+    ],
+)
+@pytest.mark.parametrize("first_hashes", [b"\1\2\3\4", b"\0\0\3\4", bytes(4)])
+def test_names_are_found_whatever_their_length_width_and_hashes(names, first_hashes):
+    # Zeros in a hash add a cut where a long or a wide name hides one, so that the number of cuts is right.
+    hashes = [first_hashes] + [b"\1\2\3\4"] * len(names)
+    table = b"".join(any_text(name) + hash for name, hash in zip(names, hashes))
+    found = NameTable(b"head" + table + b"rest", len(names), 4, 4 + len(table), NEWEST)
+    assert [found.name(index) for index in range(len(names))] == found.all() == names
+    assert (found.may_hold("Cube"), found.may_hold("Sphere")) == (True, False)
 
 
 @latest

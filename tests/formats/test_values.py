@@ -8,13 +8,12 @@ import pytest
 
 import usd_cache_persistence as ucp
 from payloads import by_hand, field, level, many, number, payload, record, save_game, struct_of, text
-from usd_cache_persistence.formats import savegame
-from usd_cache_persistence.formats.document import read_document, write_document
-from usd_cache_persistence.formats.document_json import from_json, to_json
-from usd_cache_persistence.formats.payload import read_payload, view
-from usd_cache_persistence.formats.properties import value_of
+from usd_cache_persistence.formats import payload_files
+from usd_cache_persistence.formats.payload import read_payload, write_payload
+from usd_cache_persistence.formats.payload_json import from_json, to_json
+from usd_cache_persistence.formats.properties import format_property
 from usd_cache_persistence.world.diff import describe, diff
-from usd_cache_persistence.world.rewriting import Rewriting
+from usd_cache_persistence.world.rewriting import rewrite
 
 MAP, NONE = "/Game/Maps/Bay", text("None")
 HOME, CELL = "/Game/Maps/UEDPIE_0_Bay.Bay:PersistentLevel", "/Memory/UEDPIE_0_Bay_X7.Bay:PersistentLevel"
@@ -65,7 +64,7 @@ def holding(*tags):
 @pytest.mark.parametrize("shown", VALUES)
 def test_each_type_is_decoded_or_shown_as_a_size(shown):
     (prop,) = read_payload(holding(field("V", *VALUES[shown]))).levels[0].objects[f"{HOME}.A"].properties
-    assert value_of(prop) == shown or (shown[0] == "<" and value_of(prop).startswith(shown))
+    assert format_property(prop) == shown or (shown[0] == "<" and format_property(prop).startswith(shown))
 
 
 def test_diff_reaches_the_member_and_the_element():
@@ -100,49 +99,50 @@ def random_payload(dice):
     return payload(*(level(path, records(False), records(True), ["Gone"], spawned) for path in paths))
 
 
-def through_json(document):
-    return write_document(from_json(json.loads(json.dumps(to_json(document), allow_nan=False))))
+def through_json(parsed):
+    return write_payload(from_json(json.loads(json.dumps(to_json(parsed), allow_nan=False))))
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_bytes_json_and_a_retarget_there_and_back_each_round_trip(seed):
     data = random_payload(random.Random(seed))
-    document = read_document(data)
-    assert (document.problem, write_document(document), through_json(document)) == (None, data, data)
+    parsed = read_payload(data)
+    assert (parsed.problem, write_payload(parsed), through_json(parsed)) == (None, data, data)
     for way in ("cooked", "game", 3):
-        there = write_document(Rewriting(document, MAP, way).document)
+        there = write_payload(rewrite(parsed, MAP, way).payload)
         assert b"UEDPIE_0" not in there
-        assert write_document(Rewriting(read_document(there), MAP, 0).document) == data
+        assert write_payload(rewrite(read_payload(there), MAP, 0).payload) == data
 
 
 @pytest.mark.slow
 def test_mutated_bytes_give_no_traceback_and_what_parses_is_written_back():
-    dice, parsed = random.Random(1), 0
+    dice, readable = random.Random(1), 0
     for number_ in range(1500):
         data = bytearray(by_hand() if number_ % 9 == 0 else random_payload(random.Random(number_ % 50)))
         for _ in range(dice.randrange(1, 4)):
             data[dice.randrange(len(data))] = dice.choice((0, 1, 255, 47, dice.randrange(256)))
-        document = read_document(bytes(data))
-        [value_of(prop) for each in view(document).levels for state in each.records() for prop in state.properties]
-        if not document.problem:
-            parsed += 1
-            assert write_document(document) == through_json(document) == data
-            write_document(Rewriting(document, MAP, "cooked").document)
-    assert parsed > 500
+        parsed = read_payload(bytes(data))
+        [format_property(prop) for each in parsed.levels for state in each.records() for prop in state.properties]
+        if not parsed.problem:
+            readable += 1
+            assert write_payload(parsed) == through_json(parsed) == data
+            write_payload(rewrite(parsed, MAP, "cooked").payload)
+    assert readable > 500
 
 
 def test_values_nested_past_the_limit_are_a_size():
     data = NONE
     for _ in range(2000):
         data = field("S", struct_of("S"), data) + NONE
-    assert "bytes" in value_of(read_payload(holding(data[: -len(NONE)])).levels[0].objects[f"{HOME}.A"].properties[0])
+    (prop,) = read_payload(holding(data[: -len(NONE)])).levels[0].objects[f"{HOME}.A"].properties
+    assert "bytes" in format_property(prop)
 
 
 @pytest.mark.parametrize("notes", [False, True])
 def test_a_save_game_is_read_by_its_tags_and_one_payload_replaced(notes):
     payloads = {f"/Game/M{n}": payload(level(f"/Game/Sub{n}.Sub{n}:PersistentLevel")) for n in range(100)}
-    found, kind = savegame.payloads_in(save_game(payloads, notes), "x")
-    assert (kind, [each.payload for each in found], found[70].place) == (
+    found, kind = payload_files.payloads_in(save_game(payloads, notes), "x")
+    assert (kind, [each.data for each in found], found[70].place) == (
         "sav",
         [*payloads.values()],
         "Maps[/Game/M70].Data",
@@ -153,4 +153,4 @@ def test_a_save_game_is_read_by_its_tags_and_one_payload_replaced(notes):
 @pytest.mark.parametrize("start", [b"PK\3\4", b"\x1f\x8b\x08", b"\x78\x9c", b"\xc1\x83\x2a\x9e"])
 def test_a_compressed_file_is_refused_as_such(start):
     with pytest.raises(ucp.UsageError, match="compressed or zipped"):
-        savegame.payloads_in(start + bytes(50), "x.dat")
+        payload_files.payloads_in(start + bytes(50), "x.dat")

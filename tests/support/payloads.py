@@ -2,7 +2,7 @@
 
 import struct
 
-from usd_cache_persistence.formats.document import BAG_GUID, MANAGER_GUID
+from usd_cache_persistence.formats.payload import BAG_GUID, MANAGER_GUID
 
 
 def text(value):

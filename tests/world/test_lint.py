@@ -90,4 +90,4 @@ def test_the_settings_are_read_as_the_engine_reads_them(project):
     project.write("Config/DefaultEngine.ini", "\r\n".join((SECTION, *lines)))
     found = SettingsFile(Project.at(project.root / "Game.uproject")).settings
     assert (found.includes_persistent_level, found.respawned, found.allow_list) == (True, ["/A//B", "/C"], [])
-    assert [(rule.path, rule.public) for rule in found.rules] == [("/E:F", True), ("/G:H", False)]
+    assert [(rule.path, rule.public) for rule in found.properties] == [("/E:F", True), ("/G:H", False)]

@@ -12,9 +12,8 @@ import usd_cache_persistence as ucp
 from harbour import BARREL, DOCKS, GATE, MAP
 from payloads import by_hand, number, text
 from studio import latest, run_json
-from usd_cache_persistence.formats import savegame
-from usd_cache_persistence.formats.document import BAG_GUID, MANAGER_GUID
-from usd_cache_persistence.formats.payload import read_payload
+from usd_cache_persistence.formats import payload_files
+from usd_cache_persistence.formats.payload import BAG_GUID, MANAGER_GUID, read_payload
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.diff import diff
 from usd_cache_persistence.world.snapshot_file import Header
@@ -58,7 +57,7 @@ def test_show_and_diff_need_no_engine_and_reach_the_property(harbour):
         'Gate.Key: "a" -> "Blue"',
         "Gate.At: (0, 0, 0) -> (1, 2.5, 3)",
         "removed Barrel2",
-        "BP_Barrel_C at (10, 20, 30).Fill: unchanged -> 4",
+        "BP_Barrel_C at (10, 20, 30).Fill: not saved (its starting value applies) -> 4",
         "spawned BP_Barrel_C at (900, 0, 0)",
         '7 changes from "one" to "two".',
     } < set(lines)
@@ -216,7 +215,7 @@ def test_fuzzed_payloads_and_containers_give_only_our_own_errors(harbour):
         payload = read_payload(bytes(data))
         unreadable += payload.problem is not None
         diff(original, payload)
-        assert all(found.payload in data for found in savegame.payloads_in(bytes(data), "x.bin")[0])
+        assert all(found.data in data for found in payload_files.payloads_in(bytes(data), "x.bin")[0])
         if round % 30 == 0:
             harbour.world.import_file(harbour.write("f.raw", bytes(data)), MAP, "f", overwrite=True)
             shown = harbour.world.show("f")

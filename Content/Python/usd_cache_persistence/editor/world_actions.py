@@ -1,8 +1,10 @@
-"""The World State menu: ask what is needed, call the command, return its result."""
+"""The World State menu. Each function asks for what it needs, calls the command, and returns the result to show.
+
+One that returns None was cancelled, or shows its result later.
+"""
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 
@@ -15,8 +17,36 @@ from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.world.store import NameTakenError
 
 
-def save() -> Result | None:
+def _require_game() -> None:
+    """Refuse at once if no game is running, and not after the user has filled in a dialog."""
     running.Game()
+
+
+def _snapshot_names() -> list[str]:
+    """Return the names of the open map's snapshots, or of all if it has none, the newest last."""
+    headers = [snapshot.header for snapshot in World().list()]
+    if not headers:
+        raise UsageError("There is no snapshot yet. Save one during play, or import one.")
+    open_map = running.open_map().lower()
+    of_open_map = [header for header in headers if header.map.lower() == open_map]
+    return [header.name for header in of_open_map or headers]
+
+
+def _file(typed: str) -> str:
+    """Return a typed path, counted from the project's folder and not from the engine's working directory."""
+    # Explorer copies a path with quotes around it.
+    path = typed.strip('"')
+    if not path:
+        raise UsageError("Give the path of a file.")
+    return str(runtime.project().root / path)
+
+
+def _comma_separated(typed: str) -> list[str]:
+    return [item for item in typed.split(",") if item.strip()]
+
+
+def save() -> Result | None:
+    _require_game()
     name = dialogs.ask("Snapshot name (empty for the map and the time)", "")
     if name is None:
         return None
@@ -44,9 +74,11 @@ def move_to_persistent() -> Result:
 
 
 def move_to_level() -> Result | None:
-    running.Game()
+    _require_game()
     level = dialogs.ask("Level to move to", "")
-    return None if level is None else World().move(level=level)
+    if level is None:
+        return None
+    return World().move(level=level)
 
 
 def snapshots() -> Result:
@@ -57,68 +89,72 @@ def lint() -> Result:
     return World().lint()
 
 
-def _newest(number: int) -> list[str]:
-    """The open map's, if it has any. They are padded, the newest last."""
-    headers = [snapshot.header for snapshot in World().list()]
-    if not headers:
-        raise UsageError("There is no snapshot yet. Save one during play, or import one.")
-    own = [header for header in headers if header.map.lower() == running.open_map().lower()] or headers
-    return [*[""] * number, *(header.name for header in own)][-number:]
-
-
-def _file(text: str) -> str:
-    """From the project's folder, and not the engine's. Explorer copies a path with quotes."""
-    if not text.strip('"'):
-        raise UsageError("Give the path of a file.")
-    return str(runtime.project().root / text.strip('"'))
-
-
 def check_saves() -> Result:
     return World().check()
 
 
 def diff() -> Result | None:
-    earlier, later = _newest(2)
-    given = dialogs.form("Compare two snapshots", earlier=earlier, later=later)
-    return World().diff(*given) if given else None
+    names = _snapshot_names()
+    second_newest = names[-2] if len(names) > 1 else ""
+    answers = dialogs.form("Compare two snapshots", earlier=second_newest, later=names[-1])
+    if not answers:
+        return None
+    earlier, later = answers
+    return World().diff(earlier, later)
 
 
 def migrate() -> Result | None:
     title = "Migrate a snapshot. A rename is OLD=NEW; put a comma between two"
-    if not (given := dialogs.form(title, snapshot=_newest(1)[0], copy_name="", renames="", drops="")):
+    answers = dialogs.form(title, snapshot=_snapshot_names()[-1], copy_name="", renames="", drops="")
+    if not answers:
         return None
-    rename, drop = ([rule for rule in text.split(",") if rule.strip()] for text in given[2:])
-    work = functools.partial(World().migrate, given[0], given[1] or None, rename, drop)
-    return work(apply=True) if dialogs.confirm(dialogs.WORLD, work(), "Write this copy?") else None
+    snapshot, copy_name, renames, drops = answers
+    arguments = (snapshot, copy_name or None, _comma_separated(renames), _comma_separated(drops))
+    plan = World().migrate(*arguments)
+    if not dialogs.confirm(dialogs.WORLD, plan, "Write this copy?"):
+        return None
+    return World().migrate(*arguments, apply=True)
 
 
 def forget() -> Result | None:
-    _newest(1)
+    # With no snapshot at all, this says so before a name is asked for.
+    _snapshot_names()
     name = dialogs.ask("Snapshot to forget (empty for the autosaves that the policy no longer keeps)", "")
     if name is None:
         return None
-    if not (plan := World().plan_forget(name or None)).remove:
+    plan = World().plan_forget(name or None)
+    if not plan.remove:
         return plan
-    return plan.apply() if dialogs.confirm(dialogs.WORLD, plan, "Forget these? They go to the trash.") else None
+    if not dialogs.confirm(dialogs.WORLD, plan, "Forget these? They go to the trash."):
+        return None
+    return plan.apply()
 
 
 def import_file() -> Result | None:
-    if not (given := dialogs.form("Import a snapshot, a .sav, a .bin or a .json", file="", map="", snapshot="")):
+    answers = dialogs.form("Import a snapshot, a .sav, a .bin or a .json", file="", map="", snapshot="")
+    if not answers:
         return None
-    work = functools.partial(World().import_file, _file(given[0]), given[1] or None, given[2] or None)
+    file, map, name = answers
+    arguments = (_file(file), map or None, name or None)
     try:
-        return work()
-    except NameTakenError as taken:
-        return work(overwrite=True) if dialogs.confirm(dialogs.WORLD, taken, "Overwrite it?") else None
+        return World().import_file(*arguments)
+    except NameTakenError as name_taken:
+        if not dialogs.confirm(dialogs.WORLD, name_taken, "Overwrite it?"):
+            return None
+        return World().import_file(*arguments, overwrite=True)
 
 
 def export() -> Result | None:
-    (name,) = _newest(1)
-    suggestion = str(runtime.project().saved / (re.sub(r"[^\w-]", "_", name) + ".ucpsnap"))
+    newest = _snapshot_names()[-1]
+    file_name = re.sub(r"[^\w-]", "_", newest) + ".ucpsnap"
     title = "Export as .ucpsnap, .json or .bin, or into a copy of a .sav"
-    if not (given := dialogs.form(title, snapshot=name, file=suggestion, into="")):
+    answers = dialogs.form(title, snapshot=newest, file=str(runtime.project().saved / file_name), into="")
+    if not answers:
         return None
-    file, into = _file(given[1]), _file(given[2]) if given[2] else None
-    if (exists := os.path.exists(file)) and not dialogs.confirm(dialogs.WORLD, f"{file} exists.", "Overwrite it?"):
+    name, typed_file, typed_into = answers
+    file = _file(typed_file)
+    into = _file(typed_into) if typed_into else None
+    exists = os.path.exists(file)
+    if exists and not dialogs.confirm(dialogs.WORLD, f"{file} exists.", "Overwrite it?"):
         return None
-    return World().export(given[0], file, overwrite=exists, into=into)
+    return World().export(name, file, overwrite=exists, into=into)

@@ -1,25 +1,43 @@
-"""An uncooked `.uasset` or `.umap`. Only its header is read at once, and an export when it is asked for."""
+"""An uncooked `.uasset` or `.umap`: what it refers to, what it tells the asset registry, and its objects.
+
+The first scan of a project opens every package, so only the header is read at once. Each table is parsed when it
+is asked for, and an object's data is read from the file only then.
+"""
 
 from __future__ import annotations
 
+import functools
 import os
 import struct
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, BinaryIO, Callable, NamedTuple, TypeVar
 
-from usd_cache_persistence.formats.archive import Cursor, UnreadableError
-from usd_cache_persistence.formats.summary import PackageError, Problem, Table, read_start, read_summary
-from usd_cache_persistence.formats.tags import Tag, read_tags, skip_control
+from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor, UnreadableError
+from usd_cache_persistence.formats.name_table import NameTable
+from usd_cache_persistence.formats.object_versions import UE4, UE5, Versions
+from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem, Table, read_preamble, read_summary
+from usd_cache_persistence.formats.tags import Tag, read_tags, skip_object_control
 
 T = TypeVar("T")
-# Holds the whole header of most packages.
+
+# The first read is this large, which holds the whole header of most packages.
 FIRST_BLOCK = 32768
+# How often a package is read that keeps changing meanwhile.
 ATTEMPTS = 3
+# What the headless engine gives as its branch.
+_HEADLESS_BRANCH = "Headless"
+
+# An index into the name table, and a number.
+_NAME = struct.Struct("<Ii")
+_INDEX = struct.Struct("<I")
+# The names of a package and an asset, and the length of a sub-path.
+_SOFT_PATH = struct.Struct("<IiIii")
+# Width, height, and the size of the image.
+_THUMBNAIL = struct.Struct("<3i")
 
 
 class Asset(NamedTuple):
-    """What a package tells the asset registry."""
+    """What a package tells the asset registry about one of its assets."""
 
     name: str
     # A path, or in old files a bare name.
@@ -35,196 +53,331 @@ class Thumbnail(NamedTuple):
 
 
 class Export(NamedTuple):
+    """An object that is stored in the package."""
+
+    # Empty if the class is itself in this package.
     class_name: str
     name: str
+    # Where its data is in the file.
     offset: int
     size: int
-    # From its start to its tags, where the file says.
+    # From the start of its data to its tags. None in older files, which do not say.
     tags_start: int | None
     has_tags: bool
-    # Counts from 1 among the exports. 0 at the top of the package.
-    outer: int = 0
+    # The export that holds it, counting from 1. 0 at the top of the package.
+    outer: int
 
 
 def read_package(file: str | os.PathLike[str], reader: Callable[[Package], T]) -> T:
-    """What `reader` makes of a package. One that changes meanwhile is read again. Raises PackageError or OSError."""
+    """Open a package, and return what `reader` makes of it. Raises PackageError or OSError.
+
+    An editor may be saving the file at this moment, so one that changes while it is read is read again.
+    """
     for _ in range(ATTEMPTS):
+        problem = None
         with open(file, "rb", buffering=0) as stream:
-            before, problem = os.fstat(stream.fileno()), None
+            before = os.fstat(stream.fileno())
             try:
-                found = reader(Package(stream, before.st_size))
+                result = reader(Package(stream, before.st_size))
             except PackageError as error:
                 problem = error.problem
             except (UnreadableError, IndexError, KeyError, struct.error):
                 problem = Problem.DAMAGED
             after = os.fstat(stream.fileno())
-        if (before.st_size, before.st_mtime_ns) == (after.st_size, after.st_mtime_ns):
-            if problem:
-                raise PackageError(problem)
-            return found
+        if before.st_size != after.st_size or before.st_mtime_ns != after.st_mtime_ns:
+            continue
+        if problem:
+            raise PackageError(problem)
+        return result
     raise PackageError(Problem.DAMAGED)
 
 
-class PackageCursor(Cursor):
-    """Reads names and soft paths through the package's tables."""
+class _RowLayout:
+    """Builds the `struct` layout of a table's rows, field by field. Each field is named for the reader's sake."""
 
-    package: Package
+    def __init__(self) -> None:
+        self._format = "<"
 
-    def name(self) -> str:
-        return self.package.name(*self.unpack("<Ii"))
+    def read(self, field: str, code: str) -> None:
+        self._format += code
 
-    def soft_path(self) -> str:
-        table = self.package.soft_paths
-        return table[self.unpack("<I")[0]] if table else self.whole_soft_path()
+    def skip(self, field: str, size: int) -> None:
+        self._format += f"{size}x"
 
-    def whole_soft_path(self) -> str:
-        ue4, ue5 = self.package.versions
-        if ue4 < 514:
-            return self.text()
-        names = (self.name() for _ in range(2 if ue5 >= 1007 else 1))
-        path, below = ".".join(name for name in names if name != "None"), self.text(ended=False)
-        return f"{path}:{below}" if below else path
+    def compile(self) -> struct.Struct:
+        return struct.Struct(self._format)
+
+
+@functools.cache
+def _import_row(versions: Versions) -> struct.Struct:
+    """An import is an object of another package that this one refers to."""
+    row = _RowLayout()
+    row.skip("class package", _NAME.size)
+    row.skip("class name", _NAME.size)
+    row.read("outer", "i")
+    row.read("name", "Ii")
+    if versions.ue4 >= UE4.IMPORT_PACKAGE_NAME:
+        row.read("package", "Ii")
+    if versions.ue5 >= UE5.IMPORT_OPTIONAL_FLAG:
+        row.skip("is optional", 4)
+    return row.compile()
+
+
+@functools.cache
+def _export_row(versions: Versions) -> struct.Struct:
+    row = _RowLayout()
+    row.read("class", "i")
+    row.skip("parent struct", 4)
+    if versions.ue4 >= UE4.EXPORT_TEMPLATE:
+        row.skip("template", 4)
+    row.read("outer", "i")
+    row.read("name", "Ii")
+    row.skip("object flags", 4)
+    row.read("size and offset", "qq" if versions.ue4 >= UE4.EXPORT_64_BIT_SIZES else "ii")
+    row.skip("is forced, not for clients, not for servers", 12)
+    if versions.ue5 < UE5.NO_EXPORT_PACKAGE_GUID:
+        row.skip("package GUID", GUID_SIZE)
+    if versions.ue5 >= UE5.EXPORT_INHERITED_FLAG:
+        row.skip("is inherited", 4)
+    row.skip("package flags", 4)
+    if versions.ue4 >= UE4.EXPORT_EDITOR_GAME_FLAG:
+        row.skip("is not always loaded for an editor game", 4)
+    if versions.ue4 >= UE4.EXPORT_IS_ASSET_FLAG:
+        row.skip("is an asset", 4)
+    if versions.ue5 >= UE5.EXPORT_PUBLIC_HASH_FLAG:
+        row.skip("has a public hash", 4)
+    if versions.ue4 >= UE4.EXPORT_PRELOAD_DEPENDENCIES:
+        row.skip("preload dependencies", 20)
+    if versions.ue5 >= UE5.EXPORT_TAG_OFFSETS:
+        row.read("start and end of the tags", "qq")
+    return row.compile()
 
 
 class Package:
-    """Good only while its file is open: use `read_package`."""
+    """An open package. It is good only while its file is open, so get one from `read_package`.
 
-    def __init__(self, stream: BinaryIO, size: int) -> None:
-        self._stream, self._size = stream, size
+    Within a package, a reference to an object is a number: n for the nth export, -n for the nth import, 0 for none.
+    """
+
+    def __init__(self, stream: BinaryIO, file_size: int) -> None:
+        self._stream = stream
+        self._file_size = file_size
         cursor = Cursor(stream.read(FIRST_BLOCK))
-        legacy, self.versions, header_size = read_start(cursor)
-        if not cursor.offset <= header_size <= size:
+        preamble = read_preamble(cursor)
+        if not cursor.offset <= preamble.header_size <= file_size:
             raise PackageError(Problem.DAMAGED)
-        if header_size > cursor.end:
-            cursor.data += stream.read(header_size - cursor.end)
-        self._header, cursor.end = cursor.data, len(cursor.data)
-        self.summary = read_summary(cursor, legacy, self.versions, header_size)
-        self._pieces = self._split_names()
-        # Each one's outer, name and, in later files, package.
-        ue4, ue5 = self.versions
-        self._imports = list(self._rows(self.summary.imports, "<16xiIi" + "Ii" * (ue4 >= 520) + "4x" * (ue5 >= 1003)))
+        if preamble.header_size > cursor.end:
+            cursor = Cursor(cursor.data + stream.read(preamble.header_size - cursor.end), cursor.offset)
+        self._header = cursor.data
+        self.versions = preamble.versions
+        self.summary = read_summary(cursor, preamble)
+        self.name_table = self._read_name_table()
+        self._imports = list(self._rows(self.summary.imports, _import_row(self.versions)))
+        self._export_classes: set[str] | None = None
 
-    def _cursor(self, data: bytes, offset: int = 0) -> PackageCursor:
-        cursor = PackageCursor(data, offset)
-        cursor.package = self
-        return cursor
+    def _read_name_table(self) -> NameTable:
+        count, start = self._checked(self.summary.names, 4)
+        # The soft paths follow the names, and have an offset even if there are none. Older files lack that table.
+        _, soft_path_offset = self.summary.soft_paths
+        _, import_offset = self.summary.imports
+        next_table = soft_path_offset or import_offset
+        return NameTable(self._header, count, start, next_table, self.versions)
 
-    def _start(self, table: Table, size: int) -> int:
-        if size and not 0 < table[1] < table[1] + size <= len(self._header):
+    def _checked(self, table: Table, smallest_row: int) -> Table:
+        """Return a table's count and offset, once it is known that so many rows can lie within the header."""
+        count, offset = table
+        if not count:
+            return (0, 0)
+        if not 0 < offset < offset + count * smallest_row <= len(self._header):
             raise PackageError(Problem.DAMAGED)
-        return table[1]
+        return table
 
-    def _table(self, table: Table, smallest: int) -> tuple[range, PackageCursor]:
-        return range(table[0]), self._cursor(self._header, self._start(table, table[0] * smallest))
+    def _rows(self, table: Table, row: struct.Struct) -> Iterator[tuple[Any, ...]]:
+        """Unpack a table whose rows are all of one size."""
+        count, offset = self._checked(table, row.size)
+        return row.iter_unpack(self._header[offset : offset + count * row.size])
 
-    def _rows(self, table: Table, layout: str) -> Iterator[tuple[Any, ...]]:
-        size = table[0] * struct.calcsize(layout)
-        return struct.iter_unpack(layout, self._header[self._start(table, size) : table[1] + size] if size else b"")
+    def cursor(self, data: bytes, start: int = 0) -> PackageCursor:
+        """Return a cursor on bytes of this package, such as a tag's data."""
+        return PackageCursor(data, start, self)
 
-    def _split_names(self) -> list[bytes]:
-        """Scanning a project is mostly this, so the table is cut at the three zeros of each length, and not walked.
+    def is_cut_short(self) -> bool:
+        """Whether the end of the file is missing, as after a sync that was interrupted. Its header may be whole."""
+        if self._file_size < self.summary.bulk_data_offset:
+            return True
+        if self.summary.saved_by_branch == _HEADLESS_BRANCH:
+            # Its packages have no mark at their end.
+            return False
+        # The engine ends a package with the four bytes that it starts with.
+        if len(self._header) == self._file_size:
+            return not self._header.endswith(MAGIC)
+        self._stream.seek(self._file_size - len(MAGIC))
+        return self._stream.read(len(MAGIC)) != MAGIC
 
-        Piece n + 1 then starts with name n. Empty unless the cuts are sure to be the right ones: none is missed
-        if every name is short and narrow, and then none is extra if their number is right.
-        """
-        summary = self.summary
-        count, start = summary.names
-        self._name_bytes = self._header[start : summary.soft_paths[1] if summary.soft_paths[0] else summary.imports[1]]
-        pieces = self._name_bytes.split(b"\0\0\0")
-        sure = len(pieces) == count + 1 and max(map(len, pieces)) < 256 and b"\xff\xff\xff" not in self._name_bytes
-        return pieces if sure and len(pieces[0]) == 1 else []
-
-    @cached_property
+    @property
     def names(self) -> list[str]:
-        if self._pieces:
-            return [piece.partition(b"\0")[0].decode("latin-1") for piece in self._pieces[1:]]
-        rows, cursor = self._table(self.summary.names, 4)
-        hashes = 4 * (self.versions.ue4 >= 504)
-        return [(cursor.text(), cursor.skip(hashes))[0] for _ in rows]
+        return self.name_table.all()
 
-    def may_name(self, word: str) -> bool:
-        """False only if the word is not among its names."""
-        return word.encode() in self._name_bytes if self._pieces else word in self.names
-
-    def name(self, index: int, number: int) -> str:
-        name = self._pieces[index + 1].partition(b"\0")[0].decode("latin-1") if self._pieces else self.names[index]
-        return f"{name}_{number - 1}" if number else name
-
-    @cached_property
+    @functools.cached_property
     def soft_paths(self) -> list[str]:
-        rows, cursor = self._table(self.summary.soft_paths, 12)
-        if self.versions.ue5 >= 1007 and 20 * len(rows) <= cursor.remaining:
-            # A directory cache has one for each entry, and all are of one size.
-            fixed = list(self._rows(self.summary.soft_paths, "<IiIii"))
-            if not any(row[4] for row in fixed):
-                paths = [f"{self.name(a, b)}.{self.name(c, d)}" for a, b, c, d, _ in fixed]
-                return ["" if path == "None.None" else path.removesuffix(".None") for path in paths]
-        return [cursor.whole_soft_path() for _ in rows]
+        """The table of soft object paths. Where there is one, an object stores such a path as an index into it."""
+        count, offset = self._checked(self.summary.soft_paths, 12)
+        cursor = self.cursor(self._header, offset)
+        # A directory cache has a path for each of its entries. None has a sub-path, so they unpack in one go.
+        if self.versions.ue5 >= UE5.SOFT_PATH_ASSET_NAME and count * _SOFT_PATH.size <= cursor.remaining:
+            rows = list(self._rows(self.summary.soft_paths, _SOFT_PATH))
+            if not any(sub_path_length for _, _, _, _, sub_path_length in rows):
+                return self._asset_paths(rows)
+        return [cursor.inline_soft_path() for _ in range(count)]
+
+    def _asset_paths(self, rows: list[tuple[int, ...]]) -> list[str]:
+        name = self.name_table.name
+        paths = [
+            f"{name(package, package_number)}.{name(asset, asset_number)}"
+            for package, package_number, asset, asset_number, _ in rows
+        ]
+        return ["" if path == "None.None" else path.removesuffix(".None") for path in paths]
 
     def hard_references(self) -> set[str]:
-        name, rows = self.name, self._imports
-        found = {name(row[1], row[2]) for row in rows if not row[0]}
-        found.update([name(*package) for package in {row[3:] for row in rows} if package])
-        return found - {"None"}
+        """Return the packages that are loaded along with this one."""
+        name = self.name_table.name
+        # A row is its outer, its name and, in later files, its package. An import with no outer is a package.
+        references = {name(row[1], row[2]) for row in self._imports if not row[0]}
+        if self.versions.ue4 >= UE4.IMPORT_PACKAGE_NAME:
+            for index, number in {row[3:] for row in self._imports}:
+                references.add(name(index, number))
+        references.discard("None")
+        return references
 
     def soft_references(self) -> list[str]:
-        if self.versions.ue4 >= 514:
-            return [self.name(*row) for row in self._rows(self.summary.soft_packages, "<Ii")]
-        rows, cursor = self._table(self.summary.soft_packages, 4)
-        return [cursor.text().partition(".")[0] for _ in rows]
+        """Return the packages that this one names without loading them. It can be among them itself."""
+        if self.versions.ue4 >= UE4.SOFT_PATHS_AS_NAMES:
+            name = self.name_table.name
+            return [name(index, number) for index, number in self._rows(self.summary.soft_packages, _NAME)]
+        count, offset = self._checked(self.summary.soft_packages, 4)
+        cursor = Cursor(self._header, offset)
+        return [cursor.text().partition(".")[0] for _ in range(count)]
+
+    def _import_name(self, reference: int) -> str:
+        _, index, number = self._imports[-reference - 1][:3]
+        return self.name_table.name(index, number)
 
     def imported_from(self, reference: int) -> str:
-        """The package of an object that is referred to. Empty for none, and for one of this package."""
-        for _ in self._imports if reference < 0 else ():
-            reference, index, number = self._imports[-reference - 1][:3]
+        """Return the package of an object that is referred to. Empty for none, and for an object of this package."""
+        # In a damaged file the outers may form a ring, so there is at most one step for each import.
+        for _ in self._imports:
             if reference >= 0:
-                return "" if reference else self.name(index, number)
+                break
+            outer = self._imports[-reference - 1][0]
+            if outer == 0:
+                return self._import_name(reference)
+            reference = outer
         return ""
 
     def assets(self, tags: bool = True) -> list[Asset]:
-        """Without `tags`, the last asset's are not read."""
-        if not self.summary.registry:
+        """Return what the package tells the asset registry. Without `tags`, the last asset's are left unread."""
+        if not self.summary.registry_offset:
             return []
-        cursor = Cursor(self._header, self.summary.registry + 8 * (self.versions.ue4 >= 521))
-        assets, rows = [], cursor.items(12)
+        cursor = Cursor(self._header, self.summary.registry_offset)
+        if self.versions.ue4 >= UE4.REGISTRY_DEPENDENCIES:
+            cursor.skip(8)  # The offset of the dependencies.
+        assets = []
+        rows = cursor.items(12)
         for row in rows:
-            name, class_path = cursor.text(), cursor.text()
-            pairs = cursor.items(8) if tags or row != rows[-1] else ()
-            assets.append(Asset(name, class_path, {cursor.text(): cursor.text() for _ in pairs}))
+            name = cursor.text()
+            class_path = cursor.text()
+            # The tags of any other asset must be read to get to the next.
+            wanted = tags or row != rows[-1]
+            values = {cursor.text(): cursor.text() for _ in cursor.items(8)} if wanted else {}
+            assets.append(Asset(name, class_path, values))
         return assets
 
     def thumbnails(self) -> list[Thumbnail]:
-        table, found, room = Cursor(self._header, self.summary.thumbnails), [], len(self._header)
-        for _ in table.items(12) if self.summary.thumbnails else ():
-            table.text(), table.text()
+        if not self.summary.thumbnails_offset:
+            return []
+        table = Cursor(self._header, self.summary.thumbnails_offset)
+        thumbnails = []
+        total_size = 0
+        for _ in table.items(12):
+            table.text()  # The object's class.
+            table.text()  # The object's name.
             cursor = Cursor(self._header, table.integer())
-            width, height, size = cursor.unpack("<3i")
-            if (room := room - size) < 0:
+            width, height, size = cursor.unpack(_THUMBNAIL)
+            # In a damaged file, every row could point at the same large image.
+            total_size += size
+            if total_size > len(self._header):
                 raise PackageError(Problem.DAMAGED)
-            found.append(Thumbnail(width, height, cursor.part(size).rest()))
-        return found
+            thumbnails.append(Thumbnail(width, height, cursor.take(size)))
+        return thumbnails
 
-    @cached_property
+    def export_classes(self) -> set[str]:
+        """Return the names of the exports' classes. It is much quicker than `exports`."""
+        if self._export_classes is None:
+            references = {row[0] for row in self._rows(self.summary.exports, _export_row(self.versions))}
+            self._export_classes = {self._import_name(reference) for reference in references if reference < 0}
+        return self._export_classes
+
+    @functools.cached_property
     def exports(self) -> list[Export]:
-        ue4, ue5 = self.versions
-        rest = 16 + 16 * (ue5 < 1005) + 4 * ((ue5 >= 1006) + (ue4 >= 365) + (ue4 >= 485) + (ue5 >= 1003))
-        sizes = "qq" if ue4 >= 511 else "ii"
-        layout = f"<i{4 + 4 * (ue4 >= 508)}xiIi4x{sizes}{rest + 20 * (ue4 >= 507)}x" + "qq" * (ue5 >= 1010)
         exports = []
-        for kind, outer, index, number, size, offset, *tags in self._rows(self.summary.exports, layout):
-            class_name = self.name(*self._imports[-kind - 1][1:3]) if kind < 0 else ""
-            start, end = tags or (None, 0)
-            exports.append(Export(class_name, self.name(index, number), offset, size, start, start != end, outer))
+        for row in self._rows(self.summary.exports, _export_row(self.versions)):
+            class_reference, outer, index, number, size, offset, *tag_offsets = row
+            class_name = self._import_name(class_reference) if class_reference < 0 else ""
+            name = self.name_table.name(index, number)
+            tags_start = None
+            has_tags = True
+            if tag_offsets:
+                tags_start, tags_end = tag_offsets
+                has_tags = tags_start != tags_end
+            exports.append(Export(class_name, name, offset, size, tags_start, has_tags, outer))
         return exports
 
     def properties(self, export: Export, before: int = 0) -> tuple[dict[str, Tag], PackageCursor]:
-        """An export's tags by name, and a cursor on what follows them. Its class writes `before` bytes first."""
-        if not 0 <= export.offset <= export.offset + export.size <= self._size:
+        """Read an export. Return its tags by name, and a cursor on the data that its class writes after them.
+
+        `before` is how many bytes its class writes before the tags, which older files do not say.
+        """
+        if not 0 <= export.offset <= export.offset + export.size <= self._file_size:
             raise PackageError(Problem.DAMAGED)
         self._stream.seek(export.offset)
-        cursor = self._cursor(self._stream.read(export.size))
+        cursor = self.cursor(self._stream.read(export.size))
         cursor.skip(before if export.tags_start is None else export.tags_start)
         if not export.has_tags:
             return {}, cursor
-        skip_control(cursor, self.versions)
+        skip_object_control(cursor, self.versions)
         return {tag.name: tag for tag in read_tags(cursor, self.versions)}, cursor
+
+
+class PackageCursor(Cursor):
+    """A cursor that looks names and soft paths up in a package's tables."""
+
+    __slots__ = ("package",)
+
+    def __init__(self, data: bytes, start: int, package: Package) -> None:
+        super().__init__(data, start)
+        self.package = package
+
+    def name(self) -> str:
+        index, number = self.unpack(_NAME)
+        return self.package.name_table.name(index, number)
+
+    def soft_path(self) -> str:
+        """Read a soft object path in an object's data."""
+        table = self.package.soft_paths
+        if not table:
+            return self.inline_soft_path()
+        (index,) = self.unpack(_INDEX)
+        return table[index]
+
+    def inline_soft_path(self) -> str:
+        """Read a soft object path that is spelt out, as in the table itself and in packages that have none."""
+        versions = self.package.versions
+        if versions.ue4 < UE4.SOFT_PATHS_AS_NAMES:
+            return self.text()
+        names = [self.name()]
+        if versions.ue5 >= UE5.SOFT_PATH_ASSET_NAME:
+            names.append(self.name())
+        path = ".".join([name for name in names if name != "None"])
+        # Newer engines write the sub-path without its NUL.
+        sub_path = self.text(require_nul=False)
+        return f"{path}:{sub_path}" if sub_path else path

@@ -1,22 +1,28 @@
-"""A record's values as people read them. This is a view: nothing is written from it."""
+"""A record's values as people read them, for `show` and `diff`. Nothing is ever written back from these."""
 
 from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from usd_cache_persistence.formats.document import Record
-from usd_cache_persistence.formats.values import Changes, Field, Type, Undecoded, read_tagged
+from usd_cache_persistence.formats.records import Record
+from usd_cache_persistence.formats.tags import PropertyType
+from usd_cache_persistence.formats.values import CONTAINERS, Delta, Encoding, Field, Undecoded, encoding_of
 
-_BLUEPRINT_MEMBER = re.compile(r"_\d+_[0-9A-F]{32}$")
+# The type of a property that is listed and has no tag, because its value is its class's default.
+DEFAULT = "Default"
+# A longer array of bytes is shown as a size.
+MOST_BYTES_SHOWN = 64
+
+# The engine appends this to each member of a struct that was made in the editor.
+_BLUEPRINT_MEMBER_SUFFIX = re.compile(r"_\d+_[0-9A-F]{32}$")
 
 
 @dataclass(frozen=True)
 class Property:
-    """Where only the size can be told, `value` is None, and `digest` still shows a change."""
+    """One saved value. If it cannot be decoded, `value` is None, and `digest` still shows whether it has changed."""
 
     name: str
     public: bool
@@ -31,107 +37,139 @@ class Size(str):
 
 
 class Members(dict[str, Any]):
-    """A struct."""
+    """A struct, as opposed to a map."""
 
 
 class Elements(list[Any]):
-    """A set."""
+    """A set, as opposed to an array."""
+
+
+def properties_of(record: Record) -> list[Property]:
+    """Return the properties that a record restores. With tags that we cannot read, each has only a name and a size."""
+    if not record.names:
+        return []
+    decoded = record.decode()
+    if decoded is None:
+        digest = _digest(record.data)
+        return [Property(name, record.public, size=len(record.data), digest=digest) for name in record.names]
+    listed = {name.lower(): name for name in record.names}
+    tagged = set()
+    properties = []
+    for field in decoded.fields:
+        key = field.tag.name.lower()
+        if key in listed:
+            tagged.add(key)
+            properties.append(_property_of(field, record.public))
+    for key, name in listed.items():
+        if key not in tagged:
+            properties.append(Property(name, record.public, DEFAULT))
+    return properties
+
+
+def _property_of(field: Field, public: bool) -> Property:
+    tag = field.tag
+    type_name = tag.type.label.removesuffix("Property")
+    if isinstance(field.value, Undecoded):
+        return Property(tag.label, public, type_name, None, len(tag.data), _digest(tag.data))
+    return Property(tag.label, public, type_name, _readable(tag.type, field.encoding, field.value), len(tag.data))
 
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def size_of(size: int, digest: str) -> Size:
+def _size(size: int, digest: str) -> Size:
     return Size(f"<{size} bytes, {digest[:6]}>")
 
 
-def _plain(kind: Type, shape: str, value: Any) -> Any:
-    def inner(item: Any, index: int = 0) -> Any:
-        return _plain(kind.of[index], kind.of[index].shape(), item)
-
-    if isinstance(value, Undecoded) or (shape == "bytes" and len(value) > 64):
-        data = value.data if isinstance(value, Undecoded) else value
-        return size_of(len(data), _digest(data))
-    if shape == "members":
-        members = Members({_BLUEPRINT_MEMBER.sub("", f.label): _plain(f.type, f.shape, f.value) for f in value})
-        return members["TagName"] if kind.label == "GameplayTag" and "TagName" in members else members
-    if isinstance(value, Changes):
-        items = (
-            Elements(map(inner, value.items))
-            if shape == "set"
-            else {shown(inner(k)): inner(v, 1) for k, v in value.items}
-        )
-        return Members(added=items, removed=Elements(map(inner, value.removed))) if value.removed else items
-    if shape == "text":
-        return value.get("text", f"{value['table']}:{value['key']}" if "table" in value else "")
-    if shape in ("array", "optional"):
-        return None if value is None else [*map(inner, value)] if shape == "array" else inner(value)
-    if kind.label == "Color":
-        return (*value[2::-1], value[3])
-    return Elements(value) if shape == "tags" else list(value) if shape == "bytes" else value
+def _readable(property_type: PropertyType, encoding: Encoding, value: Any) -> Any:
+    """Return a decoded value without the details that only matter for writing it."""
+    if isinstance(value, Undecoded):
+        return _size(len(value.data), _digest(value.data))
+    if encoding in CONTAINERS:
+        return _readable_container(property_type, encoding, value)
+    if encoding is Encoding.NUMBERS and property_type.label == "Color":
+        blue, green, red, alpha = value
+        return (red, green, blue, alpha)
+    if encoding is Encoding.TAGGED_STRUCT:
+        return _readable_struct(property_type, value)
+    if encoding is Encoding.TEXT:
+        return f"{value['table']}:{value['key']}" if "table" in value else value.get("text", "")
+    if encoding is Encoding.GAMEPLAY_TAGS:
+        return Elements(value)
+    if encoding is Encoding.BYTES:
+        return list(value) if len(value) <= MOST_BYTES_SHOWN else _size(len(value), _digest(value))
+    return value
 
 
-def _property(field: Field, public: bool) -> Property:
-    kind, size = field.type.label.removesuffix("Property"), len(field.raw or b"")
-    if isinstance(field.value, Undecoded):
-        return Property(field.label, public, kind, None, size, _digest(field.value.data))
-    return Property(field.label, public, kind, _plain(field.type, field.shape, field.value), size)
+def _readable_struct(property_type: PropertyType, fields: list[Field]) -> Any:
+    members = Members()
+    for field in fields:
+        name = _BLUEPRINT_MEMBER_SUFFIX.sub("", field.tag.label)
+        members[name] = _readable(field.tag.type, field.encoding, field.value)
+    if property_type.label == "GameplayTag" and "TagName" in members:
+        return members["TagName"]
+    return members
 
 
-def properties_of(record: Record) -> list[Property]:
-    """The tag layout changed between engine versions. A layout that is not ours costs only the values."""
-    if not record.names:
-        return []
-    tagged = read_tagged(record.data, record.public)
-    if tagged is None:
-        return [
-            Property(name, record.public, size=len(record.data), digest=_digest(record.data)) for name in record.names
-        ]
-    wanted = {name.lower(): name for name in record.names}
-    found = [_property(field, record.public) for field in tagged[1] if field.name.lower() in wanted]
-    # A value that equals its class's default gets no tag.
-    untagged = wanted.keys() - {field.name.lower() for field in tagged[1]}
-    return found + [Property(name, record.public, "Default") for key, name in wanted.items() if key in untagged]
+def _readable_element(element_type: PropertyType, value: Any) -> Any:
+    return _readable(element_type, encoding_of(element_type), value)
 
 
-def shown(value: object) -> str:
-    if isinstance(value, Members):
-        return f"({', '.join(f'{name}={shown(member)}' for name, member in value.items())})"
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{key}: {shown(item)}' for key, item in value.items())}}}"
-    if isinstance(value, (tuple, list)):
-        ends = "()" if isinstance(value, tuple) else "{}" if isinstance(value, Elements) else "[]"
-        return f"{ends[0]}{', '.join(map(shown, value))}{ends[1]}"
-    if isinstance(value, float):
-        return repr(value + 0.0).removesuffix(".0")
-    if isinstance(value, str):
-        return value if isinstance(value, Size) else f'"{value}"'
-    return "unset" if value is None else str(value).lower()
+def _readable_container(property_type: PropertyType, encoding: Encoding, value: Any) -> Any:
+    element_type = property_type.parameters[0]
+    if encoding is Encoding.ARRAY:
+        return [_readable_element(element_type, element) for element in value]
+    if encoding is Encoding.OPTIONAL:
+        return None if value is None else _readable_element(element_type, value)
+    return _readable_delta(property_type, encoding, value)
 
 
-def value_of(prop: Property) -> str:
-    if prop.type == "Default":
-        return "class default"
-    return size_of(prop.size, prop.digest) if prop.digest else shown(prop.value)
-
-
-def differences(name: str, before: Any, after: Any) -> Iterator[tuple[str, str, str]]:
-    """Each member or element that differs, with both values."""
-    if type(before) is not type(after) or not isinstance(before, (list, dict)):
-        yield from [(name, shown(before), shown(after))] * (shown(before) != shown(after))
-        return
-    old, new = (_by_place(name, each) for each in (before, after))
-    for place in {**old, **new}:
-        if place in old and place in new:
-            yield from differences(place, old[place], new[place])
-        else:
-            yield place, *(shown(side[place]) if place in side else "absent" for side in (old, new))  # type: ignore[misc]
-
-
-def _by_place(name: str, value: Any) -> dict[str, Any]:
-    if isinstance(value, dict):
-        return {
-            f"{name}.{key}" if isinstance(value, Members) else f"{name}[{key}]": each for key, each in value.items()
+def _readable_delta(property_type: PropertyType, encoding: Encoding, delta: Delta) -> Any:
+    key_type = property_type.parameters[0]
+    added: Elements | dict[str, Any]
+    if encoding is Encoding.SET:
+        added = Elements(_readable_element(key_type, element) for element in delta.items)
+    else:
+        value_type = property_type.parameters[1]
+        added = {
+            format_value(_readable_element(key_type, key)): _readable_element(value_type, value)
+            for key, value in delta.items
         }
-    return {f"{name}[{shown(each) if isinstance(value, Elements) else i}]": each for i, each in enumerate(value)}
+    if not delta.removed:
+        return added
+    return Members(added=added, removed=Elements(_readable_element(key_type, key) for key in delta.removed))
+
+
+def format_value(value: object) -> str:
+    """Return a property's value, or a part of it, as one line of text."""
+    if value is None:
+        return "unset"
+    if isinstance(value, Size):
+        return value
+    if isinstance(value, str):
+        return f'"{value}"'
+    if isinstance(value, float):
+        # Adding zero turns -0.0 into 0.0.
+        return repr(value + 0.0).removesuffix(".0")
+    if isinstance(value, (dict, list, tuple)):
+        return _format_collection(value)
+    return str(value).lower()
+
+
+def _format_collection(value: dict[str, Any] | list[Any] | tuple[Any, ...]) -> str:
+    if isinstance(value, Members):
+        return "(" + ", ".join(f"{name}={format_value(member)}" for name, member in value.items()) + ")"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {format_value(item)}" for key, item in value.items()) + "}"
+    elements = ", ".join(map(format_value, value))
+    if isinstance(value, Elements):
+        return "{" + elements + "}"
+    return f"({elements})" if isinstance(value, tuple) else f"[{elements}]"
+
+
+def format_property(prop: Property) -> str:
+    """Return a property's value as one line of text, also if it has no tag or cannot be decoded."""
+    if prop.type == DEFAULT:
+        return "class default"
+    return _size(prop.size, prop.digest) if prop.digest else format_value(prop.value)

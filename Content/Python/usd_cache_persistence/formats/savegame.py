@@ -1,135 +1,122 @@
-"""The files that payloads come in: raw, the engine's `.bin`, and inside a save game."""
+"""A game's own save file (`.sav`), which may hold a payload for each of its maps among its other properties."""
 
 from __future__ import annotations
 
-import contextlib
-import re
 from collections.abc import Iterator
-from typing import Any, Callable, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.archive import Cursor, UnreadableError
-from usd_cache_persistence.formats.document import MANAGER_GUID, read_document
-from usd_cache_persistence.formats.tags import Versions, skip_control
-from usd_cache_persistence.formats.values import Changes, Field, read_fields, write_fields
+from usd_cache_persistence.formats.object_versions import UE5, Versions
+from usd_cache_persistence.formats.payload import CUSTOM_VERSION
+from usd_cache_persistence.formats.tags import skip_object_control
+from usd_cache_persistence.formats.values import Delta, Field, read_fields, write_fields
 
-MOST_VERSIONS = 16
-# Zip, gzip, zlib, the engine's own blocks, Zstandard, LZ4, xz, 7-Zip, RAR and bzip2.
-_COMPRESSED = re.compile(
-    rb"PK\x03\x04|\x1f\x8b|\x78[\x01\x5e\x9c\xda]|\xc1\x83\x2a\x9e|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\xfd7zXZ|7z\xbc\xaf|Rar!|BZh"
-)
+MAGIC = b"GVAS"
+# The version of the header that has both object versions.
+_HEADER_VERSION = 3
 
-
-class Found(NamedTuple):
-    payload: bytes
-    # In a save game: the properties and keys that lead to it.
-    place: str = ""
-    # Gives the save game with another payload in its place, where it was found by its tags.
-    replace: Callable[[bytes], bytes] | None = None
+# The way to a value inside a save game: the index to take in each list, or each map's entries, on the way down.
+Route = tuple[int, ...]
 
 
-def _integer(data: bytes, offset: int) -> int:
-    return int.from_bytes(data[offset : offset + 4], "little", signed=True) if offset >= 0 else -1
+class ByteArray(NamedTuple):
+    """An array of bytes somewhere in a save game, which is how a game stores a payload."""
+
+    data: bytes
+    # The properties and keys that lead to it, for people: "Maps[/Game/Harbour].Data".
+    place: str
+    route: Route
 
 
-def as_engine_file(payload: bytes) -> bytes:
-    return len(payload).to_bytes(4, "little") + payload
+@dataclass(frozen=True)
+class SaveGame:
+    """A save game whose tags could be read. The bytes before and after them are only carried."""
+
+    header: bytes
+    fields: list[Field]
+    trailer: bytes
+
+    def byte_arrays(self) -> Iterator[ByteArray]:
+        return _byte_arrays(self.fields, "", ())
+
+    def with_bytes(self, route: Route, data: bytes) -> bytes:
+        """Return the file with one array of bytes replaced. All else is as it was, apart from the sizes around it."""
+        return self.header + write_fields(_replaced(self.fields, route, data)) + self.trailer
 
 
-def is_payload(start: bytes, size: int) -> bool:
-    """Whether a file of that size starts as the engine's own file does, or as a raw payload."""
-    versions = _integer(start, 0)
-    return versions == size - 4 or (0 <= versions <= MOST_VERSIONS and _integer(start, 4 + 20 * versions) == 1)
+def read_save_game(data: bytes, text_notes: bool) -> SaveGame | None:
+    """Return None unless it is a save game from Unreal 5.4 or later. `text_notes` is as for `read_fields`."""
+    if not data.startswith(MAGIC):
+        return None
+    cursor = Cursor(data, len(MAGIC))
+    try:
+        if cursor.integer() != _HEADER_VERSION:
+            return None
+        versions = Versions(ue4=cursor.integer(), ue5=cursor.integer())
+        if versions.ue5 < UE5.COMPLETE_TYPE_NAMES:
+            return None
+        cursor.skip(10)  # The engine's version.
+        cursor.skip_text()  # Its branch.
+        cursor.skip(4)  # The format of the custom versions.
+        custom_versions = cursor.items(CUSTOM_VERSION.size)
+        cursor.skip(len(custom_versions) * CUSTOM_VERSION.size)
+        cursor.text()  # The save game's class.
+        skip_object_control(cursor, versions)
+        header = cursor.since(0)
+        fields = read_fields(cursor, text_notes=text_notes)
+    except UnreadableError:
+        return None
+    return SaveGame(header, fields, data[cursor.offset :])
 
 
-def _tags(data: bytes, notes: bool) -> tuple[int, list[Field], int] | None:
-    """A save game's tags, and where they start and end. Those before 5.4 are in another layout."""
-    cursor = Cursor(data, 4)
-    with contextlib.suppress(UnreadableError):
-        if (
-            data.startswith(b"GVAS")
-            and cursor.integer() == 3
-            and (versions := Versions(*cursor.unpack("<2i"))).ue5 >= 1012
-        ):
-            cursor.skip(10)
-            cursor.skip_text(4)
-            cursor.skip(20 * len(cursor.items(20)))
-            cursor.text()
-            skip_control(cursor, versions)
-            return cursor.offset, read_fields(cursor, notes=notes), cursor.offset
-    return None
-
-
-def _byte_arrays(
-    holder: Any, index: Any, place: str, above: list[Field]
-) -> Iterator[tuple[Any, Any, str, list[Field]]]:
-    """Each with what holds it, its place there, its place in words, and the tags around it."""
-    value = holder[index]
+def _byte_arrays(value: Any, place: str, route: Route) -> Iterator[ByteArray]:
     if isinstance(value, bytes):
-        yield holder, index, place.lstrip("."), above
+        yield ByteArray(value, place.lstrip("."), route)
     elif isinstance(value, Field):
-        yield from _byte_arrays(vars(value), "value", f"{place}.{value.label}", [*above, value])
-    elif isinstance(value, Changes):
-        for pair in (item for item in value.items if type(item) is list and len(item) == 2):
-            key = (
-                pair[0]
-                if type(pair[0]) is not list
-                else ",".join(str(getattr(each, "value", each)) for each in pair[0])
-            )
-            yield from _byte_arrays(pair, 1, f"{place}[{key}]", above)
+        yield from _byte_arrays(value.value, f"{place}.{value.tag.label}", route)
+    elif isinstance(value, Delta):
+        for index, item in enumerate(value.items):
+            is_map_entry = isinstance(item, list) and len(item) == 2
+            if is_map_entry:
+                yield from _byte_arrays(item[1], f"{place}[{_key_text(item[0])}]", (*route, index))
     elif isinstance(value, list):
-        # A struct may name its map beside the payload.
-        names = [item.value for item in value if isinstance(item, Field) and isinstance(item.value, str)]
-        for number, item in enumerate(value):
-            step = "".join(f"({name})" for name in names[:3]) if isinstance(item, Field) else f"[{number}]"
-            yield from _byte_arrays(value, number, place + step, above)
+        strings = _first_strings(value)
+        for index, item in enumerate(value):
+            step = strings if isinstance(item, Field) else f"[{index}]"
+            yield from _byte_arrays(item, place + step, (*route, index))
 
 
-def _by_tags(data: bytes, notes: bool) -> Iterator[Found]:
-    start, fields, end = _tags(data, notes) or (0, [], 0)
-    for holder, index, place, above in _byte_arrays([fields], 0, "", []):
-
-        def replace(payload: bytes, holder: Any = holder, index: Any = index, above: list[Field] = above) -> bytes:
-            if not all(field.is_exact() for field in above):
-                raise UsageError("The save game holds values around that payload which could not be written back.")
-            holder[index] = payload
-            for field in above:
-                field.raw = None
-            return data[:start] + write_fields(fields) + data[end:]
-
-        payload = holder[index]
-        if is_payload(payload, -1) and (MANAGER_GUID in payload[:400] or not read_document(payload).problem):
-            yield Found(payload, place, replace)
+def _key_text(key: Any) -> str:
+    """Return a map's key as text. A key that is a struct gives the values of its members."""
+    if not isinstance(key, list):
+        return str(key)
+    return ",".join(str(member.value if isinstance(member, Field) else member) for member in key)
 
 
-def _by_search(data: bytes) -> Iterator[Found]:
-    """A save game's own header lists the same GUID, so each place is tried as the start of a payload."""
-    place, patience = -1, 4 * len(data)
-    while (place := data.find(MANAGER_GUID, place + 1)) >= 0 and patience > 0:
-        for before in range(MOST_VERSIONS):
-            start = place - 4 - 20 * before
-            versions, length = _integer(data, start), _integer(data, start - 4)
-            if before < versions <= MOST_VERSIONS and _integer(data, start + 4 + 20 * versions) == 1:
-                document = read_document(data, start, embedded=True)
-                patience -= document.end - start
-                if not document.problem or 4 + 20 * versions < length <= len(data) - start:
-                    yield Found(data[start : start + length if document.problem else document.end], f"offset {start}")
+def _first_strings(members: list[Any]) -> str:
+    """Return the first few strings of a struct, since one of them may name the map of a payload beside it."""
+    strings = [member.value for member in members if isinstance(member, Field) and isinstance(member.value, str)]
+    return "".join(f"({string})" for string in strings[:3])
 
 
-def payloads_in(data: bytes, name: str) -> tuple[list[Found], str]:
-    """And the kind of file: "engine", "raw" or "sav"."""
-    if len(data) > 4 and _integer(data, 0) == len(data) - 4:
-        return [Found(data[4:])], "engine"
-    if _COMPRESSED.match(data):
-        raise UsageError(f"{name} is compressed or zipped. Unpack it, or have the game write it uncompressed.")
-    is_save = data.startswith(b"GVAS") or name.lower().endswith(".sav")
-    # A raw payload, however damaged, starts with its short list of versions.
-    if (is_save and read_document(data).problem) or not 0 <= _integer(data, 0) <= MOST_VERSIONS:
-        found = max((list(_by_tags(data, notes)) for notes in (False, True)), key=len)
-        if found := found or list({each.payload: each for each in _by_search(data)}.values()):
-            return found, "sav"
-        if is_save:
-            raise UsageError(f"{name} holds no payload that can be found. It must be uncompressed.")
-    if not data:
-        raise UsageError(f"{name} is empty.")
-    return [Found(data)], "raw"
+def _replaced(value: Any, route: Route, data: bytes) -> Any:
+    """Return a copy of a value, with the array of bytes at the end of the route replaced."""
+    if isinstance(value, bytes):
+        return data
+    if isinstance(value, Field):
+        if not value.is_exact():
+            raise UsageError(
+                "The save game has values around the payload that cannot be written back exactly, so no copy was made."
+            )
+        return value.with_value(_replaced(value.value, route, data))
+    index = route[0]
+    if isinstance(value, Delta):
+        entries = list(value.items)
+        key, old = entries[index]
+        entries[index] = [key, _replaced(old, route[1:], data)]
+        return Delta(value.removed, entries)
+    items = list(value)
+    items[index] = _replaced(items[index], route[1:], data)
+    return items

@@ -1,27 +1,44 @@
-"""The start of an uncooked package, which says where its tables are."""
+"""The summary at the start of an uncooked package, which says where the package's tables are."""
 
 from __future__ import annotations
 
 import enum
-import functools
-from collections.abc import Sequence
+import struct
 from typing import NamedTuple
 
 from usd_cache_persistence.errors import DamagedError
-from usd_cache_persistence.formats.archive import Cursor
-from usd_cache_persistence.formats.tags import NEWEST, Versions
+from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor
+from usd_cache_persistence.formats.object_versions import NEWEST, UE4, UE5, Versions
 
 MAGIC = b"\xc1\x83\x2a\x9e"
 LFS_MARK = b"version https://git-lfs"
 # The headless engine of release 0.1 wrote a record of its own, and none of the engine's tables.
 HEADLESS_MARK = b"FAKE-UNREAL-PACKAGE "
-COOKED = 0x80000000
-# The oldest that an editor still loads.
-OLDEST_UE4 = 214
+
+_COOKED_FLAG = 0x80000000
+
+# The summary has a version of its own, the "legacy version", which counts down.
+_LEGACY_OLDEST = -3
+_LEGACY_WITHOUT_UE3_VERSION = -4
+_LEGACY_UNNAMED_CUSTOM_VERSIONS = -6
+_LEGACY_NO_TEXTURE_ALLOCATIONS = -7
+_LEGACY_UE5_VERSION = -8
+_LEGACY_NEWEST = -9
+# A number this far down is taken for damage, and not for a later engine.
+_LEGACY_IMPLAUSIBLE = -100
+
+_TABLE = struct.Struct("<ii")
+_REGISTRY_AND_BULK_DATA = struct.Struct("<iq")
+_UNSIGNED = struct.Struct("<I")
+# Major, minor and patch, then a changelist that is skipped.
+_ENGINE_VERSION = struct.Struct("<3H4x")
+_CUSTOM_VERSION_SIZE = GUID_SIZE + 4
+_SAVED_HASH_SIZE = 20
+_GENERATION_SIZE = 8
 
 
 class Problem(str, enum.Enum):
-    """Each completes "<file> is ..."."""
+    """Why a package cannot be read. Each value completes "<file> is ...", and is stored in the index of content."""
 
     LFS = "a Git LFS pointer: run `git lfs pull`"
     COOKED = "cooked"
@@ -31,80 +48,174 @@ class Problem(str, enum.Enum):
 
 
 class PackageError(DamagedError):
+    """A package cannot be read, for the reason in `problem`."""
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.value)
         self.problem = problem
 
 
-# A count, and an offset from the start of the file.
-Table = Sequence[int]
-_NONE = (0, 0)
+# Where a table is: its number of rows, and its offset from the start of the file.
+Table = tuple[int, ...]
+_NO_TABLE = (0, 0)
+
+
+class Preamble(NamedTuple):
+    """The first fields of the summary. They say how the rest is laid out, and how much of the file to read."""
+
+    legacy_version: int
+    versions: Versions
+    # The summary and every table lie within so many bytes.
+    header_size: int
 
 
 class Summary(NamedTuple):
-    versions: Versions
-    header_size: int
+    """The fields of the summary that we use."""
+
     names: Table
     soft_paths: Table
     exports: Table
     imports: Table
     soft_packages: Table
-    thumbnails: int
-    registry: int
+    # Both are 0 if the package has none.
+    thumbnails_offset: int
+    registry_offset: int
+    # Where the exports end, and their bulk data starts.
+    bulk_data_offset: int
+    # The major, minor and patch version of the engine that saved it, and its branch. Empty in the oldest files.
     saved_by: tuple[int, ...]
+    saved_by_branch: str
 
 
-def read_start(cursor: Cursor) -> tuple[int, Versions, int]:
-    """The layout of the summary itself, the versions, and the size of the whole header."""
+def read_preamble(cursor: Cursor) -> Preamble:
+    """Read the start of a file, and raise PackageError unless it is a package in a layout that we know."""
     if not cursor.data.startswith(MAGIC):
-        marks = {LFS_MARK: Problem.LFS, HEADLESS_MARK: Problem.HEADLESS}
-        raise PackageError(next((marks[mark] for mark in marks if cursor.data.startswith(mark)), Problem.DAMAGED))
-    (legacy,) = cursor.unpack("<4xi")
-    if not -9 <= legacy <= -3:
-        raise PackageError(Problem.NEWER if -100 < legacy < -9 else Problem.DAMAGED)
-    ue4, ue5 = cursor.unpack("<4x2i4x") if legacy <= -8 else (*cursor.unpack("<i4x" if legacy == -4 else "<4xi4x"), 0)
+        raise PackageError(_what_else_it_is(cursor.data))
+    cursor.skip(len(MAGIC))
+    legacy_version = cursor.integer()
+    if _LEGACY_IMPLAUSIBLE < legacy_version < _LEGACY_NEWEST:
+        raise PackageError(Problem.NEWER)
+    if not _LEGACY_NEWEST <= legacy_version <= _LEGACY_OLDEST:
+        raise PackageError(Problem.DAMAGED)
+    versions = _read_versions(cursor, legacy_version)
+    if versions.ue5 >= UE5.SAVED_HASH:
+        cursor.skip(_SAVED_HASH_SIZE)
+        header_size = cursor.integer()
+        _skip_custom_versions(cursor, legacy_version)
+    else:
+        _skip_custom_versions(cursor, legacy_version)
+        header_size = cursor.integer()
+    return Preamble(legacy_version, versions, header_size)
+
+
+def _what_else_it_is(start: bytes) -> Problem:
+    if start.startswith(LFS_MARK):
+        return Problem.LFS
+    if start.startswith(HEADLESS_MARK):
+        return Problem.HEADLESS
+    return Problem.DAMAGED
+
+
+def _read_versions(cursor: Cursor, legacy_version: int) -> Versions:
+    if legacy_version != _LEGACY_WITHOUT_UE3_VERSION:
+        cursor.skip(4)  # The Unreal 3 version.
+    ue4 = cursor.integer()
+    ue5 = cursor.integer() if legacy_version <= _LEGACY_UE5_VERSION else 0
+    cursor.skip(4)  # The licensee's version.
     if ue4 > NEWEST.ue4 or ue5 > NEWEST.ue5:
         raise PackageError(Problem.NEWER)
-    if ue4 < OLDEST_UE4 or ue5 < 0:
-        raise PackageError(Problem.DAMAGED if ue4 else Problem.COOKED)
-    size = cursor.unpack("<20xi")[0] if ue5 >= 1016 else 0
-    custom = cursor.items(20)
-    for _ in custom if legacy >= -5 else ():
-        cursor.skip(20)
-        cursor.text()
-    cursor.skip(0 if legacy >= -5 else 20 * len(custom))
-    return legacy, Versions(ue4, ue5), size if ue5 >= 1016 else cursor.integer()
-
-
-def read_summary(cursor: Cursor, legacy: int, versions: Versions, size: int) -> Summary:
-    """What follows the start."""
-    ue4, ue5 = versions
-    cursor.skip_text()
-    flags, *first = cursor.unpack("<I4i" if ue5 >= 1008 else "<I2i")
-    if flags & COOKED:
+    if ue4 == 0:
+        # A cook can leave the versions out.
         raise PackageError(Problem.COOKED)
-    if ue4 >= 516:
+    if ue4 < UE4.OLDEST_LOADABLE or ue5 < 0:
+        raise PackageError(Problem.DAMAGED)
+    return Versions(ue4, ue5)
+
+
+def _skip_custom_versions(cursor: Cursor, legacy_version: int) -> None:
+    custom_versions = cursor.items(_CUSTOM_VERSION_SIZE)
+    if legacy_version <= _LEGACY_UNNAMED_CUSTOM_VERSIONS:
+        cursor.skip(len(custom_versions) * _CUSTOM_VERSION_SIZE)
+        return
+    for _ in custom_versions:
+        cursor.skip(_CUSTOM_VERSION_SIZE)
+        cursor.text()  # Its name.
+
+
+def read_summary(cursor: Cursor, preamble: Preamble) -> Summary:
+    """Read what follows the preamble, field by field in the order of the file."""
+    ue4, ue5 = preamble.versions
+    cursor.skip_text()  # The package's name, which can differ from its file's and is not to be trusted.
+    package_flags = cursor.integer()
+    if package_flags & _COOKED_FLAG:
+        raise PackageError(Problem.COOKED)
+
+    names = cursor.unpack(_TABLE)
+    soft_paths = cursor.unpack(_TABLE) if ue5 >= UE5.SOFT_PATH_TABLE else _NO_TABLE
+    if ue4 >= UE4.LOCALIZATION_ID:
         cursor.skip_text()
-    *tables, thumbnails, generations = cursor.unpack(_tables(versions))
-    cursor.skip(8 * generations)
-    saved_by = cursor.unpack("<3H4x" if ue4 >= 336 else "<4x")
-    if ue4 >= 336:
-        cursor.skip_text(10 * (ue4 >= 444))
-    if ue4 >= 444:
-        cursor.skip_text()
-    for _ in range(cursor.unpack("<12xI")[0]):
-        cursor.skip_text()
-    (registry,) = cursor.unpack("<4xi" if legacy > -7 else "<i")
-    names, soft_paths, soft_packages = first[:2], first[2:] or _NONE, tables[4:] or _NONE
+    if ue4 >= UE4.GATHERED_TEXT_TABLE:
+        cursor.skip(_TABLE.size)
+    exports = cursor.unpack(_TABLE)
+    imports = cursor.unpack(_TABLE)
+    if ue5 >= UE5.VERSE_CELLS:
+        cursor.skip(2 * _TABLE.size)  # Cell exports and cell imports.
+    if ue5 >= UE5.METADATA_OFFSET:
+        cursor.skip(4)
+    cursor.skip(4)  # The offset of the exports' dependencies.
+    soft_packages = cursor.unpack(_TABLE) if ue4 >= UE4.SOFT_PACKAGE_TABLE else _NO_TABLE
+    if ue4 >= UE4.SEARCHABLE_NAMES:
+        cursor.skip(4)
+    thumbnails_offset = cursor.integer()
+    if ue5 >= UE5.IMPORT_TYPE_HIERARCHIES:
+        cursor.skip(_TABLE.size)
+
+    _skip_guids_and_generations(cursor, ue4, ue5)
+    saved_by, branch = _read_engine_versions(cursor, ue4)
+    _skip_unused_fields(cursor, preamble.legacy_version)
+    registry_offset, bulk_data_offset = cursor.unpack(_REGISTRY_AND_BULK_DATA)
     return Summary(
-        versions, size, names, soft_paths, tables[:2], tables[2:4], soft_packages, thumbnails, registry, saved_by
+        names,
+        soft_paths,
+        exports,
+        imports,
+        soft_packages,
+        thumbnails_offset,
+        registry_offset,
+        bulk_data_offset,
+        saved_by,
+        branch,
     )
 
 
-@functools.cache
-def _tables(versions: Versions) -> str:
-    """The layout from the table of texts to the count of generations."""
-    ue4, ue5 = versions
-    after_imports = 16 * (ue5 >= 1015) + 4 * (ue5 >= 1014) + 4
-    guids = 8 * (ue5 >= 1018) + 16 * ((ue5 < 1016) + (ue4 >= 518) + (ue4 in (518, 519)))
-    return f"<{8 * (ue4 >= 459)}x4i{after_imports}x{'2i' * (ue4 >= 384)}{4 * (ue4 >= 510)}xi{guids}xi"
+def _skip_guids_and_generations(cursor: Cursor, ue4: int, ue5: int) -> None:
+    if ue5 < UE5.SAVED_HASH:
+        cursor.skip(GUID_SIZE)  # The package's GUID, which the saved hash replaced.
+    if ue4 >= UE4.PACKAGE_OWNER:
+        cursor.skip(GUID_SIZE)  # The persistent GUID.
+    if UE4.PACKAGE_OWNER <= ue4 < UE4.IMPORT_PACKAGE_NAME:
+        cursor.skip(GUID_SIZE)  # The owner's persistent GUID.
+    generations = cursor.integer()
+    cursor.skip(generations * _GENERATION_SIZE)
+
+
+def _read_engine_versions(cursor: Cursor, ue4: int) -> tuple[tuple[int, ...], str]:
+    """Return the version and the branch of the engine that saved the package."""
+    if ue4 < UE4.ENGINE_VERSION:
+        cursor.skip(4)  # A changelist.
+        return (), ""
+    saved_by = cursor.unpack(_ENGINE_VERSION)
+    branch = cursor.text(require_nul=False)
+    if ue4 >= UE4.COMPATIBLE_ENGINE_VERSION:
+        cursor.skip(_ENGINE_VERSION.size)
+        cursor.skip_text()  # Its branch.
+    return saved_by, branch
+
+
+def _skip_unused_fields(cursor: Cursor, legacy_version: int) -> None:
+    cursor.skip(12)  # The compression flags, an empty list of compressed chunks, and the package's source.
+    (additional_packages_to_cook,) = cursor.unpack(_UNSIGNED)
+    for _ in range(additional_packages_to_cook):
+        cursor.skip_text()
+    if legacy_version > _LEGACY_NO_TEXTURE_ALLOCATIONS:
+        cursor.skip(4)  # An empty list of texture allocations.

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import contextlib
-import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,22 +10,30 @@ from pathlib import Path
 from usd_cache_persistence.errors import UsageError
 
 MAX_BYTES = 4_000_000
-# Decoded without a mark, a file is written back in its own byte order.
+# The encoding that each byte order mark stands for. These codecs add no mark, so a file keeps its own byte order.
 MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True)
 class TextFile:
+    """A file's text, and what it takes to write other text in the same encoding."""
+
     path: Path
     text: str = ""
     encoding: str = "utf-8"
+    # Its byte order mark, if it has one.
     mark: bytes = b""
 
     @property
     def newline(self) -> str:
-        return next((ending for ending in ("\r\n", "\n", "\r") if ending in self.text), "\n")
+        """The line ending that it uses."""
+        for ending in ("\r\n", "\n", "\r"):
+            if ending in self.text:
+                return ending
+        return "\n"
 
     def encode(self, text: str) -> bytes:
+        """Return the bytes that replace the file's own, if it is to hold this text."""
         try:
             return self.mark + text.encode(self.encoding)
         except UnicodeEncodeError as error:
@@ -36,19 +42,29 @@ class TextFile:
 
 
 def read_text(path: Path, content: bytes | None = None) -> TextFile:
-    """A missing file reads as an empty one. `content` stands in for the file's."""
-    try:
-        with open(path, "rb") if content is None else io.BytesIO(content) as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except FileNotFoundError:
-        return TextFile(path)
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
+    """Read a file, or `content` in its place, in whatever encoding it has. A missing file reads as an empty one."""
+    data = _read_start(path) if content is None else content
     if len(data) > MAX_BYTES:
         raise UsageError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB, the limit for a configuration file.")
-    mark = next(filter(data.startswith, MARKS), b"")
-    for encoding in [MARKS[mark]] if mark else [json.detect_encoding(data), "cp1252"]:
-        with contextlib.suppress(UnicodeDecodeError):
-            if "\0" not in (text := data[len(mark) :].decode(encoding)):
-                return TextFile(path, text, encoding, mark)
+    mark = next((mark for mark in MARKS if data.startswith(mark)), b"")
+    # json's guess tells UTF-8 from UTF-16 that has no mark. Older Windows editors write cp1252.
+    encodings = [MARKS[mark]] if mark else [json.detect_encoding(data), "cp1252"]
+    for encoding in encodings:
+        try:
+            text = data[len(mark) :].decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return TextFile(path, text, encoding, mark)
     raise UsageError(f"{path} is not text in any encoding that the editor writes. Save it as UTF-8.")
+
+
+def _read_start(path: Path) -> bytes:
+    """Read just enough of a file to tell whether it is over the limit."""
+    try:
+        with open(path, "rb") as stream:
+            return stream.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}.") from None

@@ -6,104 +6,159 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.text import read_text
 
 PLUGIN = "USDCachePersistence"
-_TOKEN = re.compile(r"[^\s,:]")
+
+_START_OF_TOKEN = re.compile(r"[^\s,:]")
+_FIRST_INDENT = re.compile(r'[\r\n]([ \t]+)"')
 # The engine's JSON reader lets a comma stand before a closing bracket.
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
+_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
 
 
-def _strict(text: str) -> str:
-    """The same text, of the same length, as Python's JSON reader takes it."""
-    return _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or " ", text)
+def _as_strict_json(text: str) -> str:
+    """Return the text with a space for each trailing comma, so that Python reads it and no position moves."""
+    return _STRING_OR_TRAILING_COMMA.sub(lambda match: match[1] or " ", text)
 
 
-def _member(struct: Any, name: str) -> Any:
-    members = struct.items() if isinstance(struct, dict) else ()
-    return next((value for key, value in members if key.lower() == name.lower()), None)
+def _member(json_object: Any, name: str) -> Any:
+    """Return a member by its name in any letter case, as the engine finds it. None if there is no such member."""
+    if isinstance(json_object, dict):
+        for key, value in json_object.items():
+            if key.lower() == name.lower():
+                return value
+    return None
+
+
+def _is_entry_of(entry: Any, plugin: str) -> bool:
+    return str(_member(entry, "Name")).lower() == plugin.lower()
 
 
 class UProject:
+    """A project's descriptor. One that is not valid raises UsageError."""
+
     def __init__(self, file: Path) -> None:
         self.source = read_text(file)
         try:
-            self._data = json.loads(_strict(self.source.text))
+            self._data = json.loads(_as_strict_json(self.source.text))
         except (ValueError, RecursionError) as error:
             raise UsageError(f"{file} is not valid JSON ({error}). Repair it, and try again.") from None
-        if not isinstance(self._data, dict) or not isinstance(_member(self._data, "Plugins") or [], list):
+        self._plugins = _member(self._data, "Plugins") or []
+        if not isinstance(self._data, dict) or not isinstance(self._plugins, list):
             raise UsageError(f"{file} is not a project descriptor. Repair it, and try again.")
 
     @property
     def association(self) -> str:
+        """The engine that it belongs to: a version, the GUID of a source build, or nothing."""
         return str(_member(self._data, "EngineAssociation") or "").strip()
 
     @property
     def plugin_folders(self) -> list[str]:
+        """The folders besides `Plugins` in which the engine looks for the project's plugins."""
         folders = _member(self._data, "AdditionalPluginDirectories")
         return list(map(str, folders)) if isinstance(folders, list) else []
 
+    def _entry(self, plugin: str) -> Any:
+        return next((entry for entry in self._plugins if _is_entry_of(entry, plugin)), None)
+
     def enables(self, plugin: str) -> bool | None:
-        """None if the file does not mention the plugin."""
-        for entry in _member(self._data, "Plugins") or ():
-            if str(_member(entry, "Name")).lower() == plugin.lower():
-                return str(_member(entry, "Enabled")).lower() == "true"
-        return None
+        """Whether the file switches a plugin on. None if it does not mention the plugin."""
+        entry = self._entry(plugin)
+        if entry is None:
+            return None
+        return str(_member(entry, "Enabled")).lower() == "true"
 
     def is_editor_only(self, plugin: str) -> bool:
-        entries = (
-            each
-            for each in _member(self._data, "Plugins") or ()
-            if str(_member(each, "Name")).lower() == plugin.lower()
-        )
-        return _member(next(entries, None), "TargetAllowList") is not None
+        """Whether the file limits a plugin to some kinds of build."""
+        return _member(self._entry(plugin), "TargetAllowList") is not None
 
     def with_plugins(self, plugins: list[str]) -> bytes:
-        """Our own is enabled for the editor alone, which keeps it out of a packaged game."""
-        text = self.source.text
+        """Return the file's content with these plugins on. Ours is for the editor alone, and stays out of a game."""
+        editor = _TextEditor(self.source.text, self.source.newline)
         for plugin in plugins:
-            text = _set(text, plugin, "Enabled", "true", self.source.newline)
+            editor.enable(plugin)
         if PLUGIN in plugins and not self.is_editor_only(PLUGIN):
-            text = _set(text, PLUGIN, "TargetAllowList", '["Editor"]', self.source.newline)
-        return self.source.encode(text)
+            editor.set_member(PLUGIN, "TargetAllowList", '["Editor"]')
+        return self.source.encode(editor.text)
 
 
-def _children(text: str, opening: int) -> Iterator[tuple[Any, int, int]]:
-    """Each key and value, or each item, in the brackets at `opening`, with its span."""
-    position = opening + 1
-    while (start := _TOKEN.search(text, position)) and start[0] not in "]}":
-        value, position = json.JSONDecoder().raw_decode(text, start.start())
-        yield value, start.start(), position
+class _Span(NamedTuple):
+    """A JSON value, and where it is in the text."""
+
+    value: Any
+    start: int
+    end: int
 
 
-def _span(text: str, opening: int, name: str) -> tuple[int, int] | None:
-    parts = list(_children(text, opening))
-    return next((value[1:] for key, value in zip(parts[::2], parts[1::2]) if key[0].lower() == name.lower()), None)
+class _TextEditor:
+    """Changes a descriptor's text in place, so that source control shows only the lines that had to change."""
 
+    def __init__(self, text: str, newline: str) -> None:
+        self.text = text
+        self._newline = newline
+        first_indent = _FIRST_INDENT.search(text)
+        self._indent = first_indent[1] if first_indent else "\t"
 
-def _set(text: str, plugin: str, key: str, value: str, newline: str) -> str:
-    strict = _strict(text)
-    indented = re.search(r'[\r\n]([ \t]+)"', text)
-    unit = indented[1] if indented else "\t"
+    def enable(self, plugin: str) -> None:
+        if self._entry(plugin):
+            self.set_member(plugin, "Enabled", "true")
+        else:
+            entry = json.dumps({"Name": plugin, "Enabled": True}, indent=self._indent)
+            self._append(self._plugin_list(), entry, depth=2)
 
-    def append(opening: int, addition: str, depth: int) -> str:
-        ends = [end for _, _, end in _children(strict, opening)]
-        block = "".join(newline + unit * depth + line for line in addition.split("\n"))
-        if ends:
-            return text[: ends[-1]] + "," + block + text[ends[-1] :]
-        return text[: opening + 1] + block + newline + unit * (depth - 1) + text[opening + 1 :].lstrip()
+    def set_member(self, plugin: str, key: str, value: str) -> None:
+        """Set a member in the entry of a plugin that is listed. `value` is JSON text."""
+        entry = self._entry(plugin)
+        assert entry
+        old_value = self._member(entry.start, key)
+        if old_value:
+            self._replace(old_value, value)
+        else:
+            self._append(entry.start, f'"{key}": {value}', depth=3)
 
-    root = strict.index("{")
-    plugins = _span(strict, root, "Plugins")
-    if plugins is None:
-        return _set(append(root, '"Plugins": []', 1), plugin, key, value, newline)
-    if strict[plugins[0]] != "[":
-        return _set(text[: plugins[0]] + "[]" + text[plugins[1] :], plugin, key, value, newline)
-    for entry, start, _ in _children(strict, plugins[0]):
-        if str(_member(entry, "Name")).lower() == plugin.lower():
-            flag = _span(strict, start, key)
-            return text[: flag[0]] + value + text[flag[1] :] if flag else append(start, f'"{key}": {value}', 3)
-    return append(plugins[0], json.dumps({"Name": plugin, "Enabled": True}, indent=unit), 2)
+    def _entry(self, plugin: str) -> _Span | None:
+        entries = self._children(self._plugin_list())
+        return next((entry for entry in entries if _is_entry_of(entry.value, plugin)), None)
+
+    def _plugin_list(self) -> int:
+        """Return where the list of plugins starts, and add an empty one first if there is none."""
+        root = self.text.index("{")
+        if self._member(root, "Plugins") is None:
+            self._append(root, '"Plugins": []', depth=1)
+        plugins = self._member(root, "Plugins")
+        assert plugins
+        if not isinstance(plugins.value, list):
+            self._replace(plugins, "[]")
+        return plugins.start
+
+    def _children(self, bracket: int) -> Iterator[_Span]:
+        """Yield the items of the array that opens at a position, or the keys and values of the object in turn."""
+        text = _as_strict_json(self.text)
+        position = bracket + 1
+        while (token := _START_OF_TOKEN.search(text, position)) and token[0] not in "]}":
+            value, position = json.JSONDecoder().raw_decode(text, token.start())
+            yield _Span(value, token.start(), position)
+
+    def _member(self, bracket: int, name: str) -> _Span | None:
+        children = list(self._children(bracket))
+        for key, value in zip(children[::2], children[1::2]):
+            if key.value.lower() == name.lower():
+                return value
+        return None
+
+    def _replace(self, span: _Span, text: str) -> None:
+        self.text = self.text[: span.start] + text + self.text[span.end :]
+
+    def _append(self, bracket: int, addition: str, depth: int) -> None:
+        """Add an item or a member, indented `depth` times, to the array or the object that opens at a position."""
+        lines = "".join(self._newline + self._indent * depth + line for line in addition.split("\n"))
+        children = list(self._children(bracket))
+        if children:
+            end = children[-1].end
+            self.text = self.text[:end] + "," + lines + self.text[end:]
+        else:
+            closing_indent = self._newline + self._indent * (depth - 1)
+            self.text = self.text[: bracket + 1] + lines + closing_indent + self.text[bracket + 1 :].lstrip()

@@ -7,26 +7,58 @@ import functools
 import re
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from usd_cache_persistence.formats.archive import UnreadableError
-from usd_cache_persistence.formats.package import Package, PackageCursor
+from usd_cache_persistence.formats.archive import GUID_SIZE, UnreadableError
+from usd_cache_persistence.formats.object_versions import UE5
+from usd_cache_persistence.formats.package import Export, Package, PackageCursor
 from usd_cache_persistence.formats.summary import PackageError, Problem
 from usd_cache_persistence.formats.tags import Tag, read_tags
 
-BUDGETED, DIRECTORY = "UsdAssetCache2", "UsdAssetCache3"
+# The classes of the two kinds of cache, and of a stage actor.
+BUDGETED = "UsdAssetCache2"
+DIRECTORY = "UsdAssetCache3"
 STAGE_ACTOR = "UsdStageActor"
+
 DEFAULT_BUDGET_MB = 500.0
-WIDE_BULK = 0x2000
-_PAIR = re.compile(r"(?s).\0\0\0([^\0]+)\0(....)")
-_ROW_START, _ROW_CLASS, _ROW_SIZE, _FLAGS = map(struct.Struct, ("<Iii", "<Ii", "<4xq8xII", "<I"))
 # The tags of a stage actor that change what it generates. Only those that differ from the default are saved.
 OPTIONS = frozenset(
-    """InitialLoadSet InterpolationType GeometryCacheImport bUsePrimKindsForCollapsing KindsToCollapse
-    bMergeIdenticalMaterialSlots bShareAssetsForIdenticalPrims bReuseIdenticalAssets PurposesToLoad
-    NaniteTriangleThreshold RenderContext MaterialPurpose RootMotionHandling FallbackCollisionType SubdivisionLevel
-    MetadataOptions Time""".split()
+    [
+        "InitialLoadSet",
+        "InterpolationType",
+        "GeometryCacheImport",
+        "bUsePrimKindsForCollapsing",
+        "KindsToCollapse",
+        "bMergeIdenticalMaterialSlots",
+        "bShareAssetsForIdenticalPrims",
+        "bReuseIdenticalAssets",
+        "PurposesToLoad",
+        "NaniteTriangleThreshold",
+        "RenderContext",
+        "MaterialPurpose",
+        "RootMotionHandling",
+        "FallbackCollisionType",
+        "SubdivisionLevel",
+        "MetadataOptions",
+        "Time",
+    ]
 )
+
+# An entry of a directory cache: the length of a short hash, the hash and its NUL, and the index of a soft path.
+_HASH_AND_PATH = re.compile(r"(?s).\0\0\0([^\0]+)\0(....)")
+_BYTES_AROUND_HASH = 9
+
+# The pieces of a budgeted cache's entry that have a fixed size.
+_PATH_VERSION_AND_HASH_LENGTH = struct.Struct("<Iii")
+_CLASS_AND_NAME_LENGTH = struct.Struct("<Ii")
+# Object flags, the size on disk, the size in memory, the count of dependencies, and the four bytes after that.
+_SIZE_AND_COUNTS = struct.Struct("<4xq8xII")
+_BULK_FLAGS = struct.Struct("<I")
+_BULK_HEADER_SIZE = 20
+# With this flag, the count and the size of an entry's bulk data take 64 bits each.
+_WIDE_BULK_FLAG = 0x2000
+_WIDE_BULK_HEADER_SIZE = 28
+_NEWEST_ENTRY_VERSION = 2
 
 
 class Stored(NamedTuple):
@@ -34,147 +66,232 @@ class Stored(NamedTuple):
 
     class_name: str
     bytes: int
+    # The hashes of the entries that it depends on.
     needs: list[str]
 
 
 class SavedCache(NamedTuple):
+    """A cache of either kind, as its package has it."""
+
     # Object paths by hash. A budgeted cache has the most recently used first.
     paths: dict[str, str]
     # Of a directory cache; empty if it is the default.
     directory: str = ""
-    # Of a budgeted cache: the persistent and the unreferenced budget, and its entries.
+    # Of a budgeted cache: the persistent and the unreferenced budget in megabytes, and its entries by hash.
     budgets: tuple[float, float] | None = None
     stored: dict[str, Stored] = {}
 
 
 class SavedActor(NamedTuple):
+    """A stage actor, as its map or its own package has it."""
+
     root_layer: str
-    # Empty if it names none.
+    # The package of its cache. Empty if it names none.
     cache: str
+    # Whether any of its options differs from the default.
     has_options: bool
 
 
-def _member(package: Package, tag: Tag | None, name: str) -> str:
-    """The text inside a struct such as a file path."""
-    members = read_tags(tag.data, package.versions) if tag else ()
-    return next((member.data.text() for member in members if member.name == name), "")
+def _text_member(package: Package, struct_tag: Tag | None, name: str) -> str:
+    """Return the string inside a struct such as a file path. Empty if it was not saved."""
+    if struct_tag is None:
+        return ""
+    for member in read_tags(package.cursor(struct_tag.data), package.versions):
+        if member.name == name:
+            return package.cursor(member.data).text()
+    return ""
 
 
 def read_cache(package: Package) -> SavedCache | None:
-    """Found by class: a directory cache may well be named UsdAssetCache2."""
+    """Return the cache in a package. It is found by class, since a directory cache may be named UsdAssetCache2."""
     for export in package.exports:
         if export.class_name == BUDGETED:
-            return _budgeted(*package.properties(export, before=4))
+            return _read_budgeted_cache(package, export)
         if export.class_name == DIRECTORY:
-            tags, _ = package.properties(export)
-            # The reverse map is not read: it keeps stale paths.
-            paths = _paths(cast(PackageCursor, tags["HashToAssetPaths"].data)) if "HashToAssetPaths" in tags else {}
-            return SavedCache(paths, _member(package, tags.get("AssetDirectory"), "Path").rstrip("/"))
+            return _read_directory_cache(package, export)
     return None
 
 
-def _paths(cursor: PackageCursor) -> dict[str, str]:
+def _read_directory_cache(package: Package, export: Export) -> SavedCache:
+    tags, _ = package.properties(export)
+    # The reverse map, AssetPathToHashes, is not read: it keeps stale paths.
+    entries = tags.get("HashToAssetPaths")
+    paths = _read_paths_by_hash(package.cursor(entries.data)) if entries else {}
+    directory = _text_member(package, tags.get("AssetDirectory"), "Path")
+    return SavedCache(paths, directory.rstrip("/"))
+
+
+def _read_paths_by_hash(cursor: PackageCursor) -> dict[str, str]:
     for _ in cursor.items():
-        cursor.text()
-    rows, table = cursor.items(8), cursor.package.soft_paths
-    # There may be a hundred thousand. Nearly always the hashes are plain letters, and the paths in the table.
-    pairs = _PAIR.findall(cursor.rest().decode("latin-1")) if table else []
-    if len(pairs) == len(rows) and sum([len(hash) for hash, _ in pairs]) + 9 * len(pairs) == cursor.remaining:
-        places = struct.unpack(f"<{len(pairs)}I", "".join([place for _, place in pairs]).encode("latin-1"))
-        return {hash: table[place] for (hash, _), place in zip(pairs, places)}
-    return {cursor.text(): cursor.soft_path() for _ in rows}
+        cursor.text()  # A key to remove from the class's default map, which is empty.
+    entries = cursor.items(8)
+    paths = _match_paths_by_hash(cursor, len(entries))
+    if paths is None:
+        paths = {cursor.text(): cursor.soft_path() for _ in entries}
+    return paths
 
 
-def _budgeted(tags: dict[str, Tag], cursor: PackageCursor) -> SavedCache:
-    cursor.skip(16 * cursor.boolean())
-    rows = list(_rows(cursor))
-    hashes = {path: hash for hash, path, _, _, _ in rows}
-    stored = {
-        hash: Stored(kind, size, [hashes[path] for path in needs if path in hashes] if needs else needs)
-        for hash, _, kind, size, needs in rows
-    }
-    paths = {hash: path for hash, path, _, _, _ in rows}
-    persistent, unreferenced = (
-        _budget(tags.get(f"{name}AssetStorageSizeMB")) for name in ("Persistent", "Unreferenced")
-    )
+def _match_paths_by_hash(cursor: PackageCursor, count: int) -> dict[str, str] | None:
+    """Read all the entries with one regular expression, for speed: there may be a hundred thousand.
+
+    That needs the hashes to be plain letters and the paths to be in the table. Return None in the rare other case.
+    """
+    table = cursor.package.soft_paths
+    if not table:
+        return None
+    pairs = _HASH_AND_PATH.findall(cursor.data[cursor.offset :].decode("latin-1"))
+    bytes_matched = sum([len(hash) for hash, _ in pairs]) + _BYTES_AROUND_HASH * len(pairs)
+    if len(pairs) != count or bytes_matched != cursor.remaining:
+        return None
+    indexes = struct.unpack(f"<{count}I", "".join([index for _, index in pairs]).encode("latin-1"))
+    return {hash: table[index] for (hash, _), index in zip(pairs, indexes)}
+
+
+def _read_budgeted_cache(package: Package, export: Export) -> SavedCache:
+    # This class writes a version of its own before its tags.
+    tags, cursor = package.properties(export, before=4)
+    has_guid = cursor.boolean()
+    if has_guid:
+        cursor.skip(GUID_SIZE)
+    entries = list(_read_budgeted_entries(cursor))
+    paths = {hash: path for hash, path, _, _, _ in entries}
+    hashes = {path: hash for hash, path, _, _, _ in entries}
+    stored = {}
+    for hash, _, class_name, size, needs in entries:
+        if needs:
+            needs = [hashes[path] for path in needs if path in hashes]
+        stored[hash] = Stored(class_name, size, needs)
+    persistent = _read_budget(tags.get("PersistentAssetStorageSizeMB"))
+    unreferenced = _read_budget(tags.get("UnreferencedAssetStorageSizeMB"))
     return SavedCache(paths, "", (persistent, unreferenced), stored)
 
 
-def _rows(cursor: PackageCursor) -> Iterator[tuple[str, str, str, int, list[str]]]:
-    """Each entry's hash, path, class, size and needs."""
-    path_of, table, data, start = cursor.soft_path, cursor.package.soft_paths, cursor.data, _ROW_START.unpack_from
-    class_of = functools.cache(lambda path: path.rpartition(".")[2])
+def _read_budgeted_entries(cursor: PackageCursor) -> Iterator[tuple[str, str, str, int, list[str]]]:
+    """Yield each entry's hash, path, class name, size on disk, and the paths that it depends on.
+
+    There may be a hundred thousand, so this loop stays tight: it keeps an offset of its own and unpacks several
+    fields at a time. It uses the cursor only for what is unusual.
+    """
+    data = cursor.data
+    table = cursor.package.soft_paths
+    class_name_of = functools.cache(lambda class_path: class_path.rpartition(".")[2])
     for _ in cursor.items(60):
-        # There may be a hundred thousand. Nearly always the paths are in the table, and the texts plain letters.
-        place, version, length = start(data, at := cursor.offset)
-        kind, other = _ROW_CLASS.unpack_from(data, at + 12 + length) if table and length > 0 else (0, -1)
-        if other >= 0:
-            path, hash, class_path = table[place], data[at + 12 : at + 11 + length].decode("latin-1"), table[kind]
-            at += 20 + length + other
+        # Usually both paths are indexes into the table, and the hash and the name have one byte a letter.
+        path_index, version, hash_length = _PATH_VERSION_AND_HASH_LENGTH.unpack_from(data, cursor.offset)
+        hash_start = cursor.offset + _PATH_VERSION_AND_HASH_LENGTH.size
+        hash_end = hash_start + hash_length
+        is_usual = False
+        if table and hash_length > 0:
+            class_index, name_length = _CLASS_AND_NAME_LENGTH.unpack_from(data, hash_end)
+            is_usual = name_length >= 0
+        if is_usual:
+            path = table[path_index]
+            hash = data[hash_start : hash_end - 1].decode("latin-1")
+            class_path = table[class_index]
+            offset = hash_end + _CLASS_AND_NAME_LENGTH.size + name_length
         else:
-            path, version, hash, class_path = path_of(), cursor.integer(), cursor.text(), path_of()
-            cursor.text()
-            at = cursor.offset
-        size, needed, consumers = _ROW_SIZE.unpack_from(data, at)
-        needs, at = [], at + _ROW_SIZE.size
-        if needed or consumers:
-            cursor.offset = at - 4
-            needs = [path_of() for _ in range(needed)]
-            # Its consumers, which can be stale.
-            for _ in cursor.items():
-                path_of()
-            at = cursor.offset
-        at += version > 1
-        cursor.offset = at + (28 if _FLAGS.unpack_from(data, at)[0] & WIDE_BULK else 20)
-        if version > 2 or size < 0 or cursor.offset > cursor.end:
-            raise PackageError(Problem.NEWER if version > 2 else Problem.DAMAGED)
-        yield hash, path, class_of(class_path), size, needs
+            path = cursor.soft_path()
+            version = cursor.integer()
+            hash = cursor.text()
+            class_path = cursor.soft_path()
+            cursor.text()  # The asset's name.
+            offset = cursor.offset
+
+        # With no dependencies, the count of consumers comes straight after their count.
+        size, dependency_count, consumer_count = _SIZE_AND_COUNTS.unpack_from(data, offset)
+        offset += _SIZE_AND_COUNTS.size
+        dependencies = []
+        if dependency_count or consumer_count:
+            cursor.offset = offset - 4
+            dependencies = _read_dependencies(cursor, dependency_count)
+            offset = cursor.offset
+
+        if version > 1:
+            offset += 1  # The kind of storage.
+        (bulk_flags,) = _BULK_FLAGS.unpack_from(data, offset)
+        cursor.offset = offset + (_WIDE_BULK_HEADER_SIZE if bulk_flags & _WIDE_BULK_FLAG else _BULK_HEADER_SIZE)
+        if version > _NEWEST_ENTRY_VERSION:
+            raise PackageError(Problem.NEWER)
+        if size < 0 or cursor.offset > cursor.end:
+            raise PackageError(Problem.DAMAGED)
+        yield hash, path, class_name_of(class_path), size, dependencies
 
 
-def _budget(tag: Tag | None) -> float:
-    megabytes = tag.data.unpack("<f" if tag.types[0] == "FloatProperty" else "<d")[0] if tag else DEFAULT_BUDGET_MB
+def _read_dependencies(cursor: PackageCursor, count: int) -> list[str]:
+    """Read an entry's dependencies, and step over its consumers, which can be stale."""
+    dependencies = [cursor.soft_path() for _ in range(count)]
+    for _ in cursor.items():
+        cursor.soft_path()
+    return dependencies
+
+
+def _read_budget(tag: Tag | None) -> float:
+    if tag is None:
+        return DEFAULT_BUDGET_MB
+    (megabytes,) = struct.unpack_from("<f" if tag.type.name == "FloatProperty" else "<d", tag.data)
+    # Written this way round, it refuses a NaN too.
     if not abs(megabytes) < 1e18:
         raise PackageError(Problem.DAMAGED)
     return megabytes
 
 
-def _user_data(package: Package, name: str) -> Tag | None:
-    for export in package.exports if package.may_name(name) else ():
-        if export.class_name.startswith("Usd") and export.class_name.endswith("AssetUserData"):
-            return package.properties(export)[0].get(name)
-    return None
+def _is_user_data(class_name: str) -> bool:
+    return class_name.startswith("Usd") and class_name.endswith("AssetUserData")
+
+
+def _user_data_tag(package: Package, name: str) -> Tag | None:
+    """Return one property of the data that the USD plugin attaches to each asset that it makes."""
+    if not any(map(_is_user_data, package.export_classes())) or not package.name_table.may_hold(name):
+        return None
+    export = next(export for export in package.exports if _is_user_data(export.class_name))
+    tags, _ = package.properties(export)
+    return tags.get(name)
 
 
 def original_hash(package: Package) -> str:
-    """The hash that an asset was generated for. An imported asset has one too."""
-    tag = _user_data(package, "OriginalHash")
-    return tag.data.text() if tag else ""
+    """Return the hash that an asset was generated for, or nothing. An imported asset has one too."""
+    tag = _user_data_tag(package, "OriginalHash")
+    return package.cursor(tag.data).text() if tag else ""
 
 
 def prim_paths(package: Package) -> list[str]:
-    tag = _user_data(package, "PrimPaths")
-    return [tag.data.text() for _ in tag.data.items(4)] if tag else []
+    """Return the prims that an asset was generated from."""
+    tag = _user_data_tag(package, "PrimPaths")
+    if tag is None:
+        return []
+    cursor = package.cursor(tag.data)
+    return [cursor.text() for _ in cursor.items()]
+
+
+def _is_blueprint_class(class_name: str) -> bool:
+    return class_name.endswith("_C")
 
 
 def stage_actors(package: Package) -> list[SavedActor]:
-    """An actor of a Blueprint class counts if it has a root layer of its own."""
-    blueprints, actors = package.may_name("RootLayer"), []
-    for export in package.exports if blueprints or package.may_name(STAGE_ACTOR) else ():
+    """Return the stage actors in a package. An actor of a Blueprint class counts if it has a root layer of its own."""
+    classes = package.export_classes()
+    look_at_blueprints = any(map(_is_blueprint_class, classes)) and package.name_table.may_hold("RootLayer")
+    if STAGE_ACTOR not in classes and not look_at_blueprints:
+        return []
+    actors = []
+    for export in package.exports:
         if export.name.startswith("Default__"):
             continue
         if export.class_name == STAGE_ACTOR:
-            actors.append(_actor(package, package.properties(export)[0]))
-        elif blueprints and export.class_name.endswith("_C"):
+            tags, _ = package.properties(export)
+            actors.append(_saved_actor(package, tags))
+        elif look_at_blueprints and _is_blueprint_class(export.class_name):
             # In older files, a class that we do not know may write anything before its tags.
             with contextlib.suppress(UnreadableError, IndexError):
                 tags, _ = package.properties(export)
-                if "RootLayer" in tags and tags["RootLayer"].types[1:2] == ["FilePath"]:
-                    actors.append(_actor(package, tags))
+                if "RootLayer" in tags and tags["RootLayer"].type.label == "FilePath":
+                    actors.append(_saved_actor(package, tags))
     return actors
 
 
-def _actor(package: Package, tags: dict[str, Tag]) -> SavedActor:
+def _saved_actor(package: Package, tags: dict[str, Tag]) -> SavedActor:
     # Before 5.5, AssetCache is a deprecated property.
-    cache = tags.get("UsdAssetCache" if package.versions.ue5 < 1013 else "AssetCache")
-    owner = package.imported_from(cache.data.integer()) if cache else ""
-    return SavedActor(_member(package, tags.get("RootLayer"), "FilePath"), owner, not OPTIONS.isdisjoint(tags))
+    cache_tag = tags.get("AssetCache" if package.versions.ue5 >= UE5.ENGINE_5_5 else "UsdAssetCache")
+    cache = package.imported_from(package.cursor(cache_tag.data).integer()) if cache_tag else ""
+    root_layer = _text_member(package, tags.get("RootLayer"), "FilePath")
+    return SavedActor(root_layer, cache, has_options=not OPTIONS.isdisjoint(tags))

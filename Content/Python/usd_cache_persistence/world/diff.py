@@ -1,115 +1,195 @@
-"""What changed between two payloads, down to the property."""
+"""What changed between two payloads, down to the member of a struct or the element of a container."""
 
 from __future__ import annotations
 
+import itertools
 import math
-import struct
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
-from usd_cache_persistence.formats.document import Document
-from usd_cache_persistence.formats.names import short_name
-from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, Spawned, view, without_pie
-from usd_cache_persistence.formats.properties import Property, differences, shown, value_of
-from usd_cache_persistence.world.places import GAME
-from usd_cache_persistence.world.rewriting import Rewriting
+from usd_cache_persistence.formats.names import short_name, without_pie
+from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, SpawnedActor
+from usd_cache_persistence.formats.properties import Elements, Members, Property, format_property, format_value
+from usd_cache_persistence.world.level_names import Standalone, object_name
+from usd_cache_persistence.world.rewriting import rewrite
 
 # Beyond this many pairs, spawned actors of a class are matched in order and not by distance.
 MOST_PAIRS = 250_000
+_NOT_SAVED = "not saved (its starting value applies)"
 
 
 @dataclass(frozen=True)
 class Change:
+    """One difference between two payloads."""
+
     level: str
-    # "level", "property", "removed", "restored", "spawned" or "despawned".
-    kind: str
+    # "level" is for one that only one payload has. "restored" is for an actor that is no longer removed.
+    kind: Literal["level", "property", "removed", "restored", "spawned", "despawned"]
     object: str = ""
     property: str = ""
+    # The values as text. None if that payload has no value.
     before: str | None = None
     after: str | None = None
 
 
-def object_name(path: str) -> str:
-    """Without its level."""
-    return path.partition(":")[2].partition(".")[2] or path
+class _ValueChange(NamedTuple):
+    property: str
+    before: str | None
+    after: str | None
 
 
-def comparable(document: Document, map: str) -> Payload:
-    """The same whichever way the game was run."""
-    return view(Rewriting(document, map, GAME).document)
+def comparable(payload: Payload, map: str) -> Payload:
+    """Return a payload with the same names whichever way the game was run."""
+    return rewrite(payload, map, Standalone.GAME).payload
 
 
 def diff(first: Payload, second: Payload) -> list[Change]:
-    before, after = ({without_pie(level.path): level for level in payload.levels} for payload in (first, second))
+    """Return the changes from the first payload to the second, level by level."""
+    old_levels = {without_pie(level.path): level for level in first.levels}
+    new_levels = {without_pie(level.path): level for level in second.levels}
     changes = []
-    for path in sorted(before.keys() | after.keys()):
-        old, new = before.get(path, Level(path)), after.get(path, Level(path))
-        if (path in before) != (path in after):
-            changes.append(Change(path, "level", "", "", *(("visited", None) if path in before else (None, "visited"))))
-        objects = [{object_name(each.path): each for each in level.objects.values()} for level in (old, new)]
-        changes += _properties(path, "", *objects)
-        changes += [Change(path, "removed", name) for name in sorted(set(new.removed) - set(old.removed))]
-        changes += [Change(path, "restored", name) for name in sorted(set(old.removed) - set(new.removed))]
-        for class_path in sorted({actor.class_path for actor in (*old.spawned, *new.spawned)}):
-            changes += _spawned(path, *([a for a in s.spawned if a.class_path == class_path] for s in (old, new)))
+    for path in sorted(old_levels.keys() | new_levels.keys()):
+        if path not in new_levels:
+            changes.append(Change(path, "level", before="visited"))
+        if path not in old_levels:
+            changes.append(Change(path, "level", after="visited"))
+        changes += _level_changes(path, old_levels.get(path, Level(path)), new_levels.get(path, Level(path)))
     return changes
 
 
-def _properties(level: str, owner: str, old: dict[str, ObjectState], new: dict[str, ObjectState]) -> Iterator[Change]:
-    for name in sorted(old.keys() | new.keys()):
-        if name in old and name in new and old[name].stored == new[name].stored:
-            continue
-        before, after = ({p.name: p for p in s[name].properties} if name in s else {} for s in (old, new))
-        for prop in sorted(before.keys() | after.keys()):
-            for change in _differences(prop, before.get(prop), after.get(prop)):
-                yield Change(level, "property", ".".join(filter(None, (owner, name))), *change)
-
-
-def _differences(
-    name: str, before: Property | None, after: Property | None
-) -> Iterable[tuple[str, str | None, str | None]]:
-    if before and after and before.type == after.type and not (before.digest or after.digest):
-        return differences(name, before.value, after.value)
-    old, new = (prop and value_of(prop) for prop in (before, after))
-    return [(name, old or None, new or None)] if old != new else []
-
-
-def _label(actor: Spawned) -> str:
-    return f"{short_name(actor.class_path)} at {shown(actor.location)}"
-
-
-def _unmatched(actors: list[Spawned], others: list[Spawned]) -> list[Spawned]:
-    def key(actor: Spawned) -> object:
-        return struct.pack("<10d", *actor.transform), *((part.path, part.stored) for part in actor.parts)
-
-    by_key = {key(actor): actor for actor in actors}
-    return [by_key[each] for each in (Counter(map(key, actors)) - Counter(map(key, others))).elements()]
-
-
-def _spawned(level: str, old: list[Spawned], new: list[Spawned]) -> Iterator[Change]:
-    """A spawned actor has no name in a payload. Equal ones pair off, then the nearest."""
-    old, new = _unmatched(old, new), _unmatched(new, old)
-    pairs = [(index, index) for index in range(min(len(old), len(new)))]
-    if len(old) * len(new) <= MOST_PAIRS:
-        everything = ((i, j) for i in range(len(old)) for j in range(len(new)))
-        pairs = sorted(everything, key=lambda pair: math.dist(old[pair[0]].location, new[pair[1]].location))
-    gone, come = dict(enumerate(old)), dict(enumerate(new))
-    for i, j in pairs:
-        if i in gone and j in come:
-            before, after = gone.pop(i), come.pop(j)
-            for name, part in (("location", slice(4, 7)), ("rotation", slice(0, 4)), ("scale", slice(7, 10))):
-                values = shown(before.transform[part]), shown(after.transform[part])
-                if values[0] != values[1]:
-                    yield Change(level, "property", _label(after), name, *values)
-            yield from _properties(level, _label(after), *({p.path: p for p in a.parts} for a in (before, after)))
-    yield from (Change(level, "despawned", _label(actor)) for actor in gone.values())
-    yield from (Change(level, "spawned", _label(actor)) for actor in come.values())
-
-
 def describe(change: Change) -> str:
+    """Return a change as one line, to be shown under the name of its level."""
     if change.kind == "property":
-        return f"{change.object}.{change.property}: {change.before or 'unchanged'} -> {change.after or 'unchanged'}"
+        return f"{change.object}.{change.property}: {change.before or _NOT_SAVED} -> {change.after or _NOT_SAVED}"
     if change.kind == "level":
-        return f"only in the {'first' if change.before else 'second'}"
-    return f"{'no longer removed' if change.kind == 'restored' else change.kind} {change.object}"
+        return "only in the first" if change.before else "only in the second"
+    if change.kind == "restored":
+        return f"no longer removed {change.object}"
+    return f"{change.kind} {change.object}"
+
+
+def spawned_label(actor: SpawnedActor) -> str:
+    """Return what to call a spawned actor, which has no name in a payload."""
+    return f"{short_name(actor.class_path)} at {format_value(actor.location)}"
+
+
+def _level_changes(path: str, old: Level, new: Level) -> Iterator[Change]:
+    old_objects = {object_name(state.path): state for state in old.objects.values()}
+    new_objects = {object_name(state.path): state for state in new.objects.values()}
+    yield from _object_changes(path, "", old_objects, new_objects)
+    for name in sorted(set(new.removed) - set(old.removed)):
+        yield Change(path, "removed", name)
+    for name in sorted(set(old.removed) - set(new.removed)):
+        yield Change(path, "restored", name)
+    for class_path in sorted({actor.class_path for actor in old.spawned + new.spawned}):
+        old_actors = [actor for actor in old.spawned if actor.class_path == class_path]
+        new_actors = [actor for actor in new.spawned if actor.class_path == class_path]
+        yield from _spawned_changes(path, old_actors, new_actors)
+
+
+def _object_changes(
+    level: str, actor: str, old_objects: dict[str, ObjectState], new_objects: dict[str, ObjectState]
+) -> Iterator[Change]:
+    """Compare objects by name: those placed in a level, or the parts of the spawned actor that is called `actor`."""
+    for name in sorted(old_objects.keys() | new_objects.keys()):
+        old = old_objects.get(name)
+        new = new_objects.get(name)
+        # Most objects have the same bytes in both, and are never decoded.
+        if old and new and old.stored == new.stored:
+            continue
+        label = f"{actor}.{name}" if actor and name else actor or name
+        old_properties = _properties_by_name(old)
+        new_properties = _properties_by_name(new)
+        for prop in sorted(old_properties.keys() | new_properties.keys()):
+            for change in _property_changes(prop, old_properties.get(prop), new_properties.get(prop)):
+                yield Change(level, "property", label, change.property, change.before, change.after)
+
+
+def _properties_by_name(state: ObjectState | None) -> dict[str, Property]:
+    return {prop.name: prop for prop in state.properties} if state else {}
+
+
+def _property_changes(name: str, old: Property | None, new: Property | None) -> Iterator[_ValueChange]:
+    if old and new and old.type == new.type and not old.digest and not new.digest:
+        yield from _value_changes(name, old.value, new.value)
+        return
+    before = format_property(old) if old else None
+    after = format_property(new) if new else None
+    if before != after:
+        yield _ValueChange(name, before, after)
+
+
+def _value_changes(name: str, old: Any, new: Any) -> Iterator[_ValueChange]:
+    """Yield each member or element that differs."""
+    if type(old) is not type(new) or not isinstance(old, (list, dict)):
+        if format_value(old) != format_value(new):
+            yield _ValueChange(name, format_value(old), format_value(new))
+        return
+    old_parts = _parts_by_name(name, old)
+    new_parts = _parts_by_name(name, new)
+    for part, old_value in old_parts.items():
+        if part in new_parts:
+            yield from _value_changes(part, old_value, new_parts[part])
+        else:
+            yield _ValueChange(part, format_value(old_value), "absent")
+    for part, new_value in new_parts.items():
+        if part not in old_parts:
+            yield _ValueChange(part, "absent", format_value(new_value))
+
+
+def _parts_by_name(name: str, value: list[Any] | dict[str, Any]) -> dict[str, Any]:
+    if isinstance(value, Members):
+        return {f"{name}.{member}": item for member, item in value.items()}
+    if isinstance(value, dict):
+        return {f"{name}[{key}]": item for key, item in value.items()}
+    if isinstance(value, Elements):
+        return {f"{name}[{format_value(item)}]": item for item in value}
+    return {f"{name}[{index}]": item for index, item in enumerate(value)}
+
+
+def _spawned_changes(level: str, old: list[SpawnedActor], new: list[SpawnedActor]) -> Iterator[Change]:
+    """Compare the spawned actors of one class. They have no names, so equal ones pair off, and then the nearest."""
+    only_old = dict(enumerate(_without_equals(old, new)))
+    only_new = dict(enumerate(_without_equals(new, old)))
+    for old_index, new_index in _likeliest_pairs(list(only_old.values()), list(only_new.values())):
+        if old_index in only_old and new_index in only_new:
+            yield from _actor_changes(level, only_old.pop(old_index), only_new.pop(new_index))
+    for actor in only_old.values():
+        yield Change(level, "despawned", spawned_label(actor))
+    for actor in only_new.values():
+        yield Change(level, "spawned", spawned_label(actor))
+
+
+def _whole_state(actor: SpawnedActor) -> Hashable:
+    return (actor.packed_transform, *actor.parts)
+
+
+def _without_equals(actors: list[SpawnedActor], others: list[SpawnedActor]) -> list[SpawnedActor]:
+    """Return the actors that are left when each of the others has taken away one that equals it."""
+    by_state = {_whole_state(actor): actor for actor in actors}
+    left = Counter(map(_whole_state, actors)) - Counter(map(_whole_state, others))
+    return [by_state[state] for state in left.elements()]
+
+
+def _likeliest_pairs(old: list[SpawnedActor], new: list[SpawnedActor]) -> list[tuple[int, int]]:
+    """Return pairs of indexes into the two lists, those first that are most likely the same actor."""
+    if len(old) * len(new) > MOST_PAIRS:
+        return [(index, index) for index in range(min(len(old), len(new)))]
+    old_locations = [actor.location for actor in old]
+    new_locations = [actor.location for actor in new]
+    pairs = itertools.product(range(len(old)), range(len(new)))
+    return sorted(pairs, key=lambda pair: math.dist(old_locations[pair[0]], new_locations[pair[1]]))
+
+
+def _actor_changes(level: str, old: SpawnedActor, new: SpawnedActor) -> Iterator[Change]:
+    label = spawned_label(new)
+    for name in ("location", "rotation", "scale"):
+        before = format_value(getattr(old, name))
+        after = format_value(getattr(new, name))
+        if before != after:
+            yield Change(level, "property", label, name, before, after)
+    old_parts = {part.path: part for part in old.parts}
+    new_parts = {part.path: part for part in new.parts}
+    yield from _object_changes(level, label, old_parts, new_parts)

@@ -1,194 +1,261 @@
-"""Mistakes in the persistence settings. The engine skips most of them with one line in its log."""
+"""Mistakes in the persistence settings. The engine skips most of them with at most one line in its log."""
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Callable
 
 from usd_cache_persistence.base.findings import Finding, Severity
 from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import UsageError
-from usd_cache_persistence.formats.ini import FALSE, TRUE, Setting, parse_value
+from usd_cache_persistence.formats.engine_ini import CLEARING
+from usd_cache_persistence.formats.ini import FALSE, TRUE, IniFile, Setting, parse_value
 from usd_cache_persistence.formats.names import bare
 from usd_cache_persistence.formats.uproject import PLUGIN, UProject
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import settings as keys
-from usd_cache_persistence.world.settings import SECTION, Classes, PropertyRule, Settings, SettingsFile
+from usd_cache_persistence.world.settings import SECTION, Classes, PersistentProperty, Settings, SettingsFile
 
-FLAGS = (keys.INCLUDE_PERSISTENT, keys.ALL_DESTRUCTION, "bCanRemoveActorsBeforeBeginPlay")
-LISTS = (keys.RESPAWNED, keys.ALLOW_LIST, keys.PROPERTIES)
-KEYS = {key.lower(): key for key in (*FLAGS, *LISTS, "PropertyOwningClassFilter")}
-MEMBERS = {name.lower(): name for name in ("Path", "bIsPublic", "ObjectClassFilter", "OuterClassFilter")}
-_CLASS = re.compile(r"(?:/[^/.:\s]+){2,}\.[^/.:\s]+")
+_FLAG_KEYS = (keys.INCLUDE_PERSISTENT, keys.ALL_DESTRUCTION, "bCanRemoveActorsBeforeBeginPlay")
+_CLASS_LIST_KEYS = (keys.RESPAWNED, keys.ALLOW_LIST)
+_LIST_KEYS = (*_CLASS_LIST_KEYS, keys.PROPERTIES)
+# Every key of the section, and every member of an entry of Properties, by its name in lower case.
+_KEYS = {key.lower(): key for key in (*_FLAG_KEYS, *_LIST_KEYS, "PropertyOwningClassFilter")}
+_MEMBERS = {name.lower(): name for name in ("Path", "bIsPublic", "ObjectClassFilter", "OuterClassFilter")}
+# The keys that no other section has. "Properties" is too common a word.
+_TELLING_KEYS = {key.lower() for key in (*_FLAG_KEYS, *_CLASS_LIST_KEYS)}
+
+_CLASS_PATH = re.compile(r"(?:/[^/.:\s]+){2,}\.[^/.:\s]+")
 _NOT_BOOLEAN = "is not a boolean, and reads as False. Write True or False."
 
-Problem = tuple[Severity, int, str]
-# The tagged struct that a property holds, if it is known to.
-Loses = Callable[[PropertyRule], str]
+# Returns the name of the tagged struct that a property is known to hold, or nothing.
+StructFinder = Callable[[PersistentProperty], str]
 
 
-def lint(
-    project: Project, classes: Classes | None = None, running: Settings | None = None, loses: Loses = lambda rule: ""
-) -> list[Finding]:
-    """A running editor gives `classes`, which resolves classes and properties too, and the settings that it has."""
-    settings = SettingsFile(project)
-    problems = [
-        *_sections(settings),
-        *_keys(settings),
-        *_values(settings, classes),
-        *_as_a_whole(settings),
-        *_lost(settings, loses),
+@dataclass(frozen=True)
+class _Mistake:
+    line: int
+    message: str
+    severity: Severity = "error"
+
+
+def lint(project: Project, classes: Classes | None, running: Settings | None, struct_in: StructFinder) -> list[Finding]:
+    """Return the mistakes in the settings, by line, and then those in the editor's and the project's setup.
+
+    An editor gives `classes`, with which paths are resolved too, and the settings that it is `running` with.
+    """
+    file = SettingsFile(project)
+    mistakes = [
+        *_misspelt_sections(file.ini),
+        *_ignored_lines(file.ini),
+        *_unknown_and_overridden_keys(file.ini),
+        *_duplicate_entries(file.ini),
+        *_wrong_values(file, classes),
+        *_settings_without_effect(file),
+        *_private_structs(file, struct_in),
     ]
-    file = str(settings.ini.source.path)
+    mistakes.sort(key=lambda mistake: mistake.line)
+    path = str(file.ini.source.path)
     findings = [
-        Finding(severity, text, file, line, code="setting", subject=f"{file}:{line}")
-        for severity, line, text in sorted(problems, key=lambda p: p[1])
+        Finding(mistake.severity, mistake.message, path, mistake.line, code="setting", subject=f"{path}:{mistake.line}")
+        for mistake in mistakes
     ]
-    if running and _folded(running) != _folded(settings.settings):
-        text = "The editor has other settings than this file. Restart it, or look for them in another INI layer."
-        findings.append(Finding("warning", text, file, code="restart-needed", subject=file))
-    descriptor = UProject(project.file)
-    enabled = descriptor.enables("LevelStreamingPersistence")
-    if not enabled:
-        where = re.search(r'(?i)"LevelStreamingPersistence"|"Plugins"', descriptor.source.text)
-        line = descriptor.source.text.count("\n", 0, where.start()) + 1 if where else 1
-        text = f"The plugin LevelStreamingPersistence is not enabled. `ucp install` enables it along with {PLUGIN}."
-        findings.append(Finding("error", text, str(project.file), line, code="plugin-off", subject=str(project.file)))
+    if running and _normalized(running) != _normalized(file.settings):
+        text = (
+            "The editor runs with other settings than this file has. Restart the editor. "
+            "If they still differ, a platform's or a user's INI file overrides this one."
+        )
+        findings.append(Finding("warning", text, path, code="restart-needed", subject=path))
+    findings += _plugin_off(project)
     return findings
 
 
-def _folded(settings: Settings) -> object:
-    return [
-        sorted(str(item).lower() for item in each) if type(each) is list else each for each in vars(settings).values()
-    ]
+def _normalized(settings: Settings) -> Settings:
+    """Return the settings without the order and the letter case of their lists, which do not matter."""
+    properties = [PersistentProperty(entry.path.lower(), entry.public) for entry in settings.properties]
+    return replace(
+        settings,
+        respawned=sorted(path.lower() for path in settings.respawned),
+        allow_list=sorted(path.lower() for path in settings.allow_list),
+        properties=sorted(properties, key=lambda entry: (entry.path, entry.public)),
+    )
 
 
-def _lost(settings: SettingsFile, loses: Loses) -> Iterator[Problem]:
-    for setting in settings.lines(keys.PROPERTIES):
-        with contextlib.suppress(UsageError):
-            if not (rule := keys.rule_of(setting)).public and (struct := loses(rule)):
-                yield (
-                    "warning",
-                    setting.line,
-                    f"{rule.path} is private, so the engine saves its {struct} empty. Set bIsPublic=True.",
-                )
+def _plugin_off(project: Project) -> Iterator[Finding]:
+    descriptor = UProject(project.file)
+    if descriptor.enables("LevelStreamingPersistence"):
+        return
+    text = descriptor.source.text
+    mention = re.search(r'(?i)"LevelStreamingPersistence"|"Plugins"', text)
+    line = text.count("\n", 0, mention.start()) + 1 if mention else 1
+    message = f"The plugin LevelStreamingPersistence is not enabled. `ucp install` enables it along with {PLUGIN}."
+    yield Finding("error", message, str(project.file), line, code="plugin-off", subject=str(project.file))
 
 
-def _sections(settings: SettingsFile) -> Iterator[Problem]:
-    ini = settings.ini
-    holders = {s.section for s in ini.settings if s.key.lower() in KEYS and KEYS[s.key.lower()] in (*FLAGS, *LISTS[:2])}
+def _is_our_section(section: str) -> bool:
+    return section.lower() == SECTION.lower()
+
+
+def _resembles_our_section(section: str) -> bool:
+    if "streamingpersist" in section.lower():
+        return True
+    # Comparing spellings is slow, and a file can have thousands of sections.
+    is_candidate = abs(len(section) - len(SECTION)) < 20 and "stream" in section.lower()
+    return is_candidate and bool(nearest(section, [SECTION], 0.85))
+
+
+def _misspelt_sections(ini: IniFile) -> Iterator[_Mistake]:
+    with_our_keys = {setting.section for setting in ini.settings if setting.key.lower() in _TELLING_KEYS}
     for line, section in ini.sections:
-        near = (
-            abs(len(section) - len(SECTION)) < 20 and "stream" in section.lower() and nearest(section, [SECTION], 0.85)
-        )
-        alike = "streamingpersist" in section.lower() or near or section in holders
-        if alike and section.lower() != SECTION.lower():
-            yield "error", line, f"The engine does not read these settings from [{section}]. Write [{SECTION}]."
+        if not _is_our_section(section) and (section in with_our_keys or _resembles_our_section(section)):
+            yield _Mistake(line, f"The engine does not read these settings from [{section}]. Write [{SECTION}].")
+
+
+def _ignored_lines(ini: IniFile) -> Iterator[_Mistake]:
     for line, section in ini.strays:
         text = ini.lines[line - 1].strip()
-        ours = section.lower() == SECTION.lower() or re.search("(?i)levelstreamingpersistence|coreredirects", text)
-        if ours and text.startswith("["):
-            yield (
-                "error",
-                line,
-                f"The engine ignores the header {text[:120]}: it must be alone on its line, and not indented.",
-            )
-        elif ours:
-            yield "error", line, f"{text[:80]!r} is neither [Section] nor Key=Value, and is ignored."
-
-
-def _keys(settings: SettingsFile) -> Iterator[Problem]:
-    seen: dict[str, list[Setting]] = {}
-    for setting in settings.ini.select(SECTION):
-        key = KEYS.get(setting.key.lower())
-        if key is None:
-            guess = nearest(setting.key, KEYS.values())
-            yield "error", setting.line, f"Unknown key {setting.key[:80]}. Did you mean {guess}?"
+        if not _is_our_section(section) and not re.search("(?i)levelstreamingpersistence|coreredirects", text):
             continue
-        earlier = seen.setdefault(key, [])
-        if key in LISTS and not setting.operator and earlier and earlier[-1].operator not in ("!", "^"):
-            yield "error", setting.line, f"{key}= replaces a {key} above it. Write +{key}= to add to them."
-        elif key in FLAGS and earlier:
-            yield "warning", setting.line, f"{key} is a duplicate of line {earlier[-1].line}. The last one wins."
-        earlier.append(setting)
-    for key in LISTS:
-        first: dict[str, int] = {}
-        for setting in seen.get(key, ()):
-            identity = _identity(key, setting)
-            if setting.operator in ("!", "^", ""):
-                first.clear()
+        if text.startswith("["):
+            message = f"The engine ignores the header {text[:120]}: it must be alone on its line, and not indented."
+            yield _Mistake(line, message)
+        else:
+            yield _Mistake(line, f"{text[:80]!r} is neither [Section] nor Key=Value, and is ignored.")
+
+
+def _unknown_and_overridden_keys(ini: IniFile) -> Iterator[_Mistake]:
+    last_by_key: dict[str, Setting] = {}
+    for setting in ini.select(SECTION):
+        key = _KEYS.get(setting.key.lower())
+        if key is None:
+            guess = nearest(setting.key, _KEYS.values())
+            yield _Mistake(setting.line, f"Unknown key {setting.key[:80]}. Did you mean {guess}?")
+            continue
+        previous = last_by_key.get(key)
+        last_by_key[key] = setting
+        if previous is None:
+            continue
+        if key in _FLAG_KEYS:
+            message = f"{key} is a duplicate of line {previous.line}. The last one wins."
+            yield _Mistake(setting.line, message, "warning")
+        elif key in _LIST_KEYS and not setting.operator and previous.operator not in CLEARING:
+            yield _Mistake(setting.line, f"{key}= replaces a {key} above it. Write +{key}= to add to them.")
+
+
+def _duplicate_entries(ini: IniFile) -> Iterator[_Mistake]:
+    for key in _LIST_KEYS:
+        first_lines: dict[str, int] = {}
+        for setting in ini.select(SECTION, key):
+            listed = _what_it_lists(key, setting)
+            if setting.operator in (*CLEARING, ""):
+                first_lines.clear()
             if setting.operator == "-":
-                first.pop(identity, None)
-            elif first.setdefault(identity, setting.line) != setting.line:
-                yield "warning", setting.line, f"This {key} is a duplicate of line {first[identity]}. Remove one."
+                first_lines.pop(listed, None)
+            elif listed in first_lines:
+                message = f"This {key} is a duplicate of line {first_lines[listed]}. Remove one."
+                yield _Mistake(setting.line, message, "warning")
+            else:
+                first_lines[listed] = setting.line
 
 
-def _identity(key: str, setting: Setting) -> str:
+def _what_it_lists(key: str, setting: Setting) -> str:
+    """Return the class or the property in a line, spelt so that two lines can be compared."""
+    if key != keys.PROPERTIES:
+        return bare(setting.text).lower()
     try:
-        return (keys.rule_of(setting).path if key == keys.PROPERTIES else bare(setting.text)).lower()
+        return keys.parse_entry(setting).path.lower()
     except UsageError:
         return setting.raw
 
 
-def _class_problem(path: str, classes: Classes | None) -> str:
-    name = path.rpartition("/")[2]
-    blueprint = not path.lower().startswith("/script/")
-    if blueprint and path.startswith("/") and name and not path.lower().endswith("_c"):
-        whole = path if "." in name else f"{path}.{name}"
-        return f"{path} names a Blueprint, not its class. Write {whole}_C."
-    if not _CLASS.fullmatch(path):
-        return f"{path[:120]!r} is not a class path. Write /Script/Module.Class or /Game/Dir/BP_X.BP_X_C."
-    gone = classes and not classes.exists(path)
-    return f"The class {path} does not exist. Correct the path, or remove it." if gone else ""
-
-
-def _property_problems(setting: Setting, classes: Classes | None) -> Iterator[str]:
-    members, rule = keys.members(setting), keys.rule_of(setting)
-    for name in sorted(members.keys() - MEMBERS.keys()):
-        yield f"Unknown member {name[:80]}. Did you mean {nearest(name, MEMBERS.values())}?"
-    if str(members.get("bispublic") or "false").lower() not in (*TRUE, *FALSE):
-        yield f"bIsPublic {_NOT_BOOLEAN}"
-    if not rule.name:
-        yield f"The property path {rule.path[:120]!r} is malformed. Write it like /Script/Module.Class:Property."
-    elif re.search(r"[.:\[]", rule.name):
-        outer = re.split(r"[.:\[]", rule.name)[0]
-        yield f"{rule.path} is nested, and only a direct member can persist. Write {rule.class_path}:{outer}."
-    elif problem := _class_problem(rule.class_path, classes):
-        yield problem
-    elif classes and not classes.has_property(rule.class_path, rule.name):
-        yield f"{rule.class_path} has no property {rule.name}. Use its C++ or Blueprint variable name."
-    for name in ("objectclassfilter", "outerclassfilter"):
-        value = members.get(name) or []
-        for path in value if isinstance(value, list) else [value]:
-            yield _class_problem(bare(str(path)), classes)
-
-
-def _values(settings: SettingsFile, classes: Classes | None) -> Iterator[Problem]:
-    for key in KEYS.values():
-        for setting in settings.lines(key):
+def _wrong_values(file: SettingsFile, classes: Classes | None) -> Iterator[_Mistake]:
+    for key in _KEYS.values():
+        for setting in file.lines(key):
             try:
-                if key in FLAGS:
-                    texts = [] if setting.text.lower() in (*TRUE, *FALSE) else [f"{setting.text[:80]!r} {_NOT_BOOLEAN}"]
-                elif key == keys.PROPERTIES:
-                    texts = list(_property_problems(setting, classes))
-                elif key in LISTS:
-                    texts = [_class_problem(bare(setting.text), classes)]
-                else:
-                    parse_value(setting.raw)
-                    texts = []
+                problems = list(_value_problems(key, setting, classes))
             except UsageError as error:
-                texts = [f"{key} is malformed: {error}."]
-            yield from (("error", setting.line, text) for text in texts if text)
+                problems = [f"{key} is malformed: {error}."]
+            for problem in problems:
+                yield _Mistake(setting.line, problem)
 
 
-def _as_a_whole(settings: SettingsFile) -> Iterator[Problem]:
-    everything = settings.settings.remembers_all_destruction
-    if everything and settings.settings.allow_list:
-        text = f"{keys.ALLOW_LIST} has no effect while {keys.ALL_DESTRUCTION} is on. Remove one of them."
-        yield "warning", settings.lines(keys.ALLOW_LIST)[0].line, text
-    if not any(map(settings.lines, LISTS)) and not everything:
-        line = next((line for line, section in settings.ini.sections if section.lower() == SECTION.lower()), 0)
-        text = f"Nothing is configured to persist. Add +Properties or +{keys.RESPAWNED} under [{SECTION}]."
-        yield "error", line, text
+def _value_problems(key: str, setting: Setting, classes: Classes | None) -> Iterator[str]:
+    """Yield what is wrong with one line's value. Raises UsageError if it does not parse."""
+    if key in _FLAG_KEYS:
+        if not _is_boolean(setting.text):
+            yield f"{setting.text[:80]!r} {_NOT_BOOLEAN}"
+    elif key in _CLASS_LIST_KEYS:
+        yield from _class_problems(bare(setting.text), classes)
+    elif key == keys.PROPERTIES:
+        yield from _entry_problems(setting, classes)
+    else:
+        parse_value(setting.raw)
+
+
+def _is_boolean(text: str) -> bool:
+    return text.lower() in (*TRUE, *FALSE)
+
+
+def _class_problems(path: str, classes: Classes | None) -> list[str]:
+    name = path.rpartition("/")[2]
+    is_asset = path.startswith("/") and not path.lower().startswith("/script/")
+    if is_asset and name and not name.lower().endswith("_c"):
+        blueprint = path if "." in name else f"{path}.{name}"
+        return [f"{path} names a Blueprint, not its class. Write {blueprint}_C."]
+    if not _CLASS_PATH.fullmatch(path):
+        return [f"{path[:120]!r} is not a class path. Write /Script/Module.Class or /Game/Dir/BP_X.BP_X_C."]
+    if classes and not classes.exists(path):
+        return [f"The class {path} does not exist. Correct the path, or remove it."]
+    return []
+
+
+def _entry_problems(setting: Setting, classes: Classes | None) -> Iterator[str]:
+    members = keys.entry_members(setting)
+    for name in sorted(members.keys() - _MEMBERS.keys()):
+        yield f"Unknown member {name[:80]}. Did you mean {nearest(name, _MEMBERS.values())}?"
+    is_public = members.get("bispublic")
+    if is_public and not _is_boolean(str(is_public)):
+        yield f"bIsPublic {_NOT_BOOLEAN}"
+    yield from _property_path_problems(keys.parse_entry(setting), classes)
+    for name in ("objectclassfilter", "outerclassfilter"):
+        class_filter = members.get(name) or []
+        paths = class_filter if isinstance(class_filter, list) else [class_filter]
+        for path in paths:
+            yield from _class_problems(bare(str(path)), classes)
+
+
+def _property_path_problems(entry: PersistentProperty, classes: Classes | None) -> list[str]:
+    if not entry.name:
+        return [f"The property path {entry.path[:120]!r} is malformed. Write it like /Script/Module.Class:Property."]
+    member = re.split(r"[.:\[]", entry.name)[0]
+    if member != entry.name:
+        return [f"{entry.path} is nested, and only a direct member can persist. Write {entry.class_path}:{member}."]
+    if problems := _class_problems(entry.class_path, classes):
+        return problems
+    if classes and not classes.has_property(entry.class_path, entry.name):
+        return [f"{entry.class_path} has no property {entry.name}. Use its C++ or Blueprint variable name."]
+    return []
+
+
+def _settings_without_effect(file: SettingsFile) -> Iterator[_Mistake]:
+    settings = file.settings
+    if settings.remembers_all_destruction and settings.allow_list:
+        message = f"{keys.ALLOW_LIST} has no effect while {keys.ALL_DESTRUCTION} is on. Remove one of them."
+        yield _Mistake(file.lines(keys.ALLOW_LIST)[0].line, message, "warning")
+    if not settings.remembers_all_destruction and not any(file.lines(key) for key in _LIST_KEYS):
+        line = next((line for line, section in file.ini.sections if _is_our_section(section)), 0)
+        message = f"Nothing is configured to persist. Add +Properties or +{keys.RESPAWNED} under [{SECTION}]."
+        yield _Mistake(line, message)
+
+
+def _private_structs(file: SettingsFile, struct_in: StructFinder) -> Iterator[_Mistake]:
+    for setting in file.lines(keys.PROPERTIES):
+        try:
+            entry = keys.parse_entry(setting)
+        except UsageError:
+            continue
+        if not entry.public and (struct := struct_in(entry)):
+            message = f"{entry.path} is private, so the engine saves its {struct} empty. Set bIsPublic=True."
+            yield _Mistake(setting.line, message, "warning")

@@ -1,116 +1,161 @@
-"""What the project's packages say of its maps, placed actors and Blueprint classes. None is "cannot tell"."""
+"""What the project's packages tell about its maps, their placed actors, and its Blueprint classes.
+
+This is what a save is checked against when there is no editor. An answer of None means that the files cannot tell.
+"""
 
 from __future__ import annotations
 
 import functools
 import os
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from usd_cache_persistence.formats.names import bare, package_of, short_name
 from usd_cache_persistence.formats.package import Package, read_package
 from usd_cache_persistence.formats.summary import PackageError
 from usd_cache_persistence.project.content import EXTERNAL_ACTORS, Content
 
-
-class Asset(NamedTuple):
-    class_name: str
-    parent: str
-    # In lower case: all the names in a Blueprint's package, or those of the actors in a map's.
-    names: frozenset[str]
-    references: frozenset[str]
+# The native classes whose parents we know: these derive from no other class that the settings could name.
+_ROOT_CLASSES = ("/Script/Engine.Actor", "/Script/CoreUObject.Object")
+# A package that the engine makes at run time, such as a level instance's.
+_RUNTIME_PACKAGE = re.compile(r"_LevelInstance_|^/(Temp|Memory)/")
 
 
-_UNREAD = Asset("", "", frozenset(), frozenset())
+@dataclass(frozen=True)
+class _Asset:
+    """What we need of the main asset in a package."""
+
+    class_name: str = ""
+    # Of a Blueprint.
+    parent_class: str = ""
+    # In lower case: those of a map's actors, or all the names in any other package.
+    names: frozenset[str] = frozenset()
+    # The packages that it refers to, apart from native ones.
+    references: frozenset[str] = frozenset()
 
 
-def _asset(package: Package) -> Asset:
-    listed = package.assets()
-    main = next((asset for asset in listed if not asset.name.endswith("_C")), None)
+# Stands for a package that is not the project's, or that cannot be read.
+_UNKNOWN = _Asset()
+# Stands for a package that would be the project's, and has no file.
+_MISSING = _Asset()
+
+
+def _is_native(path: str) -> bool:
+    return path.lower().startswith("/script/")
+
+
+def _read_asset(package: Package) -> _Asset:
+    # A Blueprint's package lists its class too.
+    main = next((asset for asset in package.assets() if not asset.name.endswith("_C")), None)
     if main is None:
-        return _UNREAD
-    kind, names = main.class_path.rpartition(".")[2], package.names
-    if kind == "World":
-        levels = {number for number, export in enumerate(package.exports, 1) if export.name == "PersistentLevel"}
-        names = [export.name for export in package.exports if export.outer in levels]
+        return _UNKNOWN
+    class_name = main.class_path.rpartition(".")[2]
+    names = _actor_names(package) if class_name == "World" else package.names
     references = package.hard_references().union(package.soft_references())
-    others = frozenset(name for name in references if not name.startswith("/Script/"))
-    return Asset(kind, bare(main.tags.get("ParentClass", "")), frozenset(map(str.lower, names)), others)
+    return _Asset(
+        class_name,
+        parent_class=bare(main.tags.get("ParentClass", "")),
+        names=frozenset(name.lower() for name in names),
+        references=frozenset(reference for reference in references if not _is_native(reference)),
+    )
+
+
+def _actor_names(package: Package) -> list[str]:
+    exports = package.exports
+    levels = {number for number, export in enumerate(exports, start=1) if export.name == "PersistentLevel"}
+    return [export.name for export in exports if export.outer in levels]
 
 
 class ProjectFiles:
-    """It reads only the packages that it is asked about."""
+    """Reads only the packages that it is asked about, and each only once. So it lives for one command."""
 
     def __init__(self, content: Content) -> None:
         self._content = content
-        self._read = functools.cache(self._open)
-        self.actors = functools.cache(self._actors)
-        self.lineage = functools.cache(self._lineage)
+        self._asset = functools.cache(self._asset_uncached)
+        self._ancestry = functools.cache(self._ancestry_uncached)
+        self.actors = functools.cache(self._actors_uncached)
 
-    def _open(self, package: str) -> Asset | None:
-        """None if it is the project's and has no file."""
+    def _asset_uncached(self, package: str) -> _Asset:
         folder, _, name = package.rpartition("/")
-        if package.lower().startswith("/script/") or not (place := self._content.place_of(folder)):
-            return _UNREAD
-        files = [file for file in (f"{place}/{name}.uasset", f"{place}/{name}.umap") if os.path.isfile(file)]
-        files = files or [saved.file for saved in [self._content.get(package)] if saved]
+        folder_on_disk = "" if _is_native(package) else self._content.place_of(folder)
+        if not folder_on_disk:
+            return _UNKNOWN
+        file = self._file_of(package, f"{folder_on_disk}/{name}")
+        if not file:
+            return _MISSING
         try:
-            return read_package(files[0], _asset) if files else None
+            return read_package(file, _read_asset)
         except (PackageError, OSError):
-            return _UNREAD
+            return _UNKNOWN
+
+    def _file_of(self, package: str, without_suffix: str) -> str:
+        for suffix in (".uasset", ".umap"):
+            if os.path.isfile(without_suffix + suffix):
+                return without_suffix + suffix
+        # The index finds it in any letter case, but must first walk the whole project.
+        saved = self._content.get(package)
+        return saved.file if saved else ""
 
     def redirected(self, package: str) -> str:
-        found = self._read(package)
-        others = [name for name in found.references if name.lower() != package.lower()] if found else []
-        return others[0] if found and found.class_name == "ObjectRedirector" and len(others) == 1 else ""
+        """Return the package that an asset redirector leads to. Empty if the package is not one."""
+        asset = self._asset(package)
+        if asset.class_name != "ObjectRedirector":
+            return ""
+        targets = [reference for reference in asset.references if reference.lower() != package.lower()]
+        return targets[0] if len(targets) == 1 else ""
 
     def has_level(self, package: str) -> bool | None:
-        """A level instance's package is made at run time."""
-        found = _UNREAD if re.search(r"_LevelInstance_|^/(Temp|Memory)/", package) else self._read(package)
-        return None if found is _UNREAD else bool(found and found.class_name == "World")
+        if _RUNTIME_PACKAGE.search(package):
+            return None
+        asset = self._asset(package)
+        return None if asset is _UNKNOWN else asset.class_name == "World"
 
     def uses(self, map: str, level: str) -> bool:
-        return level.lower() in {name.lower() for name in (self._read(map) or _UNREAD).references}
+        """Whether a map refers to a level, as it does to its sublevels."""
+        return any(reference.lower() == level.lower() for reference in self._asset(map).references)
 
-    def _actors(self, package: str) -> frozenset[str] | None:
+    def _actors_uncached(self, package: str) -> frozenset[str] | None:
+        """Return the names of a level's actors in lower case, with those that have packages of their own."""
         if not self.has_level(package):
             return None
-        mount, _, rest = package[1:].partition("/")
-        folder = f"/{mount}{EXTERNAL_ACTORS}{rest}"
-        outside = self._content.under(folder) if os.path.isdir(self._content.place_of(folder)) else []
-        if any(saved.problem for saved in outside):
+        mount, _, below_mount = package[1:].partition("/")
+        folder = f"/{mount}{EXTERNAL_ACTORS}{below_mount}"
+        external = self._content.under(folder) if os.path.isdir(self._content.place_of(folder)) else []
+        if any(saved.problem for saved in external):
             return None
-        return (self._read(package) or _UNREAD).names | {short_name(saved.object).lower() for saved in outside}
+        return self._asset(package).names | {short_name(saved.object).lower() for saved in external}
 
     def exists(self, class_path: str) -> bool | None:
-        found = self._read(package_of(class_path))
-        return None if found is _UNREAD else bool(found and found.class_name != "ObjectRedirector")
+        asset = self._asset(package_of(class_path))
+        if asset is _UNKNOWN:
+            return None
+        return asset is not _MISSING and asset.class_name != "ObjectRedirector"
 
-    def _lineage(self, class_path: str) -> list[str]:
-        """It and its parents, as far as the first that is not a Blueprint of the project."""
-        found = [class_path]
-        while (asset := self._read(package_of(found[-1]))) and asset.parent and asset.parent not in found:
-            found.append(asset.parent)
-        return found
+    def _ancestry_uncached(self, class_path: str) -> list[str]:
+        """Return a class and its parents, as far as the first that is not a Blueprint of the project."""
+        ancestry = [class_path]
+        while True:
+            parent = self._asset(package_of(ancestry[-1])).parent_class
+            if not parent or parent in ancestry:
+                return ancestry
+            ancestry.append(parent)
 
     def descends(self, class_path: str, base: str) -> bool | None:
-        lineage = self.lineage(class_path)
-        if base.lower() in map(str.lower, lineage):
+        """Whether a class is `base`, or derives from it."""
+        ancestry = self._ancestry(class_path)
+        if any(ancestor.lower() == base.lower() for ancestor in ancestry):
             return True
-        # A native class never derives from a Blueprint, and of the engine's own only these are sure.
-        sure = not base.lower().startswith("/script/") or lineage[-1] in _ROOTS
-        return (
-            False
-            if sure and base not in _ROOTS and self.exists(lineage[-1]) is None and "/Script/" in lineage[-1]
-            else None
-        )
+        oldest_known = ancestry[-1]
+        if not _is_native(oldest_known) or base in _ROOT_CLASSES:
+            return None
+        # The rest of its ancestry is native. That rules out a Blueprint, and above a root class it rules out all.
+        if not _is_native(base) or oldest_known in _ROOT_CLASSES:
+            return False
+        return None
 
     def has_property(self, class_path: str, name: str) -> bool | None:
-        """A native parent may have it too, so that only an engine can say that it is not there."""
-        packages = (self._read(package_of(each)) for each in self.lineage(class_path))
-        if any(found and name.lower() in found.names for found in packages):
-            return True
+        """Whether a class has a property. A native parent may have it, so only an editor can rule that out."""
+        for ancestor in self._ancestry(class_path):
+            if name.lower() in self._asset(package_of(ancestor)).names:
+                return True
         return False if self.exists(class_path) is False else None
-
-
-_ROOTS = ("/Script/Engine.Actor", "/Script/CoreUObject.Object")

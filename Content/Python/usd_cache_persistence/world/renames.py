@@ -1,96 +1,22 @@
-"""What has another name today, or is to be dropped: by the project's redirects, and by the user's word."""
+"""What the packages, classes, actors and properties in a save are called today, by a list of rules."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections import Counter
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Callable, NamedTuple
+from collections.abc import Collection, Iterable
+from typing import Callable
 
-from usd_cache_persistence.errors import UsageError
-from usd_cache_persistence.formats.engine_ini import engine_values, read_engine_ini
-from usd_cache_persistence.formats.ini import TRUE, parse_value
-from usd_cache_persistence.formats.names import bare, package_of, short_name
-from usd_cache_persistence.formats.payload import without_pie
-from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.world.places import LEVEL, split
-
-PACKAGE, CLASS, PROPERTY, ACTOR, SPAWNED, PART = "package", "class", "property", "actor", "spawned", "part"
-_KEYS = {"PackageRedirects": PACKAGE, "ClassRedirects": CLASS, "ObjectRedirects": CLASS, "PropertyRedirects": PROPERTY}
-
-
-class Rule(NamedTuple):
-    kind: str
-    # The class of a property, or the level of an actor. Empty for any.
-    owner: str
-    old: str
-    # Empty for a drop.
-    new: str
-    # Who says so.
-    by: str
-
-    @property
-    def subject(self) -> str:
-        return f"{self.owner}:{self.old}" if self.owner else self.old
-
-
-def parse_rule(text: str, drop: bool) -> Rule:
-    old, _, new = (bare(part) for part in (text.strip().partition("=") if not drop else (text, "", "")))
-    by, old = "--drop" if drop else "--rename", without_pie(old)
-    if drop and old.lower().startswith(f"{SPAWNED}:"):
-        return Rule(SPAWNED, "", old.partition(":")[2], "", by)
-    top, colon, below = old.partition(":")
-    if LEVEL.lower() + "." in old.lower() or (colon and "." not in top) or not (colon or top.startswith("/")):
-        rule = Rule(ACTOR, package_of(top) * bool(colon), short_name(old), short_name(new), by)
-        moves = new.startswith("/") and package_of(new.partition(":")[0]).lower() != rule.owner.lower()
-    elif colon and below.lower() != LEVEL[1:].lower():
-        rule, moves = Rule(PROPERTY, top, below, short_name(new), by), False
-    else:
-        kind = (
-            CLASS if "." in top and not colon and top.rpartition("/")[2] != ".".join([short_name(top)] * 2) else PACKAGE
-        )
-        rule = Rule(kind, "", old, new, by) if kind == CLASS else Rule(kind, "", package_of(top), package_of(new), by)
-        moves = not drop and not (new.startswith("/") and (kind == PACKAGE or "." in new))
-    if moves or not rule.old or not (drop or rule.new):
-        raise UsageError(
-            f"{by} {text[:200]!r} cannot be read. Write {'one of' if drop else 'OLD=NEW, both as one of'}: "
-            "/Game/Maps/Level, /Game/Maps/Level:Actor, /Game/Dir/BP_X.BP_X_C or /Game/Dir/BP_X.BP_X_C:Property."
-        )
-    return rule
-
-
-def core_redirects(project: Project) -> list[Rule]:
-    """The project's and its plugins'."""
-    files = [project.config_file("DefaultEngine.ini")]
-    for name, folder in project.plugins.items():
-        wanted = {f"{layer}{stem}.ini".lower() for layer in ("", "Base", "Default") for stem in (name, "Engine")}
-        files += sorted(file for file in Path(folder, "Config").glob("*") if file.name.lower() in wanted)
-    rules = []
-    for ini in map(read_engine_ini, files):
-        for key, kind in _KEYS.items():
-            for setting in engine_values(ini.select("CoreRedirects", key)):
-                with contextlib.suppress(UsageError):
-                    rules += _redirect(kind, parse_value(setting.raw), f"{ini.source.path.name}:{setting.line}")
-    return rules
-
-
-def _redirect(kind: str, value: object, by: str) -> list[Rule]:
-    members = {name.lower(): str(text) for name, text in value.items()} if isinstance(value, dict) else {}
-    old, new = members.get("oldname", ""), members.get("newname", "")
-    if not old or not new or members.get("instanceonly", "").lower() in TRUE:
-        return []
-    if kind == PROPERTY:
-        owner, _, name = old.replace(":", ".").rpartition(".")
-        return [Rule(kind, owner, name, short_name(new), by)]
-    if kind == PACKAGE and TRUE.count(members.get("matchsubstring", members.get("matchwildcard", "")).lower()):
-        return [Rule(PART, "", old.replace("...", ""), new.replace("...", ""), by)]
-    return [Rule(kind, "", old, new, by)]
+from usd_cache_persistence.formats.names import short_name, split_path
+from usd_cache_persistence.world.rules import Rule, RuleKind
 
 
 class Renames:
-    """Earlier rules come first. `used` counts the places that each has changed."""
+    """Follows rules from an old name to today's, through any names in between. Empty means dropped.
+
+    Where two rules apply, the earlier one wins. No rule is applied twice to a name, so a ring of rules ends.
+    `redirected` returns the package that an asset redirector leads to, or nothing. `descends` tells whether a class
+    derives from another.
+    """
 
     def __init__(
         self,
@@ -98,70 +24,113 @@ class Renames:
         redirected: Callable[[str], str] = lambda package: "",
         descends: Callable[[str, str], bool | None] = lambda class_path, base: None,
     ) -> None:
-        self._redirected, self._descends = redirected, descends
-        self._rules: dict[tuple[str, str], list[Rule]] = {}
+        self._redirected = redirected
+        self._descends = descends
+        self._rules: dict[tuple[RuleKind, str], list[Rule]] = {}
+        self._part_rules: list[Rule] = []
         for rule in rules:
-            self._rules.setdefault((rule.kind, "" if rule.kind == PART else rule.old.lower()), []).append(rule)
-        self.used: Counter[Rule] = Counter()
-        self._follow = functools.cache(self._followed)
+            if rule.kind is RuleKind.PACKAGE_PART:
+                self._part_rules.append(rule)
+            else:
+                self._rules.setdefault((rule.kind, rule.old.lower()), []).append(rule)
+        self._used: dict[Rule, None] = {}
+        # A payload names the same few classes thousands of times.
+        self._follow_asset = functools.cache(self._follow_asset_uncached)
 
-    def _find(self, kind: str, old: str) -> list[Rule]:
+    @property
+    def used(self) -> list[Rule]:
+        """The rules that have changed something so far, in the order of their first use."""
+        return list(self._used)
+
+    def asset(self, path: str) -> str:
+        """Return today's path of a package, a class or an asset."""
+        new_path, applied = self._follow_asset(path)
+        for rule in applied:
+            self._used[rule] = None
+        return new_path
+
+    def actor(self, levels: Collection[str], name: str) -> str:
+        """Return today's name of a placed actor. `levels` are the packages by which a rule may name its level."""
+        if not self._rules_for(RuleKind.ACTOR, name):
+            return name
+        lower_levels = {level.lower() for level in levels}
+        return self._follow_name(RuleKind.ACTOR, name, lambda level: level.lower() in lower_levels)
+
+    def property_name(self, class_path: str, name: str) -> str:
+        """Return today's name of a property. `class_path` is as the payload has it."""
+        if not self._rules_for(RuleKind.PROPERTY, name):
+            return name
+        return self._follow_name(RuleKind.PROPERTY, name, lambda owner: self._is_or_derives_from(class_path, owner))
+
+    def drops_spawned(self, class_path: str) -> bool:
+        """Whether the spawned actors of a class are dropped, by its name in the payload or by today's."""
+        new_path, _ = self._follow_asset(class_path)
+        rules = self._rules_for(RuleKind.SPAWNED, class_path) + self._rules_for(RuleKind.SPAWNED, new_path)
+        for rule in rules:
+            self._used[rule] = None
+        return bool(rules)
+
+    def _rules_for(self, kind: RuleKind, old: str) -> list[Rule]:
         return self._rules.get((kind, old.lower()), [])
 
-    def _step(self, package: str, asset: str) -> tuple[Rule, str] | None:
-        for rule in self._find(CLASS, f"{package}.{asset}") + self._find(CLASS, asset) * bool(asset):
-            return rule, rule.new if rule.new.startswith("/") or not rule.new else f"{package}.{rule.new}"
-        rules = self._find(PACKAGE, package) + [r for r in self._find(PART, "") if r.old.lower() in package.lower()]
-        if not rules and (target := self._redirected(package)):
-            rules = [Rule(PACKAGE, "", package, target, "a redirector")]
-        for rule in rules:
-            start = package.lower().index(rule.old.lower())
-            new = rule.new and package[:start] + rule.new + package[start + len(rule.old) :]
-            for end in ("", "_C"):
-                asset = short_name(new) + end if asset.lower() == f"{short_name(package)}{end}".lower() else asset
-            return rule, new and f"{new}.{asset}".rstrip(".")
-        return None
-
-    def _followed(self, top: str) -> tuple[str, list[Rule]]:
-        taken: list[Rule] = []
-        while top and (step := self._step(*split(top)[:2])) and step[0] not in taken:
-            taken.append(step[0])
-            top = step[1]
-        return top, taken
-
-    def top(self, path: str) -> str:
-        """Of a package, a class or an asset. Empty if it is dropped."""
-        new, taken = self._follow(path)
-        if taken:
-            self.used.update(taken)
-        return new
-
-    def _named(self, kind: str, name: str, owns: Callable[[str], object]) -> str:
-        if (kind, name.lower()) not in self._rules:
-            return name
-        taken: list[Rule] = []
-        while name and (
-            rules := [r for r in self._find(kind, name) if r not in taken and (not r.owner or owns(r.owner))]
-        ):
-            taken.append(rules[0])
-            name = rules[0].new
-        self.used.update(taken)
+    def _follow_name(self, kind: RuleKind, name: str, is_owner: Callable[[str], bool]) -> str:
+        applied: list[Rule] = []
+        while name:
+            untried = [rule for rule in self._rules_for(kind, name) if rule not in applied]
+            rule = next((rule for rule in untried if not rule.owner or is_owner(rule.owner)), None)
+            if rule is None:
+                break
+            applied.append(rule)
+            self._used[rule] = None
+            name = rule.new
         return name
 
-    def actor(self, levels: Iterable[str], name: str) -> str:
-        """`levels` are the names that its level goes by."""
-        return self._named(ACTOR, name, lambda owner: owner.lower() in map(str.lower, levels))
+    def _is_or_derives_from(self, class_path: str, owner: str) -> bool:
+        """A rule may name a class by its old path or today's, or by its bare name, or it may name a parent."""
+        new_class, _ = self._follow_asset(class_path)
+        new_owner, _ = self._follow_asset(owner)
+        class_names = {name.lower() for path in (class_path, new_class) for name in (path, short_name(path))}
+        if owner.lower() in class_names or new_owner.lower() in class_names:
+            return True
+        return "/" in owner and bool(self._descends(new_class, new_owner))
 
-    def property(self, class_path: str, name: str) -> str:
-        """By the class's name in the payload. A rule may name it by that, by today's, or by a parent."""
-        paths = (class_path, self._follow(class_path)[0])
+    def _follow_asset_uncached(self, path: str) -> tuple[str, list[Rule]]:
+        """Return today's path, and the rules that lead to it."""
+        applied: list[Rule] = []
+        while path:
+            package, asset, _ = split_path(path)
+            rule = self._asset_rule(package, asset)
+            if rule is None or rule in applied:
+                break
+            applied.append(rule)
+            path = _apply(rule, package, asset)
+        return path, applied
 
-        def owns(owner: str) -> bool:
-            names = {owner.lower(), self._follow(owner)[0].lower()}
-            same = any(names & {path.lower(), short_name(path).lower()} for path in paths)
-            return same or ("/" in owner and bool(self._descends(paths[1], self._follow(owner)[0])))
+    def _asset_rule(self, package: str, asset: str) -> Rule | None:
+        """Return the most specific rule for an asset. A redirector in the project's files comes last."""
+        rules = list(self._rules_for(RuleKind.CLASS, f"{package}.{asset}"))
+        if asset:
+            rules += self._rules_for(RuleKind.CLASS, asset)
+        rules += self._rules_for(RuleKind.PACKAGE, package)
+        rules += [rule for rule in self._part_rules if rule.old.lower() in package.lower()]
+        if rules:
+            return rules[0]
+        target = self._redirected(package)
+        return Rule(RuleKind.PACKAGE, "", package, target, "a redirector") if target else None
 
-        return self._named(PROPERTY, name, owns)
 
-    def respawns(self, class_path: str) -> bool:
-        return all(self._named(SPAWNED, each, bool) for each in {class_path, self._follow(class_path)[0]})
+def _apply(rule: Rule, package: str, asset: str) -> str:
+    """Return the path that one rule gives an asset."""
+    if not rule.new:
+        return ""
+    if rule.kind is RuleKind.CLASS:
+        return rule.new if rule.new.startswith("/") else f"{package}.{rule.new}"
+    start = package.lower().index(rule.old.lower())
+    new_package = package[:start] + rule.new + package[start + len(rule.old) :]
+    # The asset that is named after its package is renamed with it, and so is a Blueprint's class.
+    old_name = short_name(package).lower()
+    if asset.lower() == old_name:
+        asset = short_name(new_package)
+    elif asset.lower() == f"{old_name}_c":
+        asset = f"{short_name(new_package)}_C"
+    return f"{new_package}.{asset}" if asset else new_package

@@ -1,171 +1,282 @@
-"""A payload under other names, for another way of running, or both. What cannot be decoded is carried unchanged."""
+"""Rewriting a payload under today's names, for another way of running, or both.
+
+What cannot be decoded is carried over unchanged, and is listed.
+"""
 
 from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.errors import UsageError
-from usd_cache_persistence.formats.document import Document, LevelData, Part, Record, Spawn
-from usd_cache_persistence.formats.names import package_of, short_name
-from usd_cache_persistence.formats.values import Changes, Field, Path, read_tagged, write_fields
-from usd_cache_persistence.world import places
-from usd_cache_persistence.world.places import LEVEL, Way
+from usd_cache_persistence.formats.names import package_of, short_name, split_path
+from usd_cache_persistence.formats.payload import (
+    Level,
+    ObjectState,
+    Payload,
+    PlacedRecord,
+    PreloadedClass,
+    SpawnedActor,
+)
+from usd_cache_persistence.formats.records import DecodedRecord, Record
+from usd_cache_persistence.formats.tags import write_tags
+from usd_cache_persistence.formats.values import Delta, Field, ObjectPath
+from usd_cache_persistence.world import level_names
+from usd_cache_persistence.world.level_names import LEVEL_SUFFIX, Way
 from usd_cache_persistence.world.renames import Renames
 
-# A reference starts with a slash, and so does the package of a type.
-_MAY_REFER = re.compile(rb"/(?!Script/(?:CoreUObject|Engine)\0)").search
+# Every reference starts with a slash, so bytes without one need no decoding. The packages of the engine's own structs
+# start with one too, and are in most tags.
+_may_hold_a_reference = re.compile(rb"/(?!Script/(?:CoreUObject|Engine)\0)").search
+_BEFORE_ACTOR = f"{LEVEL_SUFFIX}."
 
 
-class Rewriting:
-    """`document` is the result and `map` its map. With no `way` it stays as it is."""
+@dataclass(frozen=True)
+class Rewritten:
+    payload: Payload
+    # Today's name of its map.
+    map: str
+    # The properties, as Class:Name, that could not be decoded and may still hold an old name or path.
+    carried: list[str]
 
-    def __init__(self, source: Document, map: str, way: Way | None = None, renames: Renames | None = None) -> None:
-        self._old_map, self._renames = map, renames or Renames()
-        self.map = package_of(self._renames.top(map)) or map
-        keys = [level.path for level in source.levels]
-        self._same = way is None or way == places.way_of(keys, map)
-        self._way = places.way_of(keys, map) if way is None else way
-        self._levels = {map.lower(), *(places.plain(*places.split(key)[:2], map).lower() for key in keys)}
-        # Properties that may hold a path which could not be rewritten, or whose tag could not be renamed.
-        self.carried: dict[str, None] = {}
-        self._top = functools.cache(self._new_top)
-        levels = [new for level in source.levels if (new := self._level(level))]
-        repeated = len(keys) - len({key.lower() for key in keys})
-        if len(levels) - len({level.path.lower() for level in levels}) > repeated:
-            raise UsageError("Two levels of the payload would get one name. Drop one of them.")
-        self.document = Document(source.versions, levels, self._classes(source), source.problem, source.end)
+    def carried_notes(self) -> list[str]:
+        """Return a note about the carried properties, if there are any."""
+        if not self.carried:
+            return []
+        return [
+            f"These values could not be decoded, so names and paths in them are unchanged: {some(self.carried, 10)}."
+        ]
 
-    def _classes(self, source: Document) -> list[tuple[str, str, bytes]]:
-        classes = []
-        for package, name, sub in source.classes:
-            new = self._renames.respawns(old := f"{package}.{name}") and self._renames.top(old)
-            classes += [(package, name, sub) if new == old else (*places.split(new)[:2], sub)] if new else []
-        return classes
 
-    def _new_top(self, package: str, asset: str, in_level: bool) -> tuple[str, tuple[str, ...]]:
-        """The new package and asset, which is empty if dropped, and the names that a rule may have for its level."""
-        old = places.plain(package, asset, self._old_map)
-        cell = places.cell_of(old, asset, self._old_map)
-        new = self._renames.top(old if cell else f"{old}.{asset}".rstrip("."))
-        if cell and new:
-            new = f"{self.map}/{short_name(new)}.{short_name(self.map)}"
-        names = (old, package_of(new), *(self._old_map, self.map) * bool(cell))
-        if self._same and new.lower() == f"{old}.{asset}".rstrip(".").lower():
-            return f"{package}.{asset}".rstrip("."), names
-        if new and self._way is not None and (in_level or old != package or old.lower() in self._levels):
-            moved, world, _ = places.split(new)
-            new = f"{places.named(moved, world, self.map, self._way)}.{world}".rstrip(".")
-        return new, names
+def rewrite(payload: Payload, map: str, way: Way | None = None, renames: Renames | None = None) -> Rewritten:
+    """Return a copy of a payload of `map` with the renames applied. Without a `way`, it keeps its own."""
+    paths = _PathRewriter(payload, map, way, renames or Renames())
+    rewriter = _PayloadRewriter(paths)
+    return Rewritten(rewriter.payload(payload), paths.new_map, list(rewriter.carried))
+
+
+def _asset_path(package: str, asset: str) -> str:
+    return f"{package}.{asset}" if asset else package
+
+
+class _NewAsset(NamedTuple):
+    # Empty if it is dropped.
+    path: str
+    # If it is a level: the packages by which a rule about one of its actors may name it.
+    level_names: tuple[str, ...]
+
+
+class _PathRewriter:
+    """Gives the new path of a level, an object or an asset. Empty means dropped."""
+
+    def __init__(self, payload: Payload, map: str, way: Way | None, renames: Renames) -> None:
+        self.renames = renames
+        self._old_map = map
+        self.new_map = package_of(renames.asset(map)) or map
+        own_way = level_names.way_of(payload.level_paths, map)
+        self._way = own_way if way is None else way
+        self._keeps_its_way = self._way == own_way
+        packages = [map, *(level_names.level_package(path, map) for path in payload.level_paths)]
+        self._level_packages = {package.lower() for package in packages}
+        # Thousands of objects are in the same level.
+        self._asset = functools.cache(self._asset_uncached)
 
     def path(self, path: str) -> str:
-        """Of a level, an object or an asset. Empty if it is dropped."""
         if not path.startswith("/"):
             return path
-        package, asset, rest = places.split(path)
-        top, levels = self._top(package, asset, rest.startswith(LEVEL))
-        if rest.startswith(f"{LEVEL}."):
-            actor, dot, below = rest[len(LEVEL) + 1 :].partition(".")
-            actor = self._renames.actor(levels, actor)
-            top, rest = top if actor else "", f"{LEVEL}.{actor}{dot}{below}"
-        return path if top + rest == path else top and top + rest
+        package, asset, rest = split_path(path)
+        new_asset = self._asset(package, asset, rest.startswith(LEVEL_SUFFIX))
+        if rest.startswith(_BEFORE_ACTOR):
+            actor, dot, component = rest[len(_BEFORE_ACTOR) :].partition(".")
+            actor = self.renames.actor(new_asset.level_names, actor)
+            if not actor:
+                return ""
+            rest = f"{_BEFORE_ACTOR}{actor}{dot}{component}"
+        if not new_asset.path:
+            return ""
+        return _keep_if_same(path, new_asset.path + rest)
 
-    def _level(self, level: LevelData) -> LevelData | None:
-        if not (path := self.path(level.path)) and level.path:
+    def actor_name(self, level_path: str, name: str) -> str:
+        package, world, _ = split_path(level_path)
+        return self.renames.actor(self._asset(package, world, True).level_names, name)
+
+    def class_path(self, class_path: str) -> str:
+        return _keep_if_same(class_path, self.renames.asset(class_path))
+
+    def _asset_uncached(self, package: str, asset: str, is_level: bool) -> _NewAsset:
+        """Rules name a level as `-game` does, so a path is brought into that form, renamed, and converted back."""
+        old_package = level_names.game_package(package, asset, self._old_map)
+        if level_names.cell_of(old_package, asset, self._old_map):
+            # A cell follows its map. A rule may name a cell's actor by the cell, or by the map.
+            cell = self.renames.asset(old_package)
+            new_path = f"{self.new_map}/{short_name(cell)}.{short_name(self.new_map)}" if cell else ""
+            names: tuple[str, ...] = (old_package, package_of(new_path), self._old_map, self.new_map)
+        else:
+            new_path = self.renames.asset(_asset_path(old_package, asset))
+            names = (old_package, package_of(new_path))
+
+        if self._keeps_its_way and new_path.lower() == _asset_path(old_package, asset).lower():
+            return _NewAsset(_asset_path(package, asset), names)
+        is_level = is_level or old_package != package or old_package.lower() in self._level_packages
+        if new_path and is_level and self._way is not None:
+            new_package, world, _ = split_path(new_path)
+            new_path = _asset_path(level_names.package_for(self._way, new_package, world, self.new_map), world)
+        return _NewAsset(new_path, names)
+
+
+def _keep_if_same(old: str, new: str) -> str:
+    """Prefer the old string to an equal one, since it remembers if it was stored in an unusual way."""
+    return old if new == old else new
+
+
+def _is_dropped(old: str, new: str) -> bool:
+    """A name that was empty to begin with has not been dropped."""
+    return bool(old) and not new
+
+
+class _PayloadRewriter:
+    """Rewrites each part of a payload. A method returns None for a part that is dropped."""
+
+    def __init__(self, paths: _PathRewriter) -> None:
+        self._paths = paths
+        self._renames = paths.renames
+        # Used as a set that keeps its order.
+        self.carried: dict[str, None] = {}
+
+    def payload(self, payload: Payload) -> Payload:
+        levels = [level for level in map(self._level, payload.levels) if level]
+        if _repeated_paths(levels) > _repeated_paths(payload.levels):
+            raise UsageError("The renames would give two levels of the payload the same name. Drop one of them.")
+        classes = [preloaded for preloaded in map(self._preloaded_class, payload.classes) if preloaded]
+        return Payload(payload.versions, levels, classes, payload.problem, payload.end)
+
+    def _preloaded_class(self, preloaded: PreloadedClass) -> PreloadedClass | None:
+        old_path = f"{preloaded.package}.{preloaded.name}"
+        if self._renames.drops_spawned(old_path):
             return None
-        names = self._top(*places.split(level.path)[:2], True)[1]
-        removed = [new for name in level.removed if (new := self._renames.actor(names, name)) or not name]
-        spawned = [*filter(None, map(self._spawn, level.spawned))]
-        return LevelData(path, self._placed(level.private), self._placed(level.public), removed, spawned)
+        new_path = self._renames.asset(old_path)
+        if new_path == old_path:
+            return preloaded
+        package, name, _ = split_path(new_path)
+        return PreloadedClass(package, name, preloaded.sub_path) if new_path else None
 
-    def _placed(self, records: Iterable[tuple[str, Record]]) -> list[tuple[str, Record]]:
-        found = ((old, self.path(old), self._record(record)) for old, record in records)
-        return [(path, record) for old, path, record in found if record and (path or not old)]
-
-    def _spawn(self, spawn: Spawn) -> Spawn | None:
-        class_path = self._class(spawn.class_path)
-        if (spawn.class_path and not class_path) or not self._renames.respawns(spawn.class_path or "?"):
+    def _level(self, level: Level) -> Level | None:
+        path = self._paths.path(level.path)
+        if _is_dropped(level.path, path):
             return None
-        parts = ((part, self._record(part.private), self._record(part.public)) for part in spawn.parts)
-        kept = [
-            Part(part.path, private or Record("", False), public or Record("", True))
-            for index, (part, private, public) in enumerate(parts)
-            if (private and public) or not index
-        ]
-        return Spawn(class_path, spawn.transform, tuple(kept))
+        removed = []
+        for name in level.removed:
+            new_name = self._paths.actor_name(level.path, name)
+            if not _is_dropped(name, new_name):
+                removed.append(new_name)
+        spawned = [actor for actor in map(self._spawned_actor, level.spawned) if actor]
+        return Level(path, self._placed_records(level.private), self._placed_records(level.public), removed, spawned)
 
-    def _class(self, old: str) -> str:
-        new = old and self._renames.top(old)
-        return old if new == old else new
+    def _placed_records(self, records: list[PlacedRecord]) -> list[PlacedRecord]:
+        kept = []
+        for path, record in records:
+            new_path = self._paths.path(path)
+            new_record = self._record(record)
+            if new_record and not _is_dropped(path, new_path):
+                kept.append((new_path, new_record))
+        return kept
+
+    def _spawned_actor(self, actor: SpawnedActor) -> SpawnedActor | None:
+        class_path = self._paths.class_path(actor.class_path)
+        if _is_dropped(actor.class_path, class_path) or self._renames.drops_spawned(actor.class_path):
+            return None
+        itself, *components = actor.parts
+        private, public = map(self._record, itself.stored)
+        # The layout requires the actor's own two records, if only empty.
+        parts = [ObjectState(itself.path, (private or Record("", public=False), public or Record("", public=True)))]
+        for component in components:
+            private, public = map(self._record, component.stored)
+            if private and public:
+                parts.append(ObjectState(component.path, (private, public)))
+        return SpawnedActor(class_path, actor.packed_transform, parts)
 
     def _record(self, record: Record) -> Record | None:
-        old = record.class_path
-        if not (class_path := self._class(old)) and old:
+        class_path = self._paths.class_path(record.class_path)
+        if _is_dropped(record.class_path, class_path):
             return None
-        listed = {*record.names, *(each.name for each in record.descriptors or ())}
-        names = {name.lower(): new for name in listed if (new := self._renames.property(old, name)) != name}
+        renamed = self._renamed_properties(record)
         data = record.data
-        if names or _MAY_REFER(data):
-            tagged = read_tagged(data, record.public)
-            if tagged is None:
-                self.carried.update({f"{short_name(old)}:{name}": None for name in record.names})
-                names = {name: new for name, new in names.items() if not new}
+        if renamed or _may_hold_a_reference(data):
+            decoded = record.decode()
+            if decoded:
+                data = self._tags(record, decoded, renamed)
             else:
-                data = self._data(record, *tagged, names)
-        if not names:
-            return record._replace(class_path=class_path, data=data)
-        kept = tuple(new for name in record.names if (new := names.get(name.lower(), name)))
-        if not kept:
-            return Record(class_path, record.public)
-        bag = record.descriptors and tuple(
-            each._replace(name=new) for each in record.descriptors if (new := names.get(each.name.lower(), each.name))
-        )
-        return Record(class_path, record.public, data, kept, bag)
+                for name in record.names:
+                    self._carry(record.class_path, name)
+                # A rename must change the tag too. A drop need not, since only the listed tags count.
+                renamed = {name: new_name for name, new_name in renamed.items() if not new_name}
+        rewritten = Record(class_path, record.public, data, record.names, record.descriptors)
+        return _with_listed_names(rewritten, renamed) if renamed else rewritten
 
-    def _data(self, record: Record, control: bytes, fields: list[Field], names: dict[str, str]) -> bytes:
-        changed = False
-        for field in fields:
-            changed |= self._field(field, short_name(record.class_path))
-            field.name = names.get(field.name.lower(), field.name)
-        return control + write_fields([field for field in fields if field.name]) if changed or names else record.data
+    def _renamed_properties(self, record: Record) -> dict[str, str]:
+        """Return the new name of each property that has one, by its old name in lower case."""
+        names = list(record.names)
+        if record.descriptors:
+            names += [descriptor.name for descriptor in record.descriptors if descriptor.name not in record.names]
+        renamed = {}
+        for name in names:
+            new_name = self._renames.property_name(record.class_path, name)
+            if new_name != name:
+                renamed[name.lower()] = new_name
+        return renamed
 
-    def _field(self, field: Field, owner: str) -> bool:
-        """Change it in place, and say whether anything did."""
-        if not _MAY_REFER(field.raw or b""):
-            return False
+    def _tags(self, record: Record, decoded: DecodedRecord, renamed: dict[str, str]) -> bytes:
+        """Return a record's data, with its tags renamed and the references in their values rewritten."""
+        old_tags = [field.tag for field in decoded.fields]
+        tags = [self._field(field, record.class_path).tag for field in decoded.fields]
+        if renamed:
+            tags = [tag._replace(name=renamed.get(tag.name.lower(), tag.name)) for tag in tags]
+        elif tags == old_tags:
+            return record.data
+        return decoded.control + write_tags([tag for tag in tags if tag.name])
+
+    def _field(self, field: Field, class_path: str) -> Field:
+        if not _may_hold_a_reference(field.tag.data):
+            return field
         if not field.is_exact():
-            self.carried[f"{owner}:{field.name}"] = None
-            return False
-        field.value, raw = self._value(field.value, owner), field.raw
-        field.raw = field.encoded()
-        return field.raw != raw
+            self._carry(class_path, field.tag.name)
+            return field
+        return field.with_value(self._value(field.value, class_path))
 
-    def _value(self, value: Any, owner: str) -> Any:
-        if isinstance(value, Path):
+    def _value(self, value: Any, class_path: str) -> Any:
+        if isinstance(value, ObjectPath):
             # A reference to what is dropped is left to dangle, as the engine would leave it.
-            return self.path(value) or value
+            return self._paths.path(value) or value
         if isinstance(value, Field):
-            self._field(value, owner)
-        elif isinstance(value, Changes):
-            return Changes(self._value(value.removed, owner), self._value(value.items, owner))
-        elif isinstance(value, list):
-            return [self._value(item, owner) for item in value]
+            return self._field(value, class_path)
+        if isinstance(value, Delta):
+            return Delta(self._value(value.removed, class_path), self._value(value.items, class_path))
+        if isinstance(value, list):
+            return [self._value(item, class_path) for item in value]
         return value
 
+    def _carry(self, class_path: str, name: str) -> None:
+        self.carried[f"{short_name(class_path)}:{name}"] = None
 
-def mended(document: Document) -> int:
-    """Empty each private record that has data and no names, or the reverse, which fails a check in the engine."""
-    broken = 0
 
-    def whole(record: Record) -> Record:
-        nonlocal broken
-        broken += (odd := bool(record.names) != bool(record.data))
-        return Record(record.class_path, False) if odd else record
+def _repeated_paths(levels: list[Level]) -> int:
+    return len(levels) - len({level.path.lower() for level in levels})
 
-    for level in document.levels:
-        level.private = [(path, whole(record)) for path, record in level.private]
-        parts = ([part._replace(private=whole(part.private)) for part in spawn.parts] for spawn in level.spawned)
-        level.spawned = [spawn._replace(parts=tuple(each)) for spawn, each in zip(level.spawned, parts)]
-    return broken
+
+def _with_listed_names(record: Record, renamed: dict[str, str]) -> Record:
+    """Apply renames and drops to the names that a record lists, and to those in its property bag."""
+
+    def new_name(name: str) -> str:
+        return renamed.get(name.lower(), name)
+
+    names = tuple(new_name(name) for name in record.names if new_name(name))
+    if not names:
+        # Data with no names would fail a check in the engine.
+        return Record(record.class_path, record.public)
+    descriptors = record.descriptors
+    if descriptors:
+        descriptors = tuple(each._replace(name=new_name(each.name)) for each in descriptors if new_name(each.name))
+    return record._replace(names=names, descriptors=descriptors)

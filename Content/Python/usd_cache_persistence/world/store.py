@@ -1,4 +1,4 @@
-"""The project's snapshots."""
+"""The project's snapshots: finding, saving and forgetting them."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.snapshot_file import SUFFIX, Header
 
 MAX_NAME = 120
+# Unicode's categories for control characters and lone surrogates.
+_UNPRINTABLE = ("Cc", "Cs")
 
 
 class NameTakenError(RefusedError):
@@ -29,6 +31,8 @@ class NameTakenError(RefusedError):
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A snapshot's header and its file. The payload stays on disk until it is loaded."""
+
     header: Header
     file: Path
 
@@ -38,65 +42,82 @@ class Snapshot:
 
 
 def clean_name(name: str) -> str:
-    """Any printable text is a name. It never becomes a path."""
+    """Return a snapshot's name as it is stored. Any printable text will do, since a name never becomes a path."""
     cleaned = unicodedata.normalize("NFC", name.strip())
-    if not 0 < len(cleaned) <= MAX_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in cleaned):
+    if not 0 < len(cleaned) <= MAX_NAME or any(unicodedata.category(letter) in _UNPRINTABLE for letter in cleaned):
         raise UsageError(f"{name[:40]!r} cannot name a snapshot. Use 1 to {MAX_NAME} printable characters.")
     return cleaned
 
 
 class Store:
-    """Named snapshots go to `shared`, if the policy has a SnapshotDirectory, through the working copy."""
+    """Keeps snapshots in the local `folder`, and what was forgotten or overwritten in the trash, `forgotten`.
+
+    If the policy has a SnapshotDirectory, named snapshots go to that `shared` folder, under source control.
+    """
 
     def __init__(self, project: Project, working_copy: WorkingCopy | None = None) -> None:
-        self._project, self._working_copy = project, working_copy or WorkingCopy()
+        self._project = project
+        self._working_copy = working_copy or WorkingCopy()
         self.folder = project.store / "snapshots"
         self.forgotten = project.store / "trash" / "snapshots"
 
     @property
     def shared(self) -> Path:
+        """Where named snapshots go. It is the local folder unless the policy names another."""
         directory = "" if self._project.sandboxed else snapshot_directory(self._project)
         return self._project.root / directory if directory else self.folder
 
     @property
     def folders(self) -> list[Path]:
-        return list(dict.fromkeys((self.shared, self.folder)))
+        """The shared folder if there is one, and then the local one."""
+        shared = self.shared
+        return [self.folder] if shared == self.folder else [shared, self.folder]
 
     def lock(self) -> Lock:
         return self._project.lock("snapshots", "the snapshots")
 
     def file_of(self, name: str, automatic: bool = False) -> Path:
-        files = [folder / (storage.file_name(name, name) + SUFFIX) for folder in self.folders]
-        return next(filter(Path.exists, files), files[-1 if automatic else 0])
+        """Return the file that a snapshot of this name has, or else the one that it would get."""
+        file_name = storage.file_name(name, name) + SUFFIX
+        folders = self.folders
+        for folder in folders:
+            if (folder / file_name).exists():
+                return folder / file_name
+        return (self.folder if automatic else folders[0]) / file_name
 
     def scan(self) -> tuple[list[Snapshot], dict[Path, str]]:
-        """The snapshots, oldest first, from their headers alone; and the files that cannot be read."""
-        found, unreadable = [], {}
-        for file in (file for folder in self.folders for file in folder.glob(f"*{SUFFIX}")):
-            try:
-                found.append(Snapshot(snapshot_file.read_header(file), file))
-            except FileNotFoundError:
-                continue
-            except (DamagedError, NewerFormatError, OSError) as error:
-                unreadable[file] = str(error)
-        return sorted(found, key=lambda snapshot: (snapshot.header.created, snapshot.name)), unreadable
+        """Return the snapshots, oldest first, and the reason for each file that cannot be read. It reads no payload."""
+        snapshots = []
+        unreadable = {}
+        for folder in self.folders:
+            for file in folder.glob(f"*{SUFFIX}"):
+                try:
+                    snapshots.append(Snapshot(snapshot_file.read_header(file), file))
+                except FileNotFoundError:
+                    # Another process has just forgotten it.
+                    continue
+                except (DamagedError, NewerFormatError, OSError) as error:
+                    unreadable[file] = str(error)
+        snapshots.sort(key=lambda snapshot: (snapshot.header.created, snapshot.name))
+        return snapshots, unreadable
 
     def locate(self, name: str) -> Path:
-        """By name, by name in another letter case, or by file name. The file may be damaged."""
+        """Return a snapshot's file, by its name in any letter case or by its file's name. It may be damaged."""
         name = clean_name(name)
-        if self.file_of(name).exists():
-            return self.file_of(name)
+        usual_file = self.file_of(name)
+        if usual_file.exists():
+            return usual_file
         snapshots, unreadable = self.scan()
-        alike = [s for s in snapshots if s.name.lower() == name.lower()]
-        files = [s.file for s in alike if s.name == name] or [s.file for s in alike]
-        files += [file for file in (*unreadable, *(s.file for s in snapshots)) if name in (file.name, str(file))]
-        if len(files) == 1:
-            return files[0]
+        all_files = [*unreadable, *(snapshot.file for snapshot in snapshots)]
+        matches = _files_named(snapshots, name) + [file for file in all_files if name in (file.name, str(file))]
+        if len(matches) == 1:
+            return matches[0]
         guess = nearest(name, (snapshot.name for snapshot in snapshots), 0.6)
-        hint = f'Did you mean "{guess}"?' if guess else "`world list` shows those there are."
+        hint = f'Did you mean "{guess}"?' if guess else "Run `world list` to see the snapshots."
         raise UcpError(f'There is no snapshot "{name}". {hint}')
 
     def load(self, name: str) -> tuple[Snapshot, bytes]:
+        """Return a snapshot and its payload, which has passed its checksum."""
         file = self.locate(name)
         header, payload = snapshot_file.read(file)
         return Snapshot(header, file), payload
@@ -106,50 +127,74 @@ class Store:
             raise NameTakenError(f'A snapshot "{name}" exists. Choose another name, or ask to overwrite it.')
 
     def save(self, header: Header, payload: bytes, overwrite: bool = False, numbered: bool = False) -> Snapshot:
-        """With `numbered`, a name that is taken gets a number instead of an error."""
+        """Store a snapshot. With `numbered`, a name that is taken gets a number instead of an error."""
         with self.lock():
-            name, number = header.name, 1
-            while numbered and self.file_of(name).exists():
-                number += 1
-                name = f"{header.name}-{number}"
+            name = self._numbered(header.name) if numbered else header.name
             file = self.file_of(name, header.automatic)
-            tracked, new = file.parent != self.folder, not file.exists()
+            is_new = not file.exists()
             if not overwrite:
                 self.require_free(name)
-            elif not new:
-                self._working_copy.claim([file] * tracked)
-                storage.copy(file, kept := self._place_in_trash(file))
-                os.utime(kept)
-            earlier = (snapshot.header.sequence for snapshot in self.scan()[0]) if header.automatic else ()
-            header = replace(header, name=name, sequence=max(earlier, default=0) + header.automatic)
-            snapshot = Snapshot(snapshot_file.write(file, header, payload), file)
-            if tracked and new:
+            elif not is_new:
+                if self._is_shared(file):
+                    self._working_copy.claim([file])
+                self._copy_to_trash(file)
+            sequence = self._next_sequence() if header.automatic else 0
+            written = snapshot_file.write(file, replace(header, name=name, sequence=sequence), payload)
+            if is_new and self._is_shared(file):
                 self._working_copy.add([file])
-            return snapshot
+            return Snapshot(written, file)
 
-    def _place_in_trash(self, file: Path) -> Path:
+    def _numbered(self, name: str) -> str:
+        """Return the name itself if it is free, or else the first free one of name-2, name-3 and so on."""
+        candidate = name
+        number = 1
+        while self.file_of(candidate).exists():
+            number += 1
+            candidate = f"{name}-{number}"
+        return candidate
+
+    def _next_sequence(self) -> int:
+        snapshots, _ = self.scan()
+        return max((snapshot.header.sequence for snapshot in snapshots), default=0) + 1
+
+    def _is_shared(self, file: Path) -> bool:
+        return file.parent != self.folder
+
+    def _path_in_trash(self, file: Path) -> Path:
         self.forgotten.mkdir(parents=True, exist_ok=True)
         return self.forgotten / f"{file.stem}-{time.time_ns()}{SUFFIX}"
 
+    def _copy_to_trash(self, file: Path) -> None:
+        copy = self._path_in_trash(file)
+        storage.copy(file, copy)
+        # A file's time in the trash counts from now.
+        os.utime(copy)
+
     def forget(self, files: Iterable[Path]) -> None:
-        """Move to the trash. The caller holds the lock."""
+        """Move snapshots to the trash. The caller holds the lock."""
         for file in files:
-            if file.parent == self.folder:
-                # Its time in the trash counts from now.
-                os.utime(file)
-                storage.rename(file, self._place_in_trash(file))
-            else:
+            if self._is_shared(file):
                 self._working_copy.claim([], deleted=[file])
-                storage.copy(file, kept := self._place_in_trash(file))
-                os.utime(kept)
+                self._copy_to_trash(file)
                 self._working_copy.delete([file])
+            else:
+                os.utime(file)
+                storage.rename(file, self._path_in_trash(file))
 
     def old_trash(self, max_age: timedelta) -> list[Path]:
+        """Return the files that have been in the trash for longer than `max_age`."""
         files = self.forgotten.glob(f"*{SUFFIX}")
         return sorted(file for file in files if time.time() - file.stat().st_mtime > max_age.total_seconds())
 
     def empty_trash(self, max_age: timedelta) -> int:
+        """Delete the old trash for good, and return how many files that was."""
         old = self.old_trash(max_age)
         for file in old:
             file.unlink()
         return len(old)
+
+
+def _files_named(snapshots: list[Snapshot], name: str) -> list[Path]:
+    """Return the files of the snapshots with exactly this name, or else with it in another letter case."""
+    exact = [snapshot.file for snapshot in snapshots if snapshot.name == name]
+    return exact or [snapshot.file for snapshot in snapshots if snapshot.name.lower() == name.lower()]

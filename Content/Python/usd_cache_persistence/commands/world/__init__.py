@@ -1,1 +1,1 @@
-"""A file for each `world` verb."""
+"""A file for each `world` verb. Its docstring is the verb's line in the help, and its `Request` is the verb."""

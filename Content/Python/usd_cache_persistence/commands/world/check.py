@@ -10,26 +10,15 @@ from usd_cache_persistence.base.wording import count
 from usd_cache_persistence.commands import runner
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.commands.runner import Context, Verb, flag
-from usd_cache_persistence.commands.world.common import name_or_file, today
+from usd_cache_persistence.commands.world.common import current_project, name_or_file
 from usd_cache_persistence.errors import DamagedError
-from usd_cache_persistence.formats.document import read_document
+from usd_cache_persistence.formats.payload import read_payload
 from usd_cache_persistence.project.policy import ignores_of
 from usd_cache_persistence.world import snapshot_file
-from usd_cache_persistence.world.admission import Admission, Today
-from usd_cache_persistence.world.opening import Save, open_saves
-from usd_cache_persistence.world.store import Snapshot, Store
-
-
-def _judge(save: Save, now: Today) -> Iterator[Finding]:
-    header = save.snapshot.header
-    admission = Admission(header, read_document(save.payload), now, actors=True)
-    findings = admission.findings
-    if header.map and now.files.has_level(admission.map) is False and all(f.code != "missing-map" for f in findings):
-        text = f"Its map {admission.map} no longer exists. `world migrate` takes --rename {admission.map}=NEW."
-        findings = [error("missing-map", header.name, text), *findings]
-    for found in findings:
-        prefix = "" if found.message.startswith("Snapshot ") else f'"{header.name}": '
-        yield replace(found, message=prefix + found.message)
+from usd_cache_persistence.world.current_project import CurrentProject
+from usd_cache_persistence.world.load_check import REFUSED, check_load
+from usd_cache_persistence.world.save_files import Save, open_saves
+from usd_cache_persistence.world.store import Store
 
 
 class Request(Verb[Findings]):
@@ -37,7 +26,7 @@ class Request(Verb[Findings]):
     saves: Sequence[str] = flag(
         "NAME-OR-FILE",
         "default: every named snapshot",
-        lambda items: [*map(str, items)],
+        lambda saves: [str(save) for save in saves],
         (),
         nargs="*",
         type=name_or_file,
@@ -45,19 +34,57 @@ class Request(Verb[Findings]):
     strict: bool = runner.strict()
 
     def run(self, context: Context) -> Findings:
-        store, now, findings, number = Store(context.project), today(context), list[Finding](), 0
-        listed, unreadable = ([], {}) if self.saves else store.scan()
-        findings += [error("damaged-snapshot", file, text) for file, text in unreadable.items()]
-        asked: list[str | Snapshot] = [*self.saves, *(each for each in listed if not each.header.automatic)]
-        for each in asked:
-            try:
-                saves = (
-                    open_saves(store, each) if isinstance(each, str) else [Save(each, snapshot_file.read(each.file)[1])]
-                )
-            except DamagedError as problem:
-                findings.append(error("damaged-snapshot", getattr(each, "name", str(each)), str(problem)))
-                continue
-            findings += [finding for save in saves for finding in _judge(save, now)]
-            number += len(saves)
-        clear = f"{count(number, 'save')} would load whole."
-        return Findings.judged(findings, ignores_of(context.project), self.strict, all_clear=clear)
+        store = Store(context.project)
+        project = current_project(context)
+        saves = _given_saves(store, self.saves) if self.saves else _named_snapshots(store)
+        findings = []
+        checked = 0
+        for opened in saves:
+            if isinstance(opened, Save):
+                findings += _findings_about(opened, project)
+                checked += 1
+            else:
+                findings.append(opened)
+        all_clear = f"{count(checked, 'save')} would load whole."
+        return Findings.judged(findings, ignores_of(context.project), self.strict, all_clear=all_clear)
+
+
+def _given_saves(store: Store, names_or_files: Sequence[str]) -> Iterator[Save | Finding]:
+    """Open each save in turn, so that only one is in memory. One that is damaged gives a finding in its place."""
+    for name_or_path in names_or_files:
+        try:
+            yield from open_saves(store, name_or_path)
+        except DamagedError as problem:
+            yield error("damaged-snapshot", name_or_path, str(problem))
+
+
+def _named_snapshots(store: Store) -> Iterator[Save | Finding]:
+    """The same for every snapshot that is not automatic."""
+    snapshots, unreadable = store.scan()
+    for file, message in unreadable.items():
+        yield error("damaged-snapshot", file, message)
+    for snapshot in snapshots:
+        if snapshot.header.automatic:
+            continue
+        try:
+            _, data = snapshot_file.read(snapshot.file)
+        except DamagedError as problem:
+            yield error("damaged-snapshot", snapshot.name, str(problem))
+        else:
+            yield Save(snapshot, data)
+
+
+def _findings_about(save: Save, project: CurrentProject) -> list[Finding]:
+    name = save.header.name
+    verdict = check_load(save.header, read_payload(save.data), project, look_for_actors=True)
+    findings = verdict.findings
+    # The verdict knows only of the levels that have state in the payload, and the map need not be one.
+    map_is_gone = bool(save.header.map) and project.files.has_level(verdict.map) is False
+    if map_is_gone and all(finding.code != "missing-map" for finding in findings):
+        message = f"Its map {verdict.map} no longer exists. `world migrate` takes --rename {verdict.map}=NEW."
+        findings = [error("missing-map", name, message), *findings]
+    # Many saves are listed together, so each line needs its save's name. A refusal has it already.
+    return [
+        finding if finding.code == REFUSED else replace(finding, message=f'"{name}": {finding.message}')
+        for finding in findings
+    ]

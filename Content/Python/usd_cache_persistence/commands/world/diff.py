@@ -1,32 +1,44 @@
 """What changed between two snapshots."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 
 from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, Verb, flag, switch
 from usd_cache_persistence.commands.world.common import name_or_file
-from usd_cache_persistence.formats.document import read_document
 from usd_cache_persistence.formats.names import package_of
-from usd_cache_persistence.formats.properties import shown
-from usd_cache_persistence.world import opening
+from usd_cache_persistence.formats.payload import read_payload
+from usd_cache_persistence.formats.properties import format_value
 from usd_cache_persistence.world.diff import Change, comparable, describe, diff
+from usd_cache_persistence.world.save_files import Save, choose_save, open_saves
+from usd_cache_persistence.world.snapshot_file import PLAYER_KEYS, Header
 from usd_cache_persistence.world.store import Store
 
 
 class Difference(Result):
+    """The changes from one save to another."""
+
     first: str
     second: str
     changes: list[Change]
+    # Whether they have the same bytes, and the player in the same place.
     identical: bool
+    # Reasons why they may differ in more than `changes`.
     notes: Sequence[str] = ()
     # What either was saved with, though it matched nothing in that game.
     unmatched: Sequence[str] = ()
-    _strict: bool = False
+    _fails_if_different: bool = False
+
+    @property
+    def _may_differ_unseen(self) -> bool:
+        return bool(self.notes) and not self.identical
 
     @property
     def ok(self) -> bool:
-        return not (self._strict and (self.changes or self.unmatched or (self.notes and not self.identical)))
+        differs = bool(self.changes or self.unmatched) or self._may_differ_unseen
+        return not (self._fails_if_different and differs)
 
     def _lines(self) -> Iterable[str]:
         level = None
@@ -35,8 +47,10 @@ class Difference(Result):
                 level = change.level
                 yield package_of(level)
             yield f"  {describe(change)}"
-        unread = "" if self.identical or self.changes or not self.notes else " that can be read"
-        yield f'{count(len(self.changes), "change")}{unread} from "{self.first}" to "{self.second}".'
+        changes = count(len(self.changes), "change")
+        if not self.changes and self._may_differ_unseen:
+            changes += " that can be read"
+        yield f'{changes} from "{self.first}" to "{self.second}".'
         if self.unmatched:
             yield f"Apart from that, these matched nothing when the game was resumed: {some(self.unmatched, 10)}."
 
@@ -47,21 +61,47 @@ class Request(Verb[Difference]):
     exit_code: bool = switch("--exit-code", "fail if they differ", new=True)
 
     def run(self, context: Context) -> Difference:
-        both = [opening.open_saves(Store(context.project), name) for name in (self.first, self.second)]
-        map = next((saves[0].snapshot.header.map for saves in both if len(saves) == 1), None)
-        picked = (saves[0] if len(saves) == 1 else opening.pick(saves, map)[0] for saves in both)
-        headers = [(save.snapshot.header, read_document(save.payload)) for save in picked]
-        sides = (before, old), (after, new) = [(h, comparable(each, h.map or map or "/")) for h, each in headers]
-        changes = diff(old, new)
-        for name in ("location", "rotation", "view") if before.player and after.player else ():
-            values = [shown(tuple(header.player[name])) for header in (before, after) if header.player]
-            if values[0] != values[1]:
-                changes.append(Change("Player", "property", "Player", name, *values))
-        notes = [f'"{h.name}" is {p.problem}. What follows that is not compared.' for h, p in sides if p.problem]
+        store = Store(context.project)
+        first_saves = open_saves(store, self.first)
+        second_saves = open_saves(store, self.second)
+        # If one side has a single payload, its map chooses among those of the other side.
+        map = next((saves[0].header.map for saves in (first_saves, second_saves) if len(saves) == 1), None)
+        first = _only_or_for_map(first_saves, map)
+        second = _only_or_for_map(second_saves, map)
+
+        payloads = []
+        notes = []
+        for save in (first, second):
+            # A payload whose map is not known has no cells to rename, and "/" is the map of none.
+            payload = comparable(read_payload(save.data), save.header.map or map or "/")
+            payloads.append(payload)
+            if payload.problem:
+                notes.append(f'"{save.header.name}" is {payload.problem}. The rest of it is not compared.')
+        before = first.header
+        after = second.header
         if before.map.lower() != after.map.lower():
             notes.append(f"They are from different maps: {before.map} and {after.map}.")
-        identical, unmatched = (
-            before.sha256 == after.sha256 and not changes,
-            sorted({*before.unmatched, *after.unmatched}),
-        )
+
+        changes = diff(*payloads) + _player_changes(before, after)
+        identical = before.sha256 == after.sha256 and not changes
+        unmatched = sorted({*before.unmatched, *after.unmatched})
         return Difference(before.name, after.name, changes, identical, notes, unmatched, self.exit_code)
+
+
+def _only_or_for_map(saves: list[Save], map: str | None) -> Save:
+    if len(saves) == 1:
+        return saves[0]
+    save, _ = choose_save(saves, map)
+    return save
+
+
+def _player_changes(before: Header, after: Header) -> list[Change]:
+    if not before.player or not after.player:
+        return []
+    changes = []
+    for key in PLAYER_KEYS:
+        old = format_value(tuple(before.player[key]))
+        new = format_value(tuple(after.player[key]))
+        if old != new:
+            changes.append(Change("Player", "property", "Player", key, old, new))
+    return changes

@@ -19,14 +19,18 @@ from usd_cache_persistence.world.store import Store
 
 
 class Forgotten(NamedTuple):
+    """A snapshot that goes to the trash."""
+
     name: str
     file: str
     reason: str
-    # Tells the snapshot that was shown from one saved under its name since.
+    # Tells the snapshot that was shown from one saved under its name since. Empty if its header is damaged.
     created: str
 
 
 class ForgetPlan(Result):
+    """The snapshots that would go to the trash or, once it is applied, those that went."""
+
     remove: list[Forgotten]
     trash: Path
     _apply: Callable[[ForgetPlan], ForgetPlan]
@@ -39,13 +43,49 @@ class ForgetPlan(Result):
 
     def _lines(self) -> Iterable[str]:
         yield from table(("Name", "Reason"), ((row.name, row.reason) for row in self.remove))
-        what = count(len(self.remove), "snapshot")
+        snapshots = count(len(self.remove), "snapshot")
         if not self.remove:
             yield "Nothing to forget."
         elif self.applied:
-            yield f"Moved {what} to {self.trash}. `world import` takes one back."
+            yield f"Moved {snapshots} to {self.trash}. To take one back, run `world import` on its file."
         else:
-            yield f"Would forget {what}. This is only a plan: nothing changes until it is applied."
+            yield f"Would forget {snapshots}. This is only a plan: nothing changes until it is applied."
+
+
+class Request(Verb[ForgetPlan]):
+    name: str | None = flag("NAME", "default: the autosaves that the policy no longer keeps", nargs="?")
+    apply: bool = switch("--apply", "carry the plan out")
+
+    def run(self, context: Context) -> ForgetPlan:
+        store = store_of(context)
+        old_trash = store.old_trash(Policy(context.project).trash_max_age)
+        notes = _trash_notes("Applying also deletes", len(old_trash))
+
+        def apply(plan: ForgetPlan) -> ForgetPlan:
+            return context.finish(self._carry_out, context, store, plan)
+
+        plan = ForgetPlan(self._to_forget(context, store), store.forgotten, apply, notes=notes)
+        return plan.apply() if self.apply else plan
+
+    def _to_forget(self, context: Context, store: Store) -> list[Forgotten]:
+        if self.name is not None:
+            file = store.locate(self.name)
+            return [Forgotten(self.name, str(file), "asked for by name", _created(file))]
+        policy = Policy(context.project).world
+        reason = f"automatic, and beyond KeepLast={policy.keep_last} and KeepDaily={policy.keep_daily}"
+        in_use = context.editor.snapshots_in_use() if context.editor else set()
+        snapshots, _ = store.scan()
+        expired = retention.expired(snapshots, policy, clock.now(), spare=in_use)
+        return [Forgotten(snapshot.name, str(snapshot.file), reason, snapshot.header.created) for snapshot in expired]
+
+    def _carry_out(self, context: Context, store: Store, plan: ForgetPlan) -> ForgetPlan:
+        with store.lock():
+            # A snapshot may have been saved again, or resumed, since the plan was shown.
+            still_due = set(self._to_forget(context, store))
+            rows = [row for row in plan.remove if row in still_due]
+            deleted = store.empty_trash(Policy(context.project).trash_max_age)
+            store.forget(Path(row.file) for row in sorted(rows))
+        return dataclasses.replace(plan, remove=rows, applied=True, notes=_trash_notes("Deleted", deleted))
 
 
 def _created(file: Path) -> str:
@@ -55,39 +95,7 @@ def _created(file: Path) -> str:
         return ""
 
 
-class Request(Verb[ForgetPlan]):
-    name: str | None = flag("NAME", "default: the autosaves that the policy no longer keeps", nargs="?")
-    apply: bool = switch("--apply", "carry the plan out")
-
-    def _rows(self, context: Context, store: Store) -> list[Forgotten]:
-        if self.name is not None:
-            file = store.locate(self.name)
-            return [Forgotten(self.name, str(file), "asked for by name", _created(file))]
-        policy = Policy(context.project).world
-        reason = f"automatic, and beyond KeepLast={policy.keep_last} and KeepDaily={policy.keep_daily}"
-        in_use = context.editor.snapshots_in_use() if context.editor else set()
-        old = retention.expired(store.scan()[0], policy, clock.now(), in_use)
-        return [Forgotten(s.name, str(s.file), reason, s.header.created) for s in old]
-
-    def run(self, context: Context) -> ForgetPlan:
-        store = store_of(context)
-
-        def apply(plan: ForgetPlan) -> ForgetPlan:
-            with store.lock():
-                still = set(self._rows(context, store)).intersection(plan.remove)
-                emptied = store.empty_trash(Policy(context.project).trash_max_age)
-                store.forget(Path(row.file) for row in sorted(still))
-            notes = [f"Deleted {count(emptied, 'snapshot')} from the trash for good, being past TrashMaxAge."] * bool(
-                emptied
-            )
-            return dataclasses.replace(
-                plan, remove=[row for row in plan.remove if row in still], applied=True, notes=notes
-            )
-
-        old = len(store.old_trash(Policy(context.project).trash_max_age))
-        notes = [
-            f"Applying also deletes {count(old, 'snapshot')} from the trash for good, being past TrashMaxAge."
-        ] * bool(old)
-        rows = self._rows(context, store)
-        plan = ForgetPlan(rows, store.forgotten, lambda plan: context.finish(apply, plan), notes=notes)
-        return plan.apply() if self.apply else plan
+def _trash_notes(verb: str, number: int) -> list[str]:
+    if not number:
+        return []
+    return [f"{verb} {count(number, 'snapshot')} from the trash for good, after more than TrashMaxAge there."]

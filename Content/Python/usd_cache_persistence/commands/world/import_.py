@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 from pathlib import Path
 
 from usd_cache_persistence.commands.runner import Context, Verb, flag, switch
 from usd_cache_persistence.commands.world.common import Saved, store_of
 from usd_cache_persistence.errors import UsageError
-from usd_cache_persistence.formats.document import read_document
 from usd_cache_persistence.formats.names import parse_package
-from usd_cache_persistence.world import opening
-from usd_cache_persistence.world.store import clean_name
+from usd_cache_persistence.formats.payload import read_payload
+from usd_cache_persistence.world import snapshot_file
+from usd_cache_persistence.world.save_files import choose_save, saves_in
+from usd_cache_persistence.world.store import MAX_NAME, clean_name
 
 
 class Request(Verb[Saved]):
@@ -22,16 +22,15 @@ class Request(Verb[Saved]):
     overwrite: bool = switch("--overwrite", "replace a snapshot of that name")
 
     def run(self, context: Context) -> Saved:
-        (snapshot, payload, found), notes = opening.pick(opening.saves_in(Path(self.file)), self.map)
-        header = snapshot.header
-        if not header.map:
-            raise UsageError(f"{self.file} does not tell which map it is from. Give --map.")
-        if found and not self.map:
-            notes.append(f"It was taken to be of {header.map}. If that is a sublevel, import it again with --map.")
-        # Under a name that someone chose, it is no longer retention's to remove.
-        origin = "saved" if header.automatic else header.origin
-        name = self.name or clean_name(snapshot.file.stem[:120] if found else header.name)
-        if problem := read_document(payload).problem:
+        file = Path(self.file)
+        save, notes = choose_save(saves_in(file), self.map)
+        if not save.header.map:
+            raise UsageError(f"{file} does not tell which map it is from. Give --map.")
+        if save.found and not self.map:
+            notes.append(f"It was taken to be of {save.header.map}. If that is a sublevel, import it again with --map.")
+        if problem := read_payload(save.data).problem:
             notes.append(f"The payload is {problem}. It is stored as it came.")
-        header = dataclasses.replace(header, name=name, origin=origin)
-        return Saved("Imported", store_of(context).save(header, payload, self.overwrite), notes)
+        own_name = file.stem[:MAX_NAME] if save.found else save.header.name
+        header = snapshot_file.with_name(save.header, self.name or clean_name(own_name))
+        snapshot = store_of(context).save(header, save.data, self.overwrite)
+        return Saved("Imported", snapshot, notes)

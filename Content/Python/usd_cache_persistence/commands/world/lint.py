@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
-
 from usd_cache_persistence.commands import runner
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.commands.runner import Context, Verb
 from usd_cache_persistence.errors import UcpError
-from usd_cache_persistence.formats.document import read_document
+from usd_cache_persistence.formats.payload import read_payload
 from usd_cache_persistence.project.policy import ignores_of
-from usd_cache_persistence.world import restoring, snapshot_file
+from usd_cache_persistence.world import private_records, snapshot_file
 from usd_cache_persistence.world.lint import lint
-from usd_cache_persistence.world.settings import PropertyRule
+from usd_cache_persistence.world.settings import PersistentProperty
 from usd_cache_persistence.world.store import Store
 
 
@@ -20,15 +18,28 @@ class Request(Verb[Findings]):
     strict: bool = runner.strict()
 
     def run(self, context: Context) -> Findings:
-        editor, empty = context.editor, dict[str, str]()
-        # No file tells a property's type, but the last save may show it.
-        with contextlib.suppress(UcpError):
-            for snapshot in Store(context.project).scan()[0][-1:]:
-                empty = restoring.lost_values(read_document(snapshot_file.read(snapshot.file)[1]))[0]
+        editor = context.editor
+        emptied = _structs_emptied_in_last_save(Store(context.project))
 
-        def loses(rule: PropertyRule) -> str:
-            return empty.get(rule.path) or (editor.tagged_struct(rule) if editor else "")
+        def struct_in(entry: PersistentProperty) -> str:
+            if entry.path in emptied:
+                return emptied[entry.path]
+            return editor.tagged_struct(entry) if editor else ""
 
-        classes, running = (editor.classes(), editor.running_settings()) if editor else (None, None)
-        found = lint(context.project, classes, running, loses)
-        return Findings.judged(found, ignores_of(context.project), self.strict)
+        classes = editor.classes() if editor else None
+        running = editor.running_settings() if editor else None
+        findings = lint(context.project, classes, running, struct_in)
+        return Findings.judged(findings, ignores_of(context.project), self.strict)
+
+
+def _structs_emptied_in_last_save(store: Store) -> dict[str, str]:
+    """No file of the project tells a native property's type, but the last save may show it."""
+    try:
+        snapshots, _ = store.scan()
+        if not snapshots:
+            return {}
+        _, data = snapshot_file.read(snapshots[-1].file)
+    except UcpError:
+        # A damaged snapshot is for `world verify` to report.
+        return {}
+    return private_records.emptied_structs(read_payload(data))

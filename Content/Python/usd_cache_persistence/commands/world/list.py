@@ -15,7 +15,10 @@ from usd_cache_persistence.world.store import Snapshot, Store
 
 
 class SnapshotList(Result):
+    """The snapshots, oldest first. It can be looped over."""
+
     snapshots: list[Snapshot]
+    # Why each of the other files cannot be read.
     unreadable: dict[Path, str]
 
     def __iter__(self) -> Iterator[Snapshot]:
@@ -30,14 +33,22 @@ class SnapshotList(Result):
 
     def _lines(self) -> Iterable[str]:
         headers = (snapshot.header for snapshot in self.snapshots)
-        rows = ((h.name, h.map, local_time(h.created), format_size(h.bytes), h.origin) for h in headers)
-        yield from table(("Name", "Map", "Created", ">Size", "Origin"), rows) or ["There are no snapshots."]
-        yield from (f"Warning: {text}" for text in self.unreadable.values())
+        rows = (
+            (header.name, header.map, local_time(header.created), format_size(header.bytes), header.origin)
+            for header in headers
+        )
+        yield from table(("Name", "Map", "Created", ">Size", "Origin"), rows)
+        if not self.snapshots:
+            yield "There are no snapshots."
+        for message in self.unreadable.values():
+            yield f"Warning: {message}"
 
 
 class Request(Verb[SnapshotList]):
-    map: str = flag("--map", "only this map's", lambda name: name and parse_package(name).lower())
+    map: str = flag("--map", "only this map's", lambda map: parse_package(map) if map else "")
 
     def run(self, context: Context) -> SnapshotList:
         snapshots, unreadable = Store(context.project).scan()
-        return SnapshotList([s for s in snapshots if not self.map or s.header.map.lower() == self.map], unreadable)
+        if self.map:
+            snapshots = [snapshot for snapshot in snapshots if snapshot.header.map.lower() == self.map.lower()]
+        return SnapshotList(snapshots, unreadable)

@@ -12,4 +12,5 @@ class Request(Verb[ActorResults]):
     level: Any = flag("--level", "a loaded level, by name or path (default: the persistent one)")
 
     def run(self, context: Context) -> ActorResults:
-        return ActorResults(*context.live.actors(context.project, self.actors).move(self.level))
+        outcomes, snapshot = context.live.actors(context.project, self.actors).move(self.level)
+        return ActorResults(outcomes, snapshot)

@@ -8,18 +8,28 @@ from typing import Any
 
 from usd_cache_persistence.commands.result import Pending, Result
 from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb, flag, switch
-from usd_cache_persistence.commands.world.common import Saved, differing, snapshot_json, store_of, today
+from usd_cache_persistence.commands.world.common import (
+    Saved,
+    current_project,
+    partial_restore_lines,
+    snapshot_json,
+    store_of,
+)
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.names import parse_package
 from usd_cache_persistence.world.store import clean_name
 
 
 class Played(Result):
+    """An unattended game that has ended."""
+
     map: str
     seconds: float
+    # The name of the snapshot that it started from.
     resumed: str | None
     saved: Saved | None
     notes: Sequence[str] = ()
+    # As for a resume.
     unmatched: Sequence[str] = ()
     not_taken: Sequence[str] = ()
 
@@ -30,8 +40,9 @@ class Played(Result):
     def _lines(self) -> Iterable[str]:
         start = f' from "{self.resumed}"' if self.resumed else ""
         yield f"Played {self.map}{start} for {self.seconds:g} s."
-        yield from differing(self.unmatched, self.not_taken)
-        yield from self.saved._lines() if self.saved else ()
+        yield from partial_restore_lines(self.unmatched, self.not_taken)
+        if self.saved:
+            yield from self.saved._lines()
 
 
 def _seconds(seconds: float) -> float:
@@ -50,25 +61,33 @@ class Request(Verb[Pending]):
     force: bool = switch("--force", "resume an imported payload that cannot be checked")
 
     def run(self, context: Context) -> Pending:
-        editor, store = context.live, store_of(context)
+        editor = context.live
+        store = store_of(context)
+        # All that can refuse comes before play, which may take minutes.
         editor.require_persistence()
         editor.require_not_playing("Playing a map")
         if self.save and not self.overwrite:
             store.require_free(self.save)
-        restore = (
-            None if self.start_from is None else editor.restore(store, self.start_from, self.force, today(context))
-        )
+        restore = None
+        if self.start_from is not None:
+            restore = editor.restore(store, self.start_from, self.force, current_project(context))
         editor.open_map(self.map)
         if restore:
             restore.check()
 
         def save() -> Saved | None:
-            return Saved("Saved", *editor.save(store, self.save, self.overwrite)) if self.save else None
+            if not self.save:
+                return None
+            outcome = editor.save(store, self.save, self.overwrite)
+            return Saved("Saved", outcome.snapshot, outcome.notes)
 
         def steps() -> Steps:
-            played, restored, saved = yield from editor.play(restore, self.seconds, save)
-            notes = [*dict.fromkeys(note for each in (restored, saved) if each for note in each.notes)]
-            name, *lists = (restored.snapshot.name, restored.unmatched, restored.not_taken) if restored else (None,)
-            return Played(played, self.seconds, name, saved, notes, *lists)
+            map, outcome, saved = yield from editor.play(restore, self.seconds, save)
+            save_notes = list(saved.notes) if saved else []
+            if outcome is None:
+                return Played(map, self.seconds, None, saved, save_notes)
+            # The restore and the save can both warn of untracked objects.
+            notes = list(dict.fromkeys(outcome.notes + save_notes))
+            return Played(map, self.seconds, outcome.snapshot.name, saved, notes, outcome.unmatched, outcome.not_taken)
 
         return context.later(f"Playing {self.map}.", steps())

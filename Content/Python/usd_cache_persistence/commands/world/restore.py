@@ -1,7 +1,7 @@
-"""`World.restore`, which only the console has."""
+"""Merge a snapshot into the running game. Only the Python console offers this, as `World.restore`."""
 
 from usd_cache_persistence.commands.runner import Context, Needs, Verb
-from usd_cache_persistence.commands.world.common import Saved, store_of, today
+from usd_cache_persistence.commands.world.common import Saved, current_project, restored, store_of
 
 
 class Request(Verb[Saved]):
@@ -10,8 +10,7 @@ class Request(Verb[Saved]):
     force: bool = False
 
     def run(self, context: Context) -> Saved:
-        restore = context.live.restore(store_of(context), self.name, self.force, today(context))
-        stored = restore.into_game()
-        if not restore.place_player():
-            stored.notes.append("There is no player pawn, so the player was not put back.")
-        return Saved("Restored", *stored)
+        restore = context.live.restore(store_of(context), self.name, self.force, current_project(context))
+        restore.into_game()
+        player_is_placed = restore.place_player()
+        return restored("Restored", restore.outcome(player_is_placed))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Callable
 
 from usd_cache_persistence.commands.result import Pending, Result
 from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb, switch
-from usd_cache_persistence.commands.world.common import Saved, name_flag, store_of, today
+from usd_cache_persistence.commands.world.common import Saved, current_project, name_flag, restored, store_of
 from usd_cache_persistence.errors import CancelledError
 
 if TYPE_CHECKING:
@@ -21,19 +21,28 @@ class Request(Verb[Pending]):
 
     def run(self, context: Context) -> Pending:
         editor = context.live
-        restore = editor.restore(store_of(context), self.name, self.force, today(context))
+        store = store_of(context)
+        restore = editor.restore(store, self.name, self.force, current_project(context))
+        # A refusal must come before a running game is ended.
         restore.check()
 
         def steps() -> Steps:
-            resumed = yield from editor.resume(restore, store_of(context), self.on_waiting)
-            return Saved("Resumed", *resumed)
+            outcome = yield from editor.resume(restore, store, self.on_waiting)
+            return restored("Resumed", outcome)
 
         def announce(job: Job[Result]) -> None:
-            if not isinstance(job.error, CancelledError):
-                data = job.value.to_json() if job.value else {}
-                clean = data and not any(data[key] for key in ("notes", "unmatched", "not_taken"))
-                (editor.say if clean else editor.warn)(str(job.error or job.value))
+            """Write the end to the log, since whoever asked has long had their answer."""
+            if isinstance(job.error, CancelledError):
+                return
+            if _is_flawless(job.value):
+                editor.say(str(job.value))
+            else:
+                editor.warn(str(job.error or job.value))
 
         pending = context.later(f'Resuming "{restore.snapshot.name}" in a fresh play session.', steps(), resumes=True)
         pending.job.when_done(announce)
         return pending
+
+
+def _is_flawless(result: Result | None) -> bool:
+    return isinstance(result, Saved) and not (result.notes or result.unmatched or result.not_taken)

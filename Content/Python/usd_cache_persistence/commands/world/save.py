@@ -12,4 +12,5 @@ class Request(Verb[Saved]):
     overwrite: bool = switch("--overwrite", "replace a snapshot of that name")
 
     def run(self, context: Context) -> Saved:
-        return Saved("Saved", *context.live.save(store_of(context), self.name, self.overwrite))
+        outcome = context.live.save(store_of(context), self.name, self.overwrite)
+        return Saved("Saved", outcome.snapshot, outcome.notes)

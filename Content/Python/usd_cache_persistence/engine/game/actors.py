@@ -1,9 +1,9 @@
-"""`world eject` and `world move`: the manager's actor operations, checked first."""
+"""`world eject` and `world move`. The manager's own operations fail with only a line in the log, so we check first."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import unreal
 
@@ -12,17 +12,17 @@ from usd_cache_persistence.engine.game import saving, settings
 from usd_cache_persistence.engine.game.classes import LiveClasses
 from usd_cache_persistence.engine.game.running import Game
 from usd_cache_persistence.errors import RefusedError, UsageError
-from usd_cache_persistence.formats.names import package_of, short_name
-from usd_cache_persistence.formats.payload import read_payload, without_pie
+from usd_cache_persistence.formats.names import package_of, short_name, without_pie
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import settings as keys
 from usd_cache_persistence.world.store import Store
 
 
 class ActorOutcome(NamedTuple):
+    """What became of one actor."""
+
     actor: str
-    # "ejected", "moved", "refused" or "lost".
-    outcome: str
+    outcome: Literal["ejected", "moved", "refused", "lost"]
     detail: str = ""
 
 
@@ -30,101 +30,130 @@ def _package(level: unreal.Level) -> str:
     return package_of(without_pie(level.get_path_name()))
 
 
+def _class_path(actor: unreal.Actor) -> str:
+    return actor.get_class().get_path_name()
+
+
 class Actors:
-    """`actors` are objects or names in the running game, or None for the selection."""
+    """Some actors of the running game, given as objects or by name, or with None those that are selected."""
 
     def __init__(self, project: Project, actors: str | unreal.Actor | Iterable[str | unreal.Actor] | None) -> None:
         self._project = project
         self._game = Game()
-        self._settings, self._classes = settings.current(), LiveClasses()
-        self._payload = read_payload(self._game.capture(current=False))
-        given = [actors] if isinstance(actors, (str, unreal.Actor)) else actors
-        chosen = self._game.selection() if given is None else map(self._find, given)
-        self._actors = list({actor.get_path_name(): actor for actor in chosen}.values())
-        if not self._actors:
-            raise UsageError("No actor is selected in the running game. Select some, or name them.")
-
-    def _find(self, actor: str | unreal.Actor) -> unreal.Actor:
-        if isinstance(actor, unreal.Actor):
-            if not unreal.SystemLibrary.is_valid(actor) or actor.get_level() not in self._game.levels():
-                raise UsageError(f"{actor.get_path_name()} is not in the running game.")
-            return actor
-        everyone = self._game.actors()
-        found = [each for each in everyone if actor in (each.get_name(), each.get_path_name())]
-        found = found or [each for each in everyone if each.get_actor_label() == actor]
-        if len(found) != 1:
-            raise UsageError(f"The running game has {len(found)} actors named {actor}. Give the actor, or its path.")
-        return found[0]
-
-    def _untracked(self, level: unreal.Level | None) -> str:
-        assert level
-        persistent = level == self._game.levels()[0]
-        if self._payload.problem:
-            tracked = not persistent or self._settings.includes_persistent_level
+        self._settings = settings.current()
+        self._classes = LiveClasses()
+        # Only its payload tells which levels the manager tracks.
+        self._payload = self._game.read_state(update=False)
+        if actors is None:
+            chosen = self._game.selection()
+        elif isinstance(actors, (str, unreal.Actor)):
+            chosen = [self._find_actor(actors)]
         else:
-            tracked = any(known.path.lower() == level.get_path_name().lower() for known in self._payload.levels)
-        remedy = f"Set {keys.INCLUDE_PERSISTENT}=True and play again." if persistent else "Wait until it is visible."
-        return "" if tracked else f"The manager does not track {_package(level)}. {remedy}"
+            chosen = [self._find_actor(actor) for actor in actors]
+        if not chosen:
+            raise UsageError("No actor is selected in the running game. Select some, or name them.")
+        self._actors = list({actor.get_path_name(): actor for actor in chosen}.values())
 
-    def _not_destructible(self, class_path: str) -> str:
-        remembered = self._settings.remembers_destruction(self._classes, class_path)
-        return "" if remembered else f"Its removal from the map would not persist. Add +{keys.ALLOW_LIST}={class_path}."
+    def _find_actor(self, wanted: str | unreal.Actor) -> unreal.Actor:
+        if isinstance(wanted, unreal.Actor):
+            if not unreal.SystemLibrary.is_valid(wanted) or wanted.get_level() not in self._game.levels():
+                raise UsageError(f"{wanted.get_path_name()} is not in the running game.")
+            return wanted
+        actors = self._game.actors()
+        matches = [actor for actor in actors if wanted in (actor.get_name(), actor.get_path_name())]
+        if not matches:
+            matches = [actor for actor in actors if actor.get_actor_label() == wanted]
+        if len(matches) != 1:
+            raise UsageError(f"The running game has {len(matches)} actors named {wanted}. Give the actor, or its path.")
+        return matches[0]
 
-    def _not_respawnable(self, class_path: str) -> str:
-        respawns = self._settings.respawns(self._classes, class_path)
-        return "" if respawns else f"Its class does not respawn. Add +{keys.RESPAWNED}={class_path}."
+    def _find_level(self, wanted: str | unreal.Level | None) -> unreal.Level:
+        levels = self._game.levels()
+        if wanted is None:
+            return levels[0]
+        if not isinstance(wanted, str) and wanted in levels:
+            return wanted
+        name = str(wanted).strip().lower()
+        matches = [level for level in levels if name in (_package(level).lower(), short_name(_package(level)).lower())]
+        if len(matches) != 1:
+            loaded = some([_package(level) for level in levels], 10)
+            raise UsageError(f"{wanted} does not name one loaded level. These are loaded: {loaded}.")
+        return matches[0]
+
+    # Each `_why_` method returns sentences that say what is in the way and how to change it, or nothing.
+
+    def _why_untracked(self, level: unreal.Level | None) -> str:
+        assert level
+        is_persistent = level == self._game.levels()[0]
+        if self._payload.problem:
+            is_tracked = not is_persistent or self._settings.includes_persistent_level
+        else:
+            is_tracked = level.get_path_name().lower() in map(str.lower, self._payload.level_paths)
+        if is_tracked:
+            return ""
+        remedy = f"Set {keys.INCLUDE_PERSISTENT}=True and play again." if is_persistent else "Wait until it is visible."
+        return f"The persistence manager does not track {_package(level)}. {remedy}"
+
+    def _why_removal_is_forgotten(self, class_path: str) -> str:
+        if self._settings.remembers_destruction(self._classes, class_path):
+            return ""
+        return f"Its removal from the map would not persist. Add +{keys.ALLOW_LIST}={class_path}."
+
+    def _why_no_respawn(self, class_path: str) -> str:
+        if self._settings.respawns(self._classes, class_path):
+            return ""
+        return f"Its class does not respawn. Add +{keys.RESPAWNED}={class_path}."
+
+    def _why_unmovable(self, actor: unreal.Actor) -> str:
+        if problem := self._why_no_respawn(_class_path(actor)):
+            return problem
+        if problem := self._why_untracked(actor.get_level()):
+            return f"No snapshot would hold it, and a placed actor would come back twice. {problem}"
+        return ""
 
     def eject(self) -> list[ActorOutcome]:
-        outcomes = []
-        for actor in self._actors:
-            name, class_path = actor.get_name(), actor.get_class().get_path_name()
-            if problem := self._not_destructible(class_path) or self._untracked(actor.get_level()):
-                outcomes.append(ActorOutcome(name, "refused", problem))
-            elif self._game.manager.eject_placed_actor(actor):
-                caution = self._not_respawnable(class_path)
-                detail = caution and f"It will be gone at the next reload. {caution}"
-                outcomes.append(ActorOutcome(name, "ejected", detail))
-            else:
-                detail = "It was spawned in play, and only a placed actor can be ejected."
-                outcomes.append(ActorOutcome(name, "refused", detail))
-        return outcomes
+        """Turn placed actors into spawned ones, which their level does not bring back."""
+        return [self._eject(actor) for actor in self._actors]
 
-    def _level(self, level: str | unreal.Level | None) -> unreal.Level:
-        levels = self._game.levels()
-        if not isinstance(level, str) and level in (None, *levels):
-            return level or levels[0]
-        wanted = str(level).strip().lower()
-        found = [each for each in levels if wanted in (_package(each).lower(), short_name(_package(each)).lower())]
-        if len(found) != 1:
-            raise UsageError(f"{level} does not name one loaded level. Loaded: {some([*map(_package, levels)], 10)}.")
-        return found[0]
+    def _eject(self, actor: unreal.Actor) -> ActorOutcome:
+        name = actor.get_name()
+        class_path = _class_path(actor)
+        if problem := self._why_removal_is_forgotten(class_path) or self._why_untracked(actor.get_level()):
+            return ActorOutcome(name, "refused", problem)
+        # Python cannot ask whether an actor is placed, but that is the only cause of failure that is left.
+        if not self._game.manager.eject_placed_actor(actor):
+            return ActorOutcome(name, "refused", "It was spawned in play, and only a placed actor can be ejected.")
+        if problem := self._why_no_respawn(class_path):
+            return ActorOutcome(name, "ejected", f"It will be gone at the next reload. {problem}")
+        return ActorOutcome(name, "ejected")
 
     def move(self, level: str | unreal.Level | None) -> tuple[list[ActorOutcome], str]:
-        """Also returns the snapshot that was saved first."""
-        target = self._level(level)
-        if problem := self._untracked(target):
-            raise RefusedError(f"Nothing was moved, since it would be lost at the next unload. {problem}")
-        outcomes, snapshot = [], ""
+        """Recreate the actors in a level. Also return the name of the snapshot that was saved first, if any was."""
+        target = self._find_level(level)
+        if problem := self._why_untracked(target):
+            raise RefusedError(f"Nothing was moved, because the actors would be lost at the next unload. {problem}")
+        outcomes = []
+        snapshot = ""
         for actor in self._actors:
-            name, class_path = actor.get_name(), actor.get_class().get_path_name()
             if actor.get_level() == target:
-                outcomes.append(ActorOutcome(name, "moved", "It was there already."))
-            elif problem := self._not_respawnable(class_path) or self._untracked_source(actor):
-                outcomes.append(ActorOutcome(name, "refused", problem))
+                outcomes.append(ActorOutcome(actor.get_name(), "moved", "It was there already."))
+            elif problem := self._why_unmovable(actor):
+                outcomes.append(ActorOutcome(actor.get_name(), "refused", problem))
             else:
-                snapshot = snapshot or saving.save_before("move", Store(self._project))
-                outcomes.append(self._recreate(actor, name, class_path, target))
+                if not snapshot:
+                    snapshot = saving.save_before("move", Store(self._project))
+                outcomes.append(self._recreate(actor, target))
         return outcomes, snapshot
 
-    def _untracked_source(self, actor: unreal.Actor) -> str:
-        problem = self._untracked(actor.get_level())
-        return problem and f"No snapshot would hold it, and a placed actor would come back twice. {problem}"
-
-    def _recreate(self, actor: unreal.Actor, name: str, class_path: str, target: unreal.Level) -> ActorOutcome:
+    def _recreate(self, actor: unreal.Actor, target: unreal.Level) -> ActorOutcome:
+        name = actor.get_name()
+        class_path = _class_path(actor)
         moved = self._game.manager.recreate_actor_in_level(actor, target)
         if moved is not None:
             return ActorOutcome(name, "moved", f"It is now {moved.get_name()} in {_package(target)}.")
-        # The engine destroys before it spawns, so None can mean either.
+        # The engine destroys before it spawns, so None can mean that it refused, or that the actor is gone.
         if unreal.SystemLibrary.is_valid(actor):
-            return ActorOutcome(name, "refused", self._not_destructible(class_path) or "Game code vetoed the move.")
-        return ActorOutcome(name, "lost", "The engine destroyed it, and could not respawn it. Resume the snapshot.")
+            problem = self._why_removal_is_forgotten(class_path) or "The game's own code refused the move."
+            return ActorOutcome(name, "refused", problem)
+        detail = "The engine destroyed it, and could not respawn it. Resume the snapshot from before the move."
+        return ActorOutcome(name, "lost", detail)

@@ -8,30 +8,33 @@ import unreal
 
 
 class LiveClasses:
-    """Remembers its answers, so it lives for one command only."""
+    """The editor's answers to `world.settings.Classes`. It remembers them, so it lives for one command only."""
 
     def __init__(self) -> None:
-        # Each failed load is a warning in the log, so it is tried once.
-        self.exists = functools.cache(lambda class_path: bool(class_path and unreal.load_class(None, class_path)))
+        # Each failed load is a warning in the log, so it is tried only once.
+        self.exists = functools.cache(self._exists)
         self.has_property = functools.cache(self._has_property)
         self.descends = functools.cache(self._descends)
 
     def load(self, class_path: str) -> unreal.Class | None:
         return unreal.load_class(None, class_path) if self.exists(class_path) else None
 
+    def _exists(self, class_path: str) -> bool:
+        return bool(class_path and unreal.load_class(None, class_path))
+
     def _has_property(self, class_path: str, name: str) -> bool:
-        klass = self.load(class_path)
-        return klass is not None and _has(unreal.get_default_object(klass), name)
+        loaded = self.load(class_path)
+        if loaded is None:
+            return False
+        default_object: unreal.Object = unreal.get_default_object(loaded)
+        try:
+            default_object.get_editor_property(name)
+        except Exception as error:
+            # The engine raises the same type for a property that exists, but that Python may not read or convert.
+            return "Failed to find property" not in str(error)
+        return True
 
     def _descends(self, class_path: str, base: str) -> bool:
-        klass, parent = self.load(class_path), self.load(base)
-        return bool(klass and parent and unreal.MathLibrary.class_is_child_of(klass, parent))
-
-
-def _has(default: unreal.Object, name: str) -> bool:
-    try:
-        default.get_editor_property(name)
-    except Exception as error:
-        # A property that Python may not read, or cannot convert, raises too. It exists all the same.
-        return "Failed to find property" not in str(error)
-    return True
+        child = self.load(class_path)
+        parent = self.load(base)
+        return bool(child and parent and unreal.MathLibrary.class_is_child_of(child, parent))

@@ -1,7 +1,8 @@
-"""What we know of the current play session. It holds no game object."""
+"""What we know of the current play session. It holds no game object, since one must not outlive the session."""
 
 from __future__ import annotations
 
+import functools
 import uuid
 from dataclasses import dataclass, field
 from typing import Callable
@@ -11,36 +12,45 @@ import unreal
 
 @dataclass
 class PlaySession:
-    # The game world's path, since travelling to another map makes a new manager within one session.
+    """One run of one map, from Play to Stop."""
+
+    # The game world's path, since travelling to another map makes a new manager without stopping play.
     world: str
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    # The snapshot that was restored into it.
+    # The name of the snapshot that was restored into it.
     restored: str = ""
-    # Objects that the engine stopped tracking at that restore, and keys that matched nothing.
+    # The objects that the engine stopped tracking at that restore.
     untracked: list[str] = field(default_factory=list)
+    # The objects and levels of that snapshot that matched nothing.
     unmatched: list[str] = field(default_factory=list)
 
 
-class _Watch:
+class PlayWatch:
+    """Listens for the end of play, and holds what resuming, autosave and the self-test must know of each other."""
+
     def __init__(self) -> None:
         self.session: PlaySession | None = None
-        # The snapshot that a resume is on its way to.
+        # The name of the snapshot that a resume is on its way to, and how to call that resume off.
         self.resuming = ""
-        # Set by whoever plays for its own ends, so that no autosave is made of it.
-        self.quiet = False
         self.cancel_resume: Callable[[], None] = lambda: None
+        # Set by whoever plays for its own ends, so that no autosave is made of that game.
+        self.quiet = False
+        # What to call as play ends, by the name of who asked.
         self.before_end: dict[str, Callable[[], None]] = {}
-        # The engine drops a Python callable along with the wrapper that it was bound through.
+        # The engine drops a Python callable along with the wrapper that it was bound through, so that is kept.
         self._subsystem = unreal.get_editor_subsystem(unreal.EditorUtilitySubsystem)
-        self._subsystem.on_end_pie.add_callable(_ended)
-        unreal.register_python_shutdown_callback(_watches.clear)
+        self._subsystem.on_end_pie.add_callable(_on_end_of_play)
+        unreal.register_python_shutdown_callback(watch.cache_clear)
 
 
-_watches: list[_Watch] = []
+@functools.cache
+def watch() -> PlayWatch:
+    """Return this editor's one PlayWatch."""
+    return PlayWatch()
 
 
-def _ended(is_simulating: bool) -> None:
-    # The manager is still alive at this event.
+def _on_end_of_play(is_simulating: bool) -> None:
+    # The manager is still alive at this event, so a callback can save.
     try:
         for callback in list(watch().before_end.values()):
             callback()
@@ -48,14 +58,9 @@ def _ended(is_simulating: bool) -> None:
         watch().session = None
 
 
-def watch() -> _Watch:
-    if not _watches:
-        _watches.append(_Watch())
-    return _watches[0]
-
-
 def current(world: str) -> PlaySession:
-    state = watch()
-    if state.session is None or state.session.world != world:
-        state.session = PlaySession(world)
-    return state.session
+    """Return the session of the game world with this path, which starts when it is first asked for."""
+    play_watch = watch()
+    if play_watch.session is None or play_watch.session.world != world:
+        play_watch.session = PlaySession(world)
+    return play_watch.session

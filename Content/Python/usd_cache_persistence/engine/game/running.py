@@ -1,22 +1,25 @@
-"""The running game and its persistence manager. Nothing here may be kept past the current tick."""
+"""The running game and its persistence manager. No game object may be kept past the current tick."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
 
 import unreal
 
 from usd_cache_persistence.base.versions import version_numbers
 from usd_cache_persistence.engine import runtime
-from usd_cache_persistence.engine.game.classes import LiveClasses
 from usd_cache_persistence.errors import EngineError, RefusedError, UcpError, UnsupportedError
-from usd_cache_persistence.formats.payload import pie_instance, without_pie
+from usd_cache_persistence.formats.names import pie_instance, without_pie
+from usd_cache_persistence.formats.payload import Payload, read_payload
+from usd_cache_persistence.world.level_names import Standalone, Way
 
 CVAR = "s.LevelStreamingPersistence.Enabled"
+# Where the player is, as a snapshot's header has it.
 Player = dict[str, list[float]]
 
 
 def has_manager_api() -> bool:
+    """Whether Python can save and restore, which needs Unreal 5.8 with the Level Streaming Persistence plugin on."""
     return hasattr(getattr(unreal, "LevelStreamingPersistenceManager", None), "serialize_to")
 
 
@@ -35,6 +38,7 @@ def require_manager_api() -> None:
 
 
 def require_enabled() -> None:
+    """Refuse unless persistence works. When it is switched off, the manager's methods still report success."""
     require_manager_api()
     if not unreal.SystemLibrary.get_console_variable_bool_value(CVAR):
         raise RefusedError(f"Persistence is switched off by the console variable {CVAR}. Set it to 1, and play again.")
@@ -45,13 +49,13 @@ def is_playing() -> bool:
 
 
 def seconds_played() -> float:
-    """Endless once the game is over."""
+    """Return the game's own time. It is infinite once the game is over, so that any wait for it ends."""
     world = runtime.game_world()
-    return unreal.GameplayStatics.get_time_seconds(world) if world else float("inf")
+    return unreal.GameplayStatics.get_time_seconds(world) if world else math.inf
 
 
 def open_map() -> str:
-    """The map that is being played, or else the one in the editor."""
+    """Return the map that is being played, or else the one in the editor."""
     editor = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem)
     world = editor.get_game_world() or editor.get_editor_world()
     return without_pie(world.get_outermost().get_name()) if world else ""
@@ -62,7 +66,7 @@ def load_map(package: str) -> bool:
 
 
 def request_play() -> None:
-    """Takes effect on a later tick, and without an active viewport not at all."""
+    """Ask for play. It starts on a later tick, and without an active viewport not at all."""
     unreal.get_editor_subsystem(unreal.LevelEditorSubsystem).editor_request_begin_play()
 
 
@@ -71,27 +75,40 @@ def request_stop() -> None:
 
 
 def managers(world: unreal.World) -> list[unreal.LevelStreamingPersistenceManager]:
+    """Return a world's persistence managers: one, or none on a network client. Python cannot ask a world for it."""
+    manager_class = unreal.LevelStreamingPersistenceManager
     # The iterator also has the class default object, other instances' managers and dead ones.
-    kind = unreal.LevelStreamingPersistenceManager
-    found: list[unreal.LevelStreamingPersistenceManager] = [*unreal.ObjectIterator(kind)]
-    return [each for each in found if each.get_outer() == world]
+    all_managers: list[unreal.LevelStreamingPersistenceManager] = list(unreal.ObjectIterator(manager_class))
+    return [manager for manager in all_managers if manager.get_outer() == world]
+
+
+def object_exists(path: str) -> bool:
+    """Whether an object is in memory and has not been destroyed. It loads nothing."""
+    return unreal.SystemLibrary.is_valid(unreal.find_object(None, path))
 
 
 def server_world() -> unreal.World | None:
-    """In multiplayer the editor's game world may be a client's. Failing a server in this process, it is that one."""
+    """Return the game world. In multiplayer that is the server's if it is in this process, and else a client's."""
     world = runtime.game_world()
     if world is None or unreal.SystemLibrary.is_server(world):
         return world
-    return next(filter(unreal.SystemLibrary.is_server, unreal.EditorLevelLibrary.get_pie_worlds(True)), world)
+    for other_world in unreal.EditorLevelLibrary.get_pie_worlds(True):
+        if unreal.SystemLibrary.is_server(other_world):
+            return other_world
+    return world
 
 
 def is_ready() -> bool:
-    """Whether a game runs that has a manager, or that never will have."""
+    """Whether a game has started and has its manager. A network client never gets one, so it is ready at once."""
     world = server_world()
-    return world is not None and (bool(managers(world)) or not unreal.SystemLibrary.is_server(world))
+    if world is None:
+        return False
+    return bool(managers(world)) or not unreal.SystemLibrary.is_server(world)
 
 
 class Game:
+    """The running game and its manager. Making one raises an error that says why, if there is none."""
+
     def __init__(self) -> None:
         require_enabled()
         world = server_world()
@@ -105,53 +122,74 @@ class Game:
             )
         if not found:
             raise UcpError("The running game has no persistence manager. `ucp selftest` may say why.")
-        self.world, self.manager = world, found[0]
+        self.world = world
+        self.manager = found[0]
+        # The world's package, with its PIE prefix.
         self.path = world.get_outermost().get_name()
-        self.map, self.instance = without_pie(self.path), pie_instance(self.path)
+        self.map = without_pie(self.path)
+        self.instance = pie_instance(self.path)
 
-    def capture(self, current: bool = True) -> bytes:
-        """Without a forced update, every visible level has the values that it had when it appeared."""
-        payload = self.manager.serialize_to(current)
+    @property
+    def way(self) -> Way:
+        return Standalone.GAME if self.instance is None else self.instance
+
+    def capture(self, update: bool = True) -> bytes:
+        """Return the manager's payload. Without `update`, a visible level has the values that it appeared with."""
+        payload = self.manager.serialize_to(update)
         if payload is None:
             raise UcpError("The engine could not serialize the world. Its log has the cause.")
         return bytes(payload)
 
+    def read_state(self, update: bool = True) -> Payload:
+        return read_payload(self.capture(update))
+
     def initialize(self, payload: bytes) -> None:
+        """Merge a payload into the game. The engine checks next to nothing, so `world.load_check` must come first."""
         if not self.manager.initialize_from(payload):
             raise UcpError("The engine rejected the payload: its kind of serialization is not this engine's.")
 
     def player(self) -> Player | None:
+        """Return where the first player is and looks, or None if there is no pawn."""
         pawn = unreal.GameplayStatics.get_player_pawn(self.world, 0)
         controller = unreal.GameplayStatics.get_player_controller(self.world, 0)
         if pawn is None:
             return None
-        at, facing = pawn.get_actor_location(), pawn.get_actor_rotation()
-        view = controller.get_control_rotation() if controller else facing
-        angles = {name: [r.roll, r.pitch, r.yaw] for name, r in (("rotation", facing), ("view", view))}
-        return {"location": [at.x, at.y, at.z], **angles}
+        location = pawn.get_actor_location()
+        rotation = pawn.get_actor_rotation()
+        view = controller.get_control_rotation() if controller else rotation
+        # The angles are in the order in which Python's Rotator takes them.
+        return {
+            "location": [location.x, location.y, location.z],
+            "rotation": [rotation.roll, rotation.pitch, rotation.yaw],
+            "view": [view.roll, view.pitch, view.yaw],
+        }
 
     def place_player(self, player: Player) -> bool:
+        """Teleport the first player. Return False if there is no pawn."""
         pawn = unreal.GameplayStatics.get_player_pawn(self.world, 0)
         if pawn is None:
             return False
-        at, facing = unreal.Vector(*player["location"]), unreal.Rotator(*player["rotation"])
-        pawn.set_actor_location_and_rotation(at, facing, False, True)
+        location = unreal.Vector(*player["location"])
+        rotation = unreal.Rotator(*player["rotation"])
+        pawn.set_actor_location_and_rotation(location, rotation, sweep=False, teleport=True)
         if controller := unreal.GameplayStatics.get_player_controller(self.world, 0):
             controller.set_control_rotation(unreal.Rotator(*player["view"]))
         return True
 
     def flush_streaming(self) -> None:
-        """A level that is partway to visible gets nothing from a restore."""
+        """Finish streaming levels in. One that is only partway to visible would get nothing from a restore."""
         unreal.GameplayStatics.flush_level_streaming(self.world)
 
     def levels(self) -> list[unreal.Level]:
-        """The persistent level first."""
+        """Return the visible levels, the persistent one first."""
         return list(unreal.EditorLevelUtils.get_levels(self.world))
 
-    def actors(self, class_paths: Iterable[str] = ("/Script/Engine.Actor",)) -> list[unreal.Actor]:
-        classes = filter(None, map(LiveClasses().load, class_paths))
-        found = (a for klass in classes for a in unreal.GameplayStatics.get_all_actors_of_class(self.world, klass))
-        return list({actor.get_path_name(): actor for actor in found}.values())
+    def visible_level_paths(self) -> set[str]:
+        """Return the paths of the visible levels in lower case, as the engine's own keys ignore case."""
+        return {level.get_path_name().lower() for level in self.levels()}
+
+    def actors(self) -> list[unreal.Actor]:
+        return list(unreal.GameplayStatics.get_all_actors_of_class(self.world, unreal.Actor))
 
     def selection(self) -> list[unreal.Actor]:
         # The actor subsystem refuses during play.

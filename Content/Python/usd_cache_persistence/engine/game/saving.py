@@ -2,64 +2,75 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from usd_cache_persistence.base import clock
 from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.game import play_session
 from usd_cache_persistence.engine.game.running import Game
-from usd_cache_persistence.formats.document import read_document
 from usd_cache_persistence.formats.names import short_name
-from usd_cache_persistence.world import restoring
-from usd_cache_persistence.world.diff import object_name
+from usd_cache_persistence.formats.payload import read_payload
+from usd_cache_persistence.world import private_records
+from usd_cache_persistence.world.level_names import object_name
 from usd_cache_persistence.world.snapshot_file import Header
 from usd_cache_persistence.world.store import Snapshot, Store, clean_name
 
+# A header has a limit on its size, so it lists at most so many unmatched names, each cut to this length.
 MOST_UNMATCHED = 50
+LONGEST_UNMATCHED = 200
 
 
-class Stored(NamedTuple):
+@dataclass(frozen=True)
+class SaveOutcome:
     snapshot: Snapshot
+    # Warnings about what the snapshot lacks.
     notes: list[str]
-    # For a resume: the snapshot of the game that it ended.
-    previous: str | None = None
-    # What matched nothing, and how the game differs from the snapshot otherwise.
-    unmatched: Sequence[str] = ()
-    not_taken: Sequence[str] = ()
 
 
 def capture(game: Game, name: str | None, prefix: str = "", origin: str = "saved") -> tuple[Header, bytes]:
+    """Return the game's state and a header for it. Without a name, the prefix, the map and the time make one."""
     now = clock.now()
-    timed = f"{prefix}{short_name(game.map)[:60]}-{now.astimezone():%Y%m%d-%H%M%S}"
     session = play_session.current(game.path)
-    when, engine = now.isoformat(), runtime.version()
-    header = Header(name or timed, game.map, when, engine, origin, session.id, game.instance, game.player())
-    return replace(header, unmatched=tuple(key[:200] for key in session.unmatched[:MOST_UNMATCHED])), game.capture()
+    header = Header(
+        name=name or f"{prefix}{short_name(game.map)[:60]}-{now.astimezone():%Y%m%d-%H%M%S}",
+        map=game.map,
+        created=now.isoformat(),
+        engine=runtime.version(),
+        origin=origin,
+        session=session.id,
+        instance=game.instance,
+        player=game.player(),
+        unmatched=tuple(path[:LONGEST_UNMATCHED] for path in session.unmatched[:MOST_UNMATCHED]),
+    )
+    return header, game.capture()
 
 
-def untracked_warning(paths: list[str]) -> list[str]:
-    text = (
+def untracked_warnings(paths: list[str]) -> list[str]:
+    """Return a warning about the objects that the engine stopped tracking at a restore, if there are any."""
+    if not paths:
+        return []
+    return [
         f"Since the restore the engine no longer tracks {count(len(paths), 'object')} that the snapshot had unchanged "
         f"({some([object_name(path) for path in paths])}). Changes to them in this play session are not saved."
-    )
-    return [text] if paths else []
+    ]
 
 
-def save(store: Store, name: str | None, overwrite: bool = False, prefix: str = "", origin: str = "saved") -> Stored:
-    name = None if name is None else clean_name(name)
+def save(store: Store, name: str | None, overwrite: bool = False) -> SaveOutcome:
+    """Store a snapshot of the running game, and say what the engine left out of it."""
+    if name is not None:
+        name = clean_name(name)
     game = Game()
-    header, payload = capture(game, name, prefix, origin)
-    snapshot = store.save(header, payload, overwrite, numbered=name is None)
-    notes = untracked_warning(play_session.current(game.path).untracked)
-    read = read_document(payload)
-    notes += restoring.losses(read)
-    if not read.levels and not read.problem:
+    header, data = capture(game, name)
+    snapshot = store.save(header, data, overwrite, numbered=name is None)
+    payload = read_payload(data)
+    notes = untracked_warnings(play_session.current(game.path).untracked) + private_records.loss_warnings(payload)
+    if not payload.levels and not payload.problem:
         notes.append("The engine tracks no level of this game, so the snapshot is empty. `world lint` may say why.")
-    return Stored(snapshot, notes)
+    return SaveOutcome(snapshot, notes)
 
 
 def save_before(work: str, store: Store) -> str:
-    return save(store, None, prefix=f"before-{work}-", origin="safety").snapshot.name
+    """Store a safety snapshot before work that could lose the game's state, and return its name."""
+    header, data = capture(Game(), None, prefix=f"before-{work}-", origin="safety")
+    return store.save(header, data, numbered=True).name

@@ -1,63 +1,71 @@
-"""The persistence settings that this editor started with."""
+"""The persistence settings that this editor started with, which may no longer be those in the file."""
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Mapping
-from typing import Any
 
 import unreal
 
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.game.classes import LiveClasses
-from usd_cache_persistence.formats.values import ROWS
+from usd_cache_persistence.formats.values import NATIVE_STRUCTS
 from usd_cache_persistence.world import settings as keys
-from usd_cache_persistence.world.settings import PropertyRule, Settings, SettingsFile
-
-# Structs that write themselves, and so keep their values in a private record.
-_WHOLE = {*ROWS, "Guid", "SoftObjectPath", "SoftClassPath", "GameplayTagContainer"}
+from usd_cache_persistence.world.settings import PersistentProperty, Settings, SettingsFile
 
 
 def running() -> Settings | None:
-    """From their default object, which the manager reads. Before 5.8 it has only some of them."""
-    klass = unreal.load_class(None, keys.SECTION) if hasattr(unreal, "LevelStreamingPersistenceManager") else None
-    if klass is None:
+    """Return the settings from their class's default object, as the manager reads them. None before Unreal 5.8."""
+    if not hasattr(unreal, "LevelStreamingPersistenceManager"):
         return None
-    default: unreal.Object = unreal.get_default_object(klass)
-    read = default.get_editor_property
-
-    def paths(name: str) -> list[str]:
-        found: list[unreal.SoftObjectPath] = list(read(name))
-        return [path.export_text().strip('"') for path in found]
-
-    rules: list[unreal.StructBase] = list(read(keys.PROPERTIES))
+    settings_class = unreal.load_class(None, keys.SECTION)
+    if settings_class is None:
+        return None
+    defaults: unreal.Object = unreal.get_default_object(settings_class)
+    entries: list[unreal.StructBase] = list(defaults.get_editor_property(keys.PROPERTIES))
     return Settings(
-        bool(read(keys.INCLUDE_PERSISTENT)),
-        bool(read(keys.ALL_DESTRUCTION)),
-        paths(keys.RESPAWNED),
-        paths(keys.ALLOW_LIST),
-        [PropertyRule(str(r.get_editor_property("Path")), bool(r.get_editor_property("bIsPublic"))) for r in rules],
+        includes_persistent_level=bool(defaults.get_editor_property(keys.INCLUDE_PERSISTENT)),
+        remembers_all_destruction=bool(defaults.get_editor_property(keys.ALL_DESTRUCTION)),
+        respawned=_class_paths(defaults, keys.RESPAWNED),
+        allow_list=_class_paths(defaults, keys.ALLOW_LIST),
+        properties=[_persistent_property(entry) for entry in entries],
     )
 
 
+def _class_paths(defaults: unreal.Object, key: str) -> list[str]:
+    paths: list[unreal.SoftObjectPath] = list(defaults.get_editor_property(key))
+    # A soft path has no other way to give its text.
+    return [path.export_text().strip('"') for path in paths]
+
+
+def _persistent_property(entry: unreal.StructBase) -> PersistentProperty:
+    return PersistentProperty(str(entry.get_editor_property("Path")), bool(entry.get_editor_property("bIsPublic")))
+
+
 def current() -> Settings:
+    """Return the editor's own settings if it can tell them, and otherwise those in the file."""
     return running() or SettingsFile(runtime.project()).settings
 
 
-def tagged_struct(rule: PropertyRule) -> str:
-    """The struct in a property's default value whose members a private record leaves out, if there is one."""
-    klass = LiveClasses().load(rule.class_path)
-    values: list[Any] = []
-    # The engine raises no narrower type for a property that Python may not read.
-    with contextlib.suppress(Exception):
-        default: unreal.Object | None = unreal.get_default_object(klass) if klass else None
-        value = default.get_editor_property(rule.name) if default else None
-        values = (
-            [*value.values()]
-            if isinstance(value, Mapping)
-            else [*value]
-            if isinstance(value, (list, unreal.Array))
-            else [value]
-        )
-    names = (type(value).__name__ for value in values if isinstance(value, unreal.StructBase))
-    return next((name for name in names if name not in _WHOLE), "")
+def tagged_struct(entry: PersistentProperty) -> str:
+    """Return the name of a struct in a property's default value that a private record would save empty, or nothing."""
+    for value in _default_values(entry):
+        struct_name = type(value).__name__
+        if isinstance(value, unreal.StructBase) and struct_name not in NATIVE_STRUCTS:
+            return struct_name
+    return ""
+
+
+def _default_values(entry: PersistentProperty) -> list[object]:
+    """Return a property's default value, or the values in it if it is an array or a map."""
+    owner = LiveClasses().load(entry.class_path)
+    if owner is None:
+        return []
+    defaults: unreal.Object = unreal.get_default_object(owner)
+    try:
+        value: object = defaults.get_editor_property(entry.name)
+        if isinstance(value, Mapping):
+            return list(value.values())
+        return list(value) if isinstance(value, (list, unreal.Array)) else [value]
+    except Exception:
+        # The engine raises no narrower type for a value that Python may not read or cannot convert.
+        return []

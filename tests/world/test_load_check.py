@@ -6,14 +6,17 @@ import usd_cache_persistence as ucp
 from harbour import BARREL, GATE, MAP, SECTION, SETTINGS, WINCH
 from payloads import text
 from usd_cache_persistence.formats.archive import UnreadableError
-from usd_cache_persistence.formats.document import Document, LevelData, Part, Record, Spawn
+from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, SpawnedActor
+from usd_cache_persistence.formats.records import Record
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.world import admission
+from usd_cache_persistence.world.current_project import CurrentProject
+from usd_cache_persistence.world.load_check import check_load, require_open_map
 from usd_cache_persistence.world.settings import SettingsFile
 from usd_cache_persistence.world.snapshot_file import Header
 
 HOME = "/Game/Maps/UEDPIE_0_Harbour.Harbour:PersistentLevel"
 AWAY = "/Game/Maps/UEDPIE_0_Docks.Docks:PersistentLevel"
+SUNK = "/Game/Maps/UEDPIE_0_Sunk.Sunk:PersistentLevel"
 ROPE, RAISED = (WINCH, "RopeLength", False), (GATE, "IsRaised", True)
 
 
@@ -35,7 +38,7 @@ class Files:
         return ""
 
     def has_level(self, package):
-        return None
+        return False if package.endswith("Sunk") else None
 
     def uses(self, map, level):
         return level.endswith("Docks")
@@ -48,8 +51,8 @@ def state(class_path, names, public):
 def level(*objects, path=AWAY, removed=(), spawned=()):
     private, public = ([(each[1], state(*each)) for each in objects if each[2] == side] for side in (False, True))
     parts = ([state(*each) if each[2] == side else Record(each[0], side) for side in (False, True)] for each in spawned)
-    actors = [Spawn(records[0].class_path, bytes(80), (Part("", *records),)) for records in parts]
-    return LevelData(path, private, public, list(removed), actors)
+    actors = [SpawnedActor(records[0].class_path, bytes(80), [ObjectState("", tuple(records))]) for records in parts]
+    return Level(path, private, public, list(removed), actors)
 
 
 def header(**fields):
@@ -62,8 +65,9 @@ def judge(project):
         lines = (line for name, line in SETTINGS.items() if name not in without)
         project.write("Config/DefaultEngine.ini", "\n".join((SECTION, *lines, extra)))
         settings = SettingsFile(Project.at(project.root / "Game.uproject")).settings
-        today = admission.Today(settings, Classes(), Files(), [], "5.8")
-        return admission.Admission(header(**fields), Document([], list(levels), [], problem), today, force).require()
+        current = CurrentProject(settings, Classes(), Files(), [], "5.8")
+        payload = Payload([], list(levels), [], problem)
+        return check_load(header(**fields), payload, current, force=force).require_loadable()
 
     return judge
 
@@ -82,6 +86,7 @@ def test_what_the_settings_cover_passes_without_a_word(judge):
         (level((WINCH, "RopeLength", True)), (), "no longer a public entry"),
         (level(removed=["B"]), ["destroy"], "1 removed actor will be back"),
         (level(spawned=[(GATE, "Gone", True)]), (), "does not respawn"),
+        (level(spawned=[(BARREL, "Fill", False)], path=SUNK), (), "The level /Game/Maps/Sunk no longer exists"),
         (level(("/Game/Gone", "A", False), path=HOME), ["persistent"], "bIncludePersistentLevel is off"),
     ],
 )
@@ -90,6 +95,13 @@ def test_what_is_dropped_is_a_warning_and_a_refusal_if_it_is_all(judge, part, wi
     assert warning in said
     with pytest.raises(ucp.RefusedError, match="would restore nothing"):
         judge(part, without=without)
+
+
+def test_a_refusal_gives_the_causes_and_leaves_the_remedies_to_check(judge):
+    with pytest.raises(ucp.RefusedError) as refusal:
+        judge(level((GATE, "Gone", True)))
+    assert f"{GATE}:Gone no longer exists" in str(refusal.value)
+    assert "--rename" not in str(refusal.value)
 
 
 def test_what_is_restored_in_part_or_has_no_state_is_not_refused(judge):
@@ -139,6 +151,6 @@ def test_an_imported_payload_must_have_a_level_of_its_map(judge):
 
 
 def test_the_map_is_compared_in_any_letter_case():
-    admission.check_map("x", MAP, MAP.upper())
+    require_open_map("x", MAP, MAP.upper())
     with pytest.raises(ucp.RefusedError, match="/Game/Other is open"):
-        admission.check_map("x", MAP, "/Game/Other")
+        require_open_map("x", MAP, "/Game/Other")

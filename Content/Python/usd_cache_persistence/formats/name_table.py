@@ -1,0 +1,70 @@
+"""A package's table of names. Everywhere else in the package, a name is an index into it and a number."""
+
+from __future__ import annotations
+
+from usd_cache_persistence.formats.archive import Cursor
+from usd_cache_persistence.formats.object_versions import UE4, Versions
+
+# The three high bytes of the length before a name of under 256 letters: of one byte a letter, and of UTF-16.
+_NARROW_LENGTH = b"\0\0\0"
+_WIDE_LENGTH = b"\xff\xff\xff"
+_HASHES_SIZE = 4
+
+
+class NameTable:
+    """Finds names by their index. Each row is a length, the name, a NUL and, in later files, two hashes.
+
+    A scan of a project needs about a dozen of each package's several hundred names, and walking every row in Python
+    would be most of its time. So the table is cut into rows with one `bytes.split` wherever that is sure to be
+    right, and a name is decoded only when it is asked for.
+    """
+
+    def __init__(self, header: bytes, count: int, start: int, end: int, versions: Versions) -> None:
+        self._bytes = header[start:end]
+        self._rows = _cut_into_rows(self._bytes, count)
+        self._names = [] if self._rows else _walk_rows(Cursor(header, start), count, versions)
+
+    def name(self, index: int, number: int = 0) -> str:
+        """Return a name. The engine stores "Cube_7" as the index of "Cube" and the number 8."""
+        text = self._rows[index].partition(b"\0")[0].decode("latin-1") if self._rows else self._names[index]
+        return f"{text}_{number - 1}" if number else text
+
+    def all(self) -> list[str]:
+        if self._rows:
+            return [row.partition(b"\0")[0].decode("latin-1") for row in self._rows]
+        return self._names
+
+    def may_hold(self, word: str) -> bool:
+        """Return False only if the word is not one of the names. It is quicker than looking at each."""
+        if self._rows:
+            return word.encode() in self._bytes
+        return word in self._names
+
+
+def _cut_into_rows(table: bytes, count: int) -> list[bytes]:
+    """Return a piece of the table for each name, which starts with that name. Empty unless the cuts are sure.
+
+    No cut is missed if every name is narrow and short. If their number is right too, then none is extra.
+    """
+    rows = table.split(_NARROW_LENGTH)
+    low_byte_of_first_length = rows.pop(0)
+    if len(rows) != count or len(low_byte_of_first_length) != 1:
+        return []
+    # On a table of this size, `rfind` takes half the time of `in`.
+    if table.rfind(_WIDE_LENGTH) >= 0:
+        return []
+    try:
+        # This fails on a length above 255, and is quicker than `max`.
+        bytearray(map(len, rows))
+    except ValueError:
+        return []
+    return rows
+
+
+def _walk_rows(cursor: Cursor, count: int, versions: Versions) -> list[str]:
+    names = []
+    for _ in range(count):
+        names.append(cursor.text())
+        if versions.ue4 >= UE4.NAME_HASHES:
+            cursor.skip(_HASHES_SIZE)
+    return names

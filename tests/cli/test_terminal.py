@@ -9,6 +9,7 @@ import pytest
 
 import fake_unreal
 import usd_cache_persistence as ucp
+from fake_unreal.standin import create_engine
 from studio import run_json, run_ucp, tree
 from usd_cache_persistence.cli import install
 from usd_cache_persistence.cli import main as cli
@@ -158,6 +159,68 @@ def test_install_is_safe_to_repeat_and_to_upgrade_with(project, monkeypatch):
         True,
     )
     assert [file.read_text() for file in project.root.glob("Saved/**/init_unreal.py")] == ["patched"]
+
+
+def test_install_tells_what_it_added_edited_and_deleted(project, monkeypatch):
+    first = execute(project, "install").data
+    assert (first["changes"]["edited"], first["changes"]["deleted"]) == ([str(project.root / "Game.uproject")], [])
+    assert sorted(first["changes"]["added"] + first["changes"]["edited"]) == first["changed_files"]
+    files = install.plugin_files()
+    del files["LICENSE"]
+    monkeypatch.setattr(install, "plugin_files", lambda: files)
+    folder = project.root / PLUGIN
+    expected = {"added": [], "edited": [str(folder / "Installed.json")], "deleted": [str(folder / "LICENSE")]}
+    assert execute(project, "install").data["changes"] == expected
+
+
+@pytest.mark.parametrize(
+    ("only", "wanted", "other"),
+    [("usd", "USDImporter", "LevelStreamingPersistence"), ("world", "LevelStreamingPersistence", "USDImporter")],
+)
+def test_installing_one_half_brings_in_nothing_of_the_other(project, tmp_path, only, wanted, other):
+    descriptor = project.root / PLUGIN / "USDCachePersistence.uplugin"
+    enabled = execute(project, "install", "--only", only).data["enabled"]
+    assert enabled == ["USDCachePersistence", "PythonScriptPlugin", wanted]
+    assert other not in (project.root / "Game.uproject").read_text() + descriptor.read_text()
+    assert wanted in descriptor.read_text()
+    assert execute(project, "doctor", "--engine", str(create_engine(tmp_path / "UE", "5.8"))).exit_code == 0
+    assert execute(project, "install", "--only", only).data["changed_files"] == []
+    both = execute(project, "install")
+    assert (both.data["enabled"], "by hand" in both.text, other in descriptor.read_text()) == ([other], False, True)
+    assert execute(project, "install", "--only", only).data["enabled"] == []
+    assert install.UProject(project.root / "Game.uproject").enables(other)
+
+
+def test_the_world_half_is_refused_on_an_engine_that_lacks_it(project):
+    project.write("Game.uproject", '{"EngineAssociation": "5.2"}')
+    outcome = execute(project, "install", "--only", "world")
+    assert (outcome.exit_code, "came with 5.3" in outcome.error, (project.root / "Plugins").exists()) == (
+        2,
+        True,
+        False,
+    )
+
+
+def test_an_older_copy_in_the_engine_is_named_and_left_alone(project, tmp_path):
+    engine = ["--engine", str(create_engine(tmp_path / "UE", "5.8"))]
+    copy = project.write(
+        tmp_path / "UE/Engine/Plugins/Marketplace/Ucp/USDCachePersistence.uplugin", '{"VersionName": "0.1.0"}'
+    )
+    project.write("Game.uproject", '{"Plugins": [{"Name": "USDCachePersistence", "Enabled": true}]}')
+    assert "The project has USDCachePersistence 0.1.0" in execute(project, "doctor", *engine).text
+    assert f"release 0.1.0, in {copy.parent}" in execute(project, "install", *engine).text
+    assert (copy.read_text(), "0.1.0" in execute(project, "doctor", *engine).text) == (
+        '{"VersionName": "0.1.0"}',
+        False,
+    )
+    copy.write_text(json.dumps({"VersionName": ucp.__version__}))
+    assert "older copy" not in execute(project, "install", *engine).text
+
+
+def test_install_upgrades_the_copy_that_the_project_has_wherever_it_is(project):
+    project.write("Mods/Ucp/USDCachePersistence.uplugin", '{"VersionName": "0.1.0"}')
+    assert execute(project, "install").data["folder"] == str(project.root / "Mods/Ucp")
+    assert not (project.root / "Plugins").exists()
 
 
 @pytest.mark.parametrize(("content", "mode", "code"), [("{}", 0o444, 1), ("{", 0o644, 2)])

@@ -7,7 +7,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import fake_unreal
 from usd_cache_persistence.api import Cache, World
@@ -18,14 +18,26 @@ from usd_cache_persistence.commands.runner import Context, Needs, Verb, flag
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.names import short_name
 
-Step = tuple[str, list[str], Result]
+
+class Step(NamedTuple):
+    """One command of the tour, and the lines of its result that are shown."""
+
+    heading: str
+    lines: list[str]
+    result: Result
 
 
-def _step(heading: str, result: Result, skip: int = 0, *more: str) -> Step:
-    return heading, [*list(result._lines())[skip:], *more], result
+def _step(heading: str, result: Result, skip_lines: int = 0, remark: str = "") -> Step:
+    """The tour must fit on a screen, so it skips the headings of tables that it has shown before."""
+    lines = list(result._lines())[skip_lines:]
+    if remark:
+        lines.append(remark)
+    return Step(heading, lines, result)
 
 
 class Tour(Result):
+    """What the demo did."""
+
     project: Path
     steps: list[Step]
     headless: str = ""
@@ -33,16 +45,16 @@ class Tour(Result):
 
     @property
     def ok(self) -> bool:
-        return all(result.ok for _, _, result in self.steps)
+        return all(step.result.ok for step in self.steps)
 
     def _data(self) -> dict[str, Any]:
-        steps = [{"step": heading, "result": result.to_json()} for heading, _, result in self.steps]
+        steps = [{"step": step.heading, "result": step.result.to_json()} for step in self.steps]
         return {"project": str(self.project), "steps": steps}
 
     def _lines(self) -> Iterable[str]:
-        for heading, lines, _ in self.steps:
-            yield heading
-            yield from (f"    {line}" for line in lines)
+        for step in self.steps:
+            yield step.heading
+            yield from (f"    {line}" for line in step.lines)
         yield ""
         yield f"The project is in {self.project.parent}. There, try: ucp --headless {self.headless} report"
 
@@ -50,12 +62,12 @@ class Tour(Result):
 def _cache_story(root: Path) -> Iterator[Step]:
     cache = Cache()
     yield _step("$ ucp cache warm                 # the crate reuses the barrel's wood", cache.warm())
-    yield _step("$ ucp cache warm                 # nothing to do", cache.warm(), 1)
+    yield _step("$ ucp cache warm                 # nothing to do", cache.warm(), skip_lines=1)
     demo_project.write_prop(root, "Barrel", height=120)
-    yield _step("$ ucp cache warm                 # after an artist edits the barrel", cache.warm(), 1)
+    yield _step("$ ucp cache warm                 # after an artist edits the barrel", cache.warm(), skip_lines=1)
     old_mesh = short_name(cache.list(kind="superseded").entries[0].path)
     yield _step(f"$ ucp cache why {old_mesh}", cache.why(old_mesh))
-    yield _step("$ ucp cache prune --apply", cache.plan_prune().apply(), 2)
+    yield _step("$ ucp cache prune --apply", cache.plan_prune().apply(), skip_lines=2)
     yield _step("$ ucp cache undo", cache.undo())
 
 
@@ -76,7 +88,9 @@ def _world_story(editor: fake_unreal.Editor) -> Iterator[Step]:
     while not pending.done:
         editor.tick()
     gate = f"The gate is {'raised' if editor.actor('Gate').get_editor_property('IsRaised') else 'down'}."
-    yield _step('>>> world.resume("before-boss")  # after restarting the editor', pending.job.value or pending, 0, gate)
+    yield _step(
+        '>>> world.resume("before-boss")  # after restarting the editor', pending.job.value or pending, remark=gate
+    )
 
 
 class Request(Verb[Tour]):

@@ -10,8 +10,11 @@ from pathlib import Path
 import fake_unreal
 from usd_cache_persistence.world.settings import SECTION
 
-MAP, DOCKS = "/Game/Maps/Harbour", "/Game/Maps/Docks"
-GATE, BARREL = "/Game/Props/BP_Gate.BP_Gate_C", "/Game/Props/BP_Barrel.BP_Barrel_C"
+MAP = "/Game/Maps/Harbour"
+DOCKS = "/Game/Maps/Docks"
+GATE = "/Game/Props/BP_Gate.BP_Gate_C"
+BARREL = "/Game/Props/BP_Barrel.BP_Barrel_C"
+# Each prop is a cylinder: its number of sides, and its material.
 PROPS = {"Barrel": (24, "Wood"), "Crate": (4, "Wood"), "Buoy": (32, "Paint")}
 POLICY = "[Cache]\nMaxSize=20GB\n+Stages=USD/*.usda\n"
 SETTINGS = f"""[{SECTION}]
@@ -48,6 +51,8 @@ def Material "{name}" {{
 
 
 def _png(seed: str, side: int = 96) -> bytes:
+    """Return a square image of grey noise."""
+
     def chunk(kind: bytes, data: bytes) -> bytes:
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
@@ -58,6 +63,7 @@ def _png(seed: str, side: int = 96) -> bytes:
 
 
 def write_prop(root: Path, name: str, height: int = 90) -> None:
+    """Write one prop's stage. Another height stands for an artist's edit."""
     sides, material = PROPS[name]
     angles = [2 * math.pi * side / sides for side in range(sides)]
     points = [(round(40 * math.cos(a), 2), y, round(40 * math.sin(a), 2)) for a in angles for y in (0, height)]
@@ -67,6 +73,7 @@ def write_prop(root: Path, name: str, height: int = 90) -> None:
 
 
 def write_files(root: Path) -> Path:
+    """Write all that needs no engine, and return the `.uproject`."""
     for folder in ("Config", "USD/Materials"):
         (root / folder).mkdir(parents=True)
     descriptor = {"FileVersion": 3, "Plugins": [{"Name": "LevelStreamingPersistence", "Enabled": True}]}
@@ -81,6 +88,7 @@ def write_files(root: Path) -> Path:
 
 
 def create_maps(editor: fake_unreal.Editor) -> None:
+    """Create a map with a gate, which streams in a level with a barrel."""
     editor.define_class(GATE, {"IsRaised": False})
     editor.define_class(BARREL, {})
     editor.create_map(DOCKS, [fake_unreal.Placed("Barrel_1", BARREL)])

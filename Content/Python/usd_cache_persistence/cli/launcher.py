@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+import math
 import os
 import shlex
 import subprocess
@@ -20,6 +21,7 @@ import psutil
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.progress import Progress
+from usd_cache_persistence.base.units import DAY
 from usd_cache_persistence.cli.engines import Engine, require_plugin
 from usd_cache_persistence.commands.mailbox import SWITCH, Mailbox
 from usd_cache_persistence.commands.result import Message
@@ -30,76 +32,90 @@ from usd_cache_persistence.project.paths import Project
 
 # A bare name, which the engine finds on sys.path. A path could hold spaces, backslashes or ".py".
 SCRIPT = "ucp_commandlet.py"
+LOG = "editor.log"
+# How long an editor that has answered is given to quit by itself.
 QUIT_SECONDS = 60.0
-KEEP_LOG_SECONDS = 7 * 86400
-TAIL_BYTES, TAIL_LINES = 200_000, 15
+KEEP_LOG_SECONDS = 7 * DAY
+# How much of a log is searched for errors, and how many lines of it are shown.
+TAIL_BYTES = 200_000
+TAIL_LINES = 15
+
+_AS_COMMANDLET = ("-run=pythonscript", f"-script={SCRIPT}")
+_AS_FULL_EDITOR = (f"-ExecutePythonScript={SCRIPT}", "-RenderOffscreen")
+_UNATTENDED = ("-unattended", "-nopause", "-nosplash", "-stdout", "-FullStdOutLogOutput", "-UTF8Output")
 
 
 @dataclass(frozen=True)
 class Launcher:
+    """Starts an editor for one command. `words` are the verb's, such as "cache warm"."""
+
     engine: Engine
     project: Project
     timeout: float | None = None
 
-    def _line(self, mailbox: Mailbox, full_editor: bool) -> list[str]:
-        if '"' in str(self.project.file):
-            raise EngineError(f"The engine cannot read a path with a double quote: {self.project.file}. Rename it.")
-        commandlet = ["-run=pythonscript", f"-script={SCRIPT}"]
-        door = [f"-ExecutePythonScript={SCRIPT}", "-RenderOffscreen"] if full_editor else commandlet
-        quiet = ["-unattended", "-nopause", "-nosplash", "-stdout", "-FullStdOutLogOutput", "-UTF8Output"]
-        extra = _extra_arguments()
-        return [str(self.engine.binary), str(self.project.file), *door, f"-{SWITCH}={mailbox.name}", *quiet, *extra]
-
     def print_command(self, words: str, arguments: dict[str, Any], full_editor: bool) -> Outcome:
+        """Leave a request, and return the command line that would run it. The same request gives the same line."""
         name = hashlib.sha256(json.dumps([words, arguments], sort_keys=True).encode()).hexdigest()[:16]
-        mailbox = Mailbox(self.project.file.parent, name)
-        line = self._line(mailbox, full_editor)
+        mailbox = Mailbox(self.project.root, name)
+        line = self._command_line(mailbox, full_editor)
         mailbox.send(words, arguments)
         text = subprocess.list2cmdline(line) if sys.platform == "win32" else shlex.join(line)
         return Outcome.of(Message(text, {"command": line, "result_file": str(mailbox.result_file)}))
 
     def run(self, words: str, arguments: dict[str, Any], full_editor: bool, progress: Progress) -> Outcome:
+        """Start an editor, wait for its result, and see that it ends."""
         require_plugin(self.project, self.engine)
         config = last_run.config_stamp(self.project)
         # A new folder for each run, so that no earlier result can be taken for this one's.
-        mailbox = Mailbox(self.project.file.parent, uuid.uuid4().hex[:16])
-        line, log = self._line(mailbox, full_editor), mailbox.folder / "editor.log"
+        mailbox = Mailbox(self.project.root, uuid.uuid4().hex[:16])
+        line = self._command_line(mailbox, full_editor)
+        log = mailbox.folder / LOG
         mailbox.send(words, arguments)
         progress(0, 1, "Starting the editor")
-        with open(log, "wb") as output:
-            try:
-                streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-                editor = subprocess.Popen(line, cwd=mailbox.folder, start_new_session=True, **streams)
-            except OSError as error:
-                raise EngineError(f"{self.engine.binary} could not be started: {error.strerror}.") from None
+        editor = self._start(line, log)
         try:
-            problem = self._wait(editor, mailbox, progress)
+            how_it_ended = self._wait(editor, mailbox, progress)
         except KeyboardInterrupt:
             raise CancelledError(f"Interrupted, and the editor was ended.{_tail(log)}") from None
         finally:
             _end(editor)
         outcome = mailbox.outcome()
         if outcome is None:
-            raise EngineError(f"The editor {problem}.{_tail(log)}")
+            raise EngineError(f"The editor {how_it_ended}.{_tail(log)}")
         if options := mailbox.options():
             last_run.remember(self.project, self.engine.installed(), config, options)
-        for old in mailbox.folder.parent.glob("*/editor.log"):
-            with contextlib.suppress(OSError):
-                if time.time() - old.stat().st_mtime > KEEP_LOG_SECONDS:
-                    storage.remove_tree(old.parent)
+        _remove_old_runs(mailbox.folder.parent)
         if outcome.exit_code:
             return dataclasses.replace(outcome, error=f"{outcome.error}\nThe editor's log is {log}".lstrip())
         storage.remove_tree(mailbox.folder)
         return outcome
 
+    def _command_line(self, mailbox: Mailbox, full_editor: bool) -> list[str]:
+        if '"' in str(self.project.file):
+            raise EngineError(f"The engine cannot read a path with a double quote: {self.project.file}. Rename it.")
+        mode = _AS_FULL_EDITOR if full_editor else _AS_COMMANDLET
+        request = f"-{SWITCH}={mailbox.name}"
+        return [str(self.engine.binary), str(self.project.file), *mode, request, *_UNATTENDED, *_extra_arguments()]
+
+    def _start(self, line: list[str], log: Path) -> subprocess.Popen[bytes]:
+        with open(log, "wb") as output:
+            try:
+                # In a session of its own, Ctrl-C reaches only us, and we end the editor with its workers.
+                return subprocess.Popen(
+                    line, cwd=log.parent, start_new_session=True, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                )
+            except OSError as error:
+                raise EngineError(f"{self.engine.binary} could not be started: {error.strerror}.") from None
+
     def _wait(self, editor: subprocess.Popen[bytes], mailbox: Mailbox, progress: Progress) -> str:
-        deadline = time.monotonic() + (self.timeout or float("inf"))
+        """Relay progress until the editor ends or time is up. Returns what to say of it if it has left no result."""
+        deadline = time.monotonic() + (self.timeout or math.inf)
         while True:
-            code = editor.poll()
+            exit_code = editor.poll()
             for step in mailbox.new_progress():
                 progress(*step)
-            if code is not None:
-                return f"{'crashed' if code else 'quit'} with exit code {code} and left no result"
+            if exit_code is not None:
+                return f"{'crashed' if exit_code else 'quit'} with exit code {exit_code} and left no result"
             if mailbox.result_file.exists():
                 deadline = min(deadline, time.monotonic() + QUIT_SECONDS)
             if time.monotonic() > deadline:
@@ -107,12 +123,23 @@ class Launcher:
             time.sleep(0.05)
 
 
+def _remove_old_runs(runs_folder: Path) -> None:
+    """The folder of a run that failed is kept for a while, for its log."""
+    for log in runs_folder.glob(f"*/{LOG}"):
+        with contextlib.suppress(OSError):
+            if time.time() - log.stat().st_mtime > KEEP_LOG_SECONDS:
+                storage.remove_tree(log.parent)
+
+
 def _extra_arguments() -> list[str]:
-    """Without their quotes, which starting the editor puts back. On Windows a backslash is a letter."""
+    """Split UCP_EDITOR_ARGS, and take off its quotes, which starting the editor puts back."""
     words = shlex.shlex(os.environ.get("UCP_EDITOR_ARGS", ""), posix=True)
-    words.whitespace_split, words.commenters = True, ""
+    words.whitespace_split = True
+    words.commenters = ""
     if sys.platform == "win32":
-        words.escape, words.quotes = "", '"'
+        # There a backslash and an apostrophe are letters.
+        words.escape = ""
+        words.quotes = '"'
     try:
         return list(words)
     except ValueError as error:
@@ -121,23 +148,28 @@ def _extra_arguments() -> list[str]:
 
 def _end(editor: subprocess.Popen[bytes]) -> None:
     """End the editor that we started, and its workers, but not a Zen server, which other editors may be using."""
-    if editor.poll() is None:
-        family = []
+    if editor.poll() is not None:
+        return
+    workers = []
+    with contextlib.suppress(psutil.Error):
+        workers = psutil.Process(editor.pid).children(recursive=True)
+    editor.kill()
+    for process in workers:
         with contextlib.suppress(psutil.Error):
-            family = psutil.Process(editor.pid).children(recursive=True)
-        editor.kill()
-        for process in family:
-            with contextlib.suppress(psutil.Error):
-                if not process.name().lower().startswith("zenserver"):
-                    process.kill()
-        editor.wait()
+            if not process.name().lower().startswith("zenserver"):
+                process.kill()
+    editor.wait()
 
 
 def _tail(log: Path) -> str:
-    """The last errors, which a long shutdown can bury, and then the last lines."""
+    """Quote a log for a message: its last errors, which a long shutdown can bury, and then its last lines."""
     with open(log, "rb") as stream:
         stream.seek(max(0, log.stat().st_size - TAIL_BYTES))
-        lines = [line.rstrip()[:300] for line in stream.read().decode("utf-8", "replace").splitlines() if line.strip()]
-    errors = [line for line in lines[:-TAIL_LINES] if "Error:" in line or "Fatal" in line][-TAIL_LINES:]
-    shown = "".join(f"\n  {line}" for line in (*errors, *(["..."] if errors else []), *lines[-TAIL_LINES:]))
-    return f" The end of {log}:{shown}" if lines else f" Its log, {log}, is empty."
+        text = stream.read().decode("utf-8", "replace")
+    lines = [line.rstrip()[:300] for line in text.splitlines() if line.strip()]
+    if not lines:
+        return f" Its log, {log}, is empty."
+    shown = lines[-TAIL_LINES:]
+    if errors := [line for line in lines[:-TAIL_LINES] if "Error:" in line or "Fatal" in line]:
+        shown = [*errors[-TAIL_LINES:], "...", *shown]
+    return f" The end of {log}:" + "".join(f"\n  {line}" for line in shown)

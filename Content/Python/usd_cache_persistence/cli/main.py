@@ -33,16 +33,19 @@ from usd_cache_persistence.project.last_run import Installed
 from usd_cache_persistence.project.paths import Project, find_project
 
 MODULES = [*verbs.MODULES, *(f"{__package__}.{name}" for name in ("install", "farm", "demo"))]
-# Those of `fake_unreal`, which a look must not wait for.
+# The versions of `fake_unreal`, repeated here so that a command which only looks need not import it.
 SHAPES = ("5.4", "5.6", "5.8")
 
 
 def _seconds(text: str) -> float:
+    """Read a duration, in which a bare number is seconds."""
     return parse_duration(f"{text}s" if text[-1:].isdigit() else text).total_seconds()
 
 
 @dataclass(frozen=True)
 class Options:
+    """The flags that every verb takes."""
+
     project: str = flag("--project", "default: the nearest one above the working directory", metavar="FILE.uproject")
     engine: str = flag("--engine", "what holds Engine/ (default: UCP_ENGINE, then the project's)", metavar="DIR")
     headless: str = flag("--headless", "try it without an engine, in a sandbox", None, "", choices=SHAPES)
@@ -57,16 +60,23 @@ class Options:
         return Project.at(find_project(self.project, Path.cwd()), self.headless)
 
     def find_engine(self) -> Installed | None:
+        """Return the engine that would be started, if there is one."""
         with contextlib.suppress(UcpError):
             return engines.find_engine(self.find_project().file, self.engine).installed()
         return None
 
 
 class _Editor:
-    """Sends each request to the open editor, or else starts one for it."""
+    """Sends one request to an editor: the headless one, the one that is open, or else a new one.
+
+    Each way is imported only when it is taken, since most commands take none and must start quickly.
+    """
 
     def __init__(self, project: Project, verb: Verb[Any], arguments: dict[str, Any], options: Options) -> None:
-        self._project, self._verb, self._arguments, self._options = project, verb, arguments, options
+        self._project = project
+        self._verb = verb
+        self._arguments = arguments
+        self._options = options
         self.wanted = options.live or options.full_editor or options.print_command or bool(options.headless)
         self.may_choose = not (options.full_editor or options.print_command)
 
@@ -74,60 +84,89 @@ class _Editor:
         return engines.examine(self._project, self._options.engine)
 
     def send(self, commandlet: bool = False, **more: Any) -> Outcome:
-        verb, options, arguments = self._verb, self._options, {**self._arguments, **more}
-        full_editor = options.full_editor or (verb.needs is Needs.PLAY and not commandlet)
-        # What plays by itself must not take over a person's session.
-        if not (options.headless or options.print_command or verb.needs is Needs.PLAY):
-            from usd_cache_persistence.cli import open_editor
-
-            if name := open_editor.find(self._project):
-                with terminal.watch(verb.words) as progress:
-                    editor = open_editor.OpenEditor(self._project, name, options.timeout)
-                    return editor.run(verb.words, arguments, progress)
-        require_no_game(verb)
+        options = self._options
+        arguments = {**self._arguments, **more}
+        plays = self._verb.needs is Needs.PLAY
+        # A verb that plays by itself must not take over a person's session.
+        may_use_open_editor = not (options.headless or options.print_command or plays)
+        if may_use_open_editor and (outcome := self._in_the_open_editor(arguments)):
+            return outcome
+        require_no_game(self._verb)
+        full_editor = options.full_editor or (plays and not commandlet)
         if options.headless:
-            from usd_cache_persistence.cli import headless
+            return self._in_the_headless_engine(arguments, full_editor)
+        return self._in_a_new_editor(arguments, full_editor)
 
-            return headless.run(self._project.file, options.headless, verb.of(**arguments), full_editor, terminal.watch)
+    def _in_the_open_editor(self, arguments: dict[str, Any]) -> Outcome | None:
+        """Returns None if no editor is open."""
+        from usd_cache_persistence.cli import open_editor
+
+        name = open_editor.find(self._project)
+        if name is None:
+            return None
+        editor = open_editor.OpenEditor(self._project, name, self._options.timeout)
+        with terminal.watch(self._verb.words) as progress:
+            return editor.run(self._verb.words, arguments, progress)
+
+    def _in_the_headless_engine(self, arguments: dict[str, Any], full_editor: bool) -> Outcome:
+        from usd_cache_persistence.cli import headless
+
+        verb = self._verb.of(**arguments)
+        return headless.run(self._project.file, self._options.headless, verb, full_editor, terminal.watch)
+
+    def _in_a_new_editor(self, arguments: dict[str, Any], full_editor: bool) -> Outcome:
         from usd_cache_persistence.cli.launcher import Launcher
 
-        launcher = Launcher(engines.find_engine(self._project.file, options.engine), self._project, options.timeout)
-        older = releases.older_release(self._project)
-        releases.require_known(older, verb, arguments)
-        if options.print_command:
-            return launcher.print_command(verb.words, arguments, full_editor)
-        with terminal.watch(verb.words) as progress:
-            outcome = launcher.run(verb.words, arguments, full_editor, progress)
-        return outcome.noting(releases.lags(older)) if older else outcome
+        words = self._verb.words
+        engine = engines.find_engine(self._project.file, self._options.engine)
+        launcher = Launcher(engine, self._project, self._options.timeout)
+        older = releases.older_release(engines.plugin_folder(self._project, engine))
+        releases.require_known_flags(older, self._verb, arguments)
+        if self._options.print_command:
+            return launcher.print_command(words, arguments, full_editor)
+        with terminal.watch(words) as progress:
+            outcome = launcher.run(words, arguments, full_editor, progress)
+        return outcome.noting(releases.older_plugin_note(older)) if older else outcome
 
 
-def _dispatch(kind: type[Verb[Any]], arguments: dict[str, Any], options: Options) -> Outcome:
+def _never_uses_an_editor(verb: Verb[Any], options: Options) -> bool:
+    if verb.needs is Needs.PROJECT:
+        return not (options.full_editor or options.live)
+    return verb.needs is Needs.TERMINAL
+
+
+def _dispatch(verb_class: type[Verb[Any]], arguments: dict[str, Any], options: Options) -> Outcome:
     if options.headless and options.engine:
         raise UsageError("Choose one of --engine and --headless.")
-    verb = kind.of(**arguments)
-    here = verb.needs is Needs.TERMINAL or (verb.needs is Needs.PROJECT and not (options.full_editor or options.live))
-    if options.print_command and (options.headless or here):
+    verb = verb_class.of(**arguments)
+    runs_here = _never_uses_an_editor(verb, options)
+    if options.print_command and (options.headless or runs_here):
         raise UsageError("--print-command is for commands that start a real editor, and this one would not.")
     context = Context(options.find_project, None, terminal.watch, options.headless, options.find_engine)
-    if not here:
-        return verb.from_terminal(context, _Editor(context.project, verb, arguments, options))
-    ended: list[Outcome] = []
-    context.serve(verb, ended.append)
-    return ended[0]
+    if runs_here:
+        return Outcome.of(context.run(verb))
+    return verb.from_terminal(context, _Editor(context.project, verb, arguments, options))
 
 
-def _from_the_verb(words: Sequence[str]) -> list[str]:
-    """A command line without its global options."""
-    takes_a_value = {"--project", "--engine", "--headless", "--timeout"}
-    if {"-h", "--help"}.intersection(words):
+def _without_options(words: Sequence[str]) -> list[str]:
+    """Return a command line from its verb on, so that only that verb need be imported. Help needs them all."""
+    if "-h" in words or "--help" in words:
         return []
-    return [word for before, word in zip(("", *words), words) if word[:1] != "-" and before not in takes_a_value]
+    takes_a_value = {"--project", "--engine", "--headless", "--timeout"}
+    previous_words = ("", *words)
+    return [
+        word
+        for previous, word in zip(previous_words, words)
+        if not word.startswith("-") and previous not in takes_a_value
+    ]
 
 
 def execute(words: Sequence[str]) -> Outcome:
+    """Run a command line, and return how it outcome. Only `--help` and `--version` exit instead."""
     try:
         with translated():
-            return _dispatch(*parser.parse(words, verbs.load(MODULES, _from_the_verb(words)), Options))
+            verb_class, arguments, options = parser.parse(words, verbs.load(MODULES, _without_options(words)), Options)
+            return _dispatch(verb_class, arguments, options)
     except KeyboardInterrupt:
         return Outcome.of(CancelledError("Interrupted. Run the command again to finish it."))
     except Exception as error:
@@ -135,6 +174,7 @@ def execute(words: Sequence[str]) -> Outcome:
 
 
 def prepare_process() -> None:
+    """Make every way of stopping this process an interrupt, and every name printable."""
     # A build system stops a job with SIGTERM, or on Windows with SIGBREAK, and the editor must not outlive it.
     for stop in {signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)}:
         signal.signal(stop, signal.default_int_handler)
@@ -144,16 +184,18 @@ def prepare_process() -> None:
 
 
 def main() -> int:
+    """What the `ucp` script runs. Returns its exit code."""
     prepare_process()
     words = sys.argv[1:] or ["--help"]
-    ended = execute(words)
+    outcome = execute(words)
     try:
         if "--json" in words:
-            print(json.dumps(ended.data), flush=True)
-        elif ended.text:
-            print(ended.text, flush=True)
+            print(json.dumps(outcome.data), flush=True)
+        elif outcome.text:
+            print(outcome.text, flush=True)
     except BrokenPipeError:
+        # As with `ucp cache list | head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    if ended.error:
-        print(f"ucp: {ended.error}", file=sys.stderr)
-    return ended.exit_code
+    if outcome.error:
+        print(f"ucp: {outcome.error}", file=sys.stderr)
+    return outcome.exit_code

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import os
 import time
 import uuid
@@ -24,33 +25,42 @@ from usd_cache_persistence.project.policy import VARIABLE, Policy
 
 # How long a cancelled command is given to reach a step at which it can stop.
 STOP_SECONDS = 10.0
+# An editor looks for requests once a second, so it is given at least this long, whatever UCP_LOCK_WAIT says.
+LEAST_PATIENCE_SECONDS = 2.0
 
 
 def find(project: Project) -> str | None:
-    """The one editor that a person has open. A cook or an unattended play is none."""
+    """Return the name of the one editor that a person has open, if any. A cook or an unattended play is none."""
     saved = str(project.saved)
-    found = {name: editors.role_and_release(saved, name) for name in editors.open_editors(saved)}
-    names = [name for name, (role, _) in found.items() if role == editors.LISTENING]
-    if len(names) > 1:
-        processes = some([*map(editors.process_of, names)], 10)
+    releases = {}
+    for name in editors.open_editors(saved):
+        role, release = editors.role_and_release(saved, name)
+        if role == editors.LISTENING:
+            releases[name] = release
+    if not releases:
+        return None
+    if len(releases) > 1:
+        processes = some([editors.process_of(name) for name in releases], 10)
         raise RefusedError(f"Several editors have this project open (processes {processes}). Close all but one.")
-    for process, release in ((editors.process_of(name), found[name][1]) for name in names):
-        if release != __version__:
-            raise RefusedError(
-                f"The open editor (process {process}) runs release {release} of the plugin, and this is {__version__}. "
-                "Close it, or run `ucp install` with the newer one and start it again."
-            )
-    return next(iter(names), None)
+    name, release = releases.popitem()
+    if release != __version__:
+        raise RefusedError(
+            f"The open editor (process {editors.process_of(name)}) runs release {release} of the plugin, and this is "
+            f"{__version__}. Close the editor, or run the newer release's `ucp install` and start the editor again."
+        )
+    return name
 
 
-def _variables(project: Project, arguments: dict[str, Any]) -> dict[str, str]:
-    """Only those that are named, since the rest may be secrets."""
+def _named_variables(project: Project, arguments: dict[str, Any]) -> dict[str, str]:
+    """Return the environment variables that the arguments or the policy name. The rest may be secrets."""
     text = json.dumps(arguments, ensure_ascii=False) + Policy(project).ini.source.text
     return {name: os.environ[name] for name in VARIABLE.findall(text) if name in os.environ}
 
 
 @dataclass(frozen=True)
 class OpenEditor:
+    """An editor that a person has open, by the name that `find` gave."""
+
     project: Project
     name: str
     timeout: float | None = None
@@ -59,52 +69,63 @@ class OpenEditor:
         return f"editor (process {editors.process_of(self.name)})"
 
     def run(self, words: str, arguments: dict[str, Any], progress: Progress) -> Outcome:
+        """Ask the editor to run a command, and wait for its result."""
         tickets.sweep(self.project)
-        variables, ticket = _variables(self.project, arguments), Ticket(self.project, self.name, uuid.uuid4().hex[:16])
+        variables = _named_variables(self.project, arguments)
+        ticket = Ticket(self.project, self.name, uuid.uuid4().hex[:16])
         try:
             with ticket.sender:
                 ticket.mailbox.send(words, arguments, variables)
                 progress(0, 1, f"Asking the open {self}")
-                return self._see_through(ticket, progress)
+                return self._post_and_wait(ticket, progress)
         finally:
             ticket.discard()
 
-    def _see_through(self, ticket: Ticket, progress: Progress) -> Outcome:
-        problem: UcpError
+    def _post_and_wait(self, ticket: Ticket, progress: Progress) -> Outcome:
         try:
             ticket.post()
-            if outcome := self._wait(ticket, progress, self.timeout or float("inf")):
-                return outcome
-            problem = EngineError(f"The {self} gave no result within {self.timeout or 0:g} seconds.")
+            outcome = self._wait(ticket, progress, self.timeout or math.inf)
         except KeyboardInterrupt:
-            problem = CancelledError("Interrupted.")
+            return self._give_up(ticket, progress, CancelledError, "Interrupted.")
         except RefusedError as busy:
-            problem = busy
+            return self._give_up(ticket, progress, RefusedError, str(busy))
+        if outcome is None:
+            reason = f"The {self} gave no result within {self.timeout or 0:g} seconds."
+            return self._give_up(ticket, progress, EngineError, reason)
+        return outcome
+
+    def _give_up(self, ticket: Ticket, progress: Progress, error: type[UcpError], reason: str) -> Outcome:
+        """Take the request back and raise `error`, unless the command turns out to have succeeded meanwhile."""
         ticket.cancel()
         if not ticket.is_claimed:
-            raise type(problem)(f"{problem} The request was taken back, and nothing was done.")
+            raise error(f"{reason} The request was taken back, and nothing was done.")
         outcome = None
         with contextlib.suppress(KeyboardInterrupt):
             outcome = self._wait(ticket, progress, STOP_SECONDS)
-        if outcome and not outcome.exit_code:
-            return outcome
-        said = f"stopped. {outcome.text or outcome.error}" if outcome else "will stop at its next step."
-        raise type(problem)(f"{problem} The editor stays open, and the command {said}")
+        if outcome is None:
+            raise error(f"{reason} The editor stays open, and the command will stop at its next step.")
+        if outcome.exit_code:
+            raise error(f"{reason} The editor stays open, and the command stopped. {outcome.text or outcome.error}")
+        return outcome
 
     def _wait(self, ticket: Ticket, progress: Progress, seconds: float) -> Outcome | None:
+        """Relay progress until there is a result. Returns None if time runs out."""
         start = time.monotonic()
         while True:
-            is_open, outcome = editors.is_open(str(self.project.saved), self.name), ticket.mailbox.outcome()
+            # In this order, or an editor that answers and then closes could seem not to have answered.
+            is_open = editors.is_open(str(self.project.saved), self.name)
+            outcome = ticket.mailbox.outcome()
             for step in ticket.mailbox.new_progress():
                 progress(*step)
             if outcome:
                 return outcome
             if not is_open:
-                state = "Run the command again to finish it." if ticket.is_claimed else "Nothing was done."
-                raise EngineError(f"The {self} closed before it answered. {state}")
-            if time.monotonic() - start > seconds:
+                advice = "Run the command again to finish it." if ticket.is_claimed else "Nothing was done."
+                raise EngineError(f"The {self} closed before it answered. {advice}")
+            waited = time.monotonic() - start
+            if waited > seconds:
                 return None
-            if time.monotonic() - start > max(patience(), 2.0) and not ticket.is_claimed:
+            if waited > max(patience(), LEAST_PATIENCE_SECONDS) and not ticket.is_claimed:
                 raise RefusedError(
                     f"The {self} is busy: it is loading, shows a dialog or runs another command. "
                     "Try again, or set UCP_LOCK_WAIT to the seconds to wait."

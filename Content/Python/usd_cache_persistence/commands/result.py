@@ -180,10 +180,13 @@ class Pending(Result):
         self.job.cancel()
 
     def _data(self) -> dict[str, Any]:
-        return {"done": self.done, "status": str(self.job.error or self.status)}
+        return {"done": self.done, "status": self._sentence()}
 
     def _lines(self) -> Iterable[str]:
-        return [self._data()["status"]]
+        return [self._sentence()]
+
+    def _sentence(self) -> str:
+        return str(self.job.error or self.status)
 
     def to_json(self) -> dict[str, Any]:
         return {**self.job.value.to_json(), "done": True} if self.job.value else super().to_json()

@@ -1,9 +1,12 @@
-"""What a verb is, and the one way that it is run, whichever door it came through."""
+"""What a verb is, and the one way that it is run.
+
+A *verb* is one command, such as `cache warm`. A *door* is a way to ask for one: the terminal, the commandlet, a menu
+or the Python console. Each door builds a `Verb` from its arguments, and hands it to a `Context` to run.
+"""
 
 from __future__ import annotations
 
 import abc
-import argparse
 import contextlib
 import dataclasses
 import enum
@@ -17,7 +20,7 @@ from typing import TYPE_CHECKING, Any, Callable, ClassVar, Generic, Optional, Pr
 
 from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.progress import Watcher, unwatched
-from usd_cache_persistence.base.wording import printable
+from usd_cache_persistence.base.wording import printable, printable_lines
 from usd_cache_persistence.commands.result import Pending, Result, dataclass_transform
 from usd_cache_persistence.errors import EditorNeededError, EngineError, UcpError, UsageError
 from usd_cache_persistence.project.content import MANY, Content
@@ -29,13 +32,13 @@ if TYPE_CHECKING:
     from usd_cache_persistence.engine.editor import LiveEditor
 
 R = TypeVar("R", bound=Result)
+V = TypeVar("V", bound="Verb[Any]")
 # Work that waits for ticks, as `engine.ticks` runs it.
 Steps = Generator[Optional[str], float, Result]
-V = TypeVar("V", bound="Verb[Any]")
 
 
 class Needs(enum.Enum):
-    """Each value is what the command reference says."""
+    """What a verb needs in order to run. Each value is what the command reference says."""
 
     TERMINAL = "the terminal"
     PROJECT = "the project's files"
@@ -44,54 +47,84 @@ class Needs(enum.Enum):
     GAME = "the game in an open editor"
 
 
-def flag(name: str, help: str, convert: Callable[[Any], object] | None = None, default: Any = None, **more: Any) -> Any:
-    """A field of a request, and its place on a command line. `more` is for argparse, and runs at the sender.
+@dataclass(frozen=True)
+class Flag:
+    """How one field of a verb is given on a command line."""
 
-    With `new=True` it travels only when it is given, since an earlier release's plugin would refuse its name.
+    # Such as `--cache`. A name without dashes is that of a positional argument.
+    name: str
+    # Checks and converts what any door was given, in the process that runs the verb.
+    convert: Callable[[Any], object] | None
+    # Whether release 0.1 lacked it.
+    is_new: bool
+    # More keywords for `add_argument`. A `type` among them runs in the terminal, before the request is sent.
+    more: dict[str, Any]
+
+
+def flag(
+    name: str,
+    help: str,
+    convert: Callable[[Any], object] | None = None,
+    default: Any = None,
+    new: bool = False,
+    **more: Any,
+) -> Any:
+    """Declare a field of a verb, and its place on a command line.
+
+    A `new` flag travels to an editor only when it is given, since an earlier release's plugin would refuse its name.
     """
-    more |= {"default": argparse.SUPPRESS} if more.pop("new", False) else {}
-    return dataclasses.field(
-        default=default, metadata={"name": name, "convert": convert, "more": more | {"help": help}}
-    )
+    description = Flag(name, convert, new, {**more, "help": help})
+    return dataclasses.field(default=default, metadata=vars(description))
+
+
+def flags_of(dataclass_type: Any) -> list[tuple[dataclasses.Field[Any], Flag]]:
+    """Return the fields that were declared with `flag`, each with its description."""
+    return [(field, Flag(**field.metadata)) for field in dataclasses.fields(dataclass_type) if field.metadata]
 
 
 def switch(name: str, help: str, **more: Any) -> Any:
+    """Declare a flag that takes no value."""
     return flag(name, help, default=False, action="store_true", **more)
 
 
 def strict() -> Any:
+    """Declare `--strict`, as every check has it."""
     return switch("--strict", "warnings fail too", new=True)
 
 
 def output() -> Any:
+    """Declare `--output`. The path is made absolute in the terminal, whose working directory is not the editor's."""
     help = "where to write it (default: under the project's Saved)"
     return flag("--output", help, os.path.abspath, metavar="FILE", type=os.path.abspath)
 
 
 def words_of(module: str) -> str:
+    """Return the command that a module holds: `world import` for `...commands.world.import_`."""
     return " ".join(module.split(".")[2:]).rstrip("_")
 
 
 class Remote(Protocol):
     """The terminal's way to an editor."""
 
-    # False if the user chose the full editor, or asked only for a command line.
+    # Whether a verb may choose between the commandlet and the full editor.
     may_choose: bool
     # Whether the user asked for an editor, even where the files would do.
     wanted: bool
 
     def examine(self) -> Iterator[Finding]:
-        """What can be said of the engine without starting it."""
+        """Say what can be said of the engine without starting it."""
 
-    def send(self, commandlet: bool = False, **more: Any) -> Outcome: ...
+    def send(self, commandlet: bool = False, **more: Any) -> Outcome:
+        """Run the request in an editor, with `more` added to its arguments."""
 
 
 @dataclass_transform(frozen_default=True)
 class Verb(abc.ABC, Generic[R]):
-    """One request. Each subclass is a frozen dataclass, and its file gives its name and its help."""
+    """One request. Each subclass is made a frozen dataclass, and its file gives its name and its help."""
 
     words: ClassVar[str]
     needs: ClassVar[Needs] = Needs.PROJECT
+    # Whether its result says if it came from the files or from an editor.
     names_its_source: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
@@ -101,24 +134,31 @@ class Verb(abc.ABC, Generic[R]):
 
     @classmethod
     def of(cls: type[V], **given: Any) -> V:
-        """From what a door was given, which is converted here and nowhere else."""
-        converters = {each.name: each.metadata.get("convert") for each in dataclasses.fields(cls)}  # type: ignore[arg-type]
-        for name in given.keys() - converters.keys():
-            raise EngineError(f"The project's plugin is too old for `{cls.words}` with {name}. Run `ucp install`.")
-        given = {name: value for name, value in given.items() if value is not None}
-        return cls(**{name: to(value) if (to := converters[name]) else value for name, value in given.items()})
+        """Build a request from what a door was given. Input is converted here and nowhere else."""
+        known = {field.name for field in dataclasses.fields(cls)}  # type: ignore[arg-type]
+        if unknown := sorted(given.keys() - known):
+            raise EngineError(
+                f"The project's plugin is too old for `{cls.words}` with {', '.join(unknown)}. Run `ucp install`."
+            )
+        converters = {field.name: flag.convert for field, flag in flags_of(cls)}
+        values = {}
+        for name, value in given.items():
+            if value is not None:
+                convert = converters.get(name)
+                values[name] = convert(value) if convert else value
+        return cls(**values)
 
     @classmethod
     def new_flags(cls, given: Collection[str]) -> list[str]:
-        """Those of the given fields that are marked `new`, as a command line spells them."""
-        flags = (each.metadata for each in dataclasses.fields(cls) if each.name in given and each.metadata)  # type: ignore[arg-type]
-        return [each["name"] for each in flags if each["more"].get("default") is argparse.SUPPRESS]
+        """Return those of the given fields that are marked `new`, as a command line spells them."""
+        return [flag.name for field, flag in flags_of(cls) if flag.is_new and field.name in given]
 
     @abc.abstractmethod
-    def run(self, context: Context) -> R: ...
+    def run(self, context: Context) -> R:
+        """Do the work. Outside an editor, asking for `context.live` makes the terminal send it to one."""
 
     def from_terminal(self, context: Context, editor: Remote) -> Outcome:
-        """What the terminal does with a request that needs an editor."""
+        """Run a request that may need an editor. One that `Needs.SOURCE` is first tried on the files."""
         if editor.wanted or self.needs is not Needs.SOURCE:
             return editor.send()
         try:
@@ -133,26 +173,34 @@ class Verb(abc.ABC, Generic[R]):
 
 
 def require_no_game(verb: Verb[Any]) -> None:
-    """For an editor that is started for one command."""
+    """Refuse a verb that works on a person's game, in an editor that was started for one command."""
     if verb.needs is Needs.GAME:
         raise UsageError(
-            "This works on the game in an open editor, and none with this plugin has the project open. "
-            "Start one, and run this again or use its Python console. Unattended, use `world play`."
+            "This command works on the game in an open editor, and none with this plugin has the project open. "
+            "Start the editor, and run the command again or use its Python console. For unattended play, use "
+            "`ucp world play`."
         )
 
 
-# The commands and menu entries that are on the stack. A dialog or a progress bar ticks from inside them.
-under_way: list[object] = []
+# How many commands and menu entries are on the stack.
+_depth = 0
+
+
+def is_working() -> bool:
+    """Whether a command is under way. Its dialogs and progress bars tick the editor from inside it."""
+    return _depth > 0
 
 
 @contextlib.contextmanager
 def working() -> Iterator[None]:
-    under_way.append(None)
+    """Mark a command or a menu entry as under way."""
+    global _depth
+    _depth += 1
     try:
         with translated():
             yield
     finally:
-        under_way.pop()
+        _depth -= 1
 
 
 @contextlib.contextmanager
@@ -167,20 +215,24 @@ def translated() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Context:
-    """What a door gives a verb."""
+    """What a door gives a verb to work with."""
 
+    # Finds the project. Some verbs need none, so it is called only when `project` is asked for.
     locate: Callable[[], Project]
     editor: LiveEditor | None = None
     watch: Watcher = unwatched
+    # The engine's version, if it is the headless one.
     headless: str = ""
     # Outside an editor: the engine that would be started, if there is one.
     engine: Callable[[], Installed | None] = lambda: None
+    # What the result gets as its `source`.
     source: str = ""
     # Told of each cache before it is locked for writing. It may refuse.
     consent: Callable[[str], None] = lambda cache: None
 
     @classmethod
     def inside(cls, editor: LiveEditor, watch: Watcher = unwatched) -> Context:
+        """Return the context of a door inside the editor."""
         return cls(editor.project, editor, watch, editor.headless())
 
     @cached_property
@@ -189,6 +241,7 @@ class Context:
 
     @property
     def live(self) -> LiveEditor:
+        """The editor, for work that cannot be done without one."""
         if self.editor is None:
             raise EditorNeededError
         return self.editor
@@ -197,19 +250,28 @@ class Context:
         return self.editor.working_copy() if self.editor else WorkingCopy()
 
     def content(self) -> Content:
-        """A new look at the project's packages. An editor has no Python to start, and saves no small index."""
-        cores = 1 if "unreal" in sys.modules else os.cpu_count() or 1
-        return Content(self.project, self.watch, cores, MANY if self.editor else 1)
+        """Return a new look at the project's packages."""
+        # Inside an editor, `sys.executable` is the editor, so no worker can be started.
+        cores = 1 if "unreal" in sys.modules else (os.cpu_count() or 1)
+        # An editor saves packages all day, and a few are read again more quickly than the index is written.
+        worth_keeping = MANY if self.editor else 1
+        return Content(self.project, self.watch, cores, worth_keeping)
 
     def run(self, verb: Verb[R]) -> R:
-        context = dataclasses.replace(self, source=("editor" if self.editor else "files") * verb.names_its_source)
+        """Run a verb, and return its result. An expected failure raises UcpError."""
+        source = ""
+        if verb.names_its_source:
+            source = "editor" if self.editor else "files"
+        context = dataclasses.replace(self, source=source)
         return context.finish(verb.run, context)
 
     def finish(self, work: Callable[..., R], *arguments: object) -> R:
+        """Run a part of a verb as a command of its own, such as applying the plan that the verb returned."""
         with working():
             return self.stamped(work(*arguments))
 
     def stamped(self, result: R) -> R:
+        """Fill in what a verb does not know of its own result. Nobody else has seen it yet, so it may be changed."""
         object.__setattr__(result, "headless", result.headless or self.headless)
         object.__setattr__(result, "source", self.source)
         files = vars(result).get("changed_files")
@@ -219,18 +281,25 @@ class Context:
         return result
 
     def later(self, task: str, steps: Steps, resumes: bool = False) -> Pending:
+        """Start work that goes on over later ticks. `task` says what it is, until the work reports its own status."""
+
         def finishing() -> Steps:
             with translated():
-                return self.stamped((yield from steps))
+                result = yield from steps
+                return self.stamped(result)
 
         return Pending(self.live.start(finishing(), resumes), task)
 
     def serve(self, verb: Verb[Any], deliver: Callable[[Outcome], None]) -> Pending | None:
-        """`deliver` is called once: before this returns, or on a later tick, by the work that is returned."""
+        """Run a verb for another process, and `deliver` how it ended, whatever that is.
+
+        If the work goes on over later ticks, it is returned, and is delivered when it ends.
+        """
         try:
             result = self.run(verb)
         except Exception as error:
-            result = error
+            deliver(Outcome.of(error))
+            return None
         if isinstance(result, Pending):
             result.job.when_done(lambda job: deliver(Outcome.of(job.error or job.value or result)))
             return result
@@ -252,13 +321,18 @@ class Outcome:
         if isinstance(end, Result):
             return cls(0 if end.ok else 1, end.to_json(), str(end))
         if isinstance(end, UcpError):
-            code, message = end.exit_code, "\n".join(map(printable, str(end).split("\n")))
-        else:
-            details = "".join(traceback.format_exception(type(end), end, end.__traceback__))
-            code, message = 1, f"Unexpected failure. `ucp selftest` may say why; please report it.\n{details}"
-        return cls(code, {"ok": False, "error": message, "exit_code": code}, error=message)
+            return cls._failure(end.exit_code, printable_lines(str(end)))
+        details = "".join(traceback.format_exception(type(end), end, end.__traceback__))
+        return cls._failure(
+            1, f"Unexpected failure. Please report it; `ucp selftest` may say why it happened.\n{details}"
+        )
+
+    @classmethod
+    def _failure(cls, exit_code: int, message: str) -> Outcome:
+        return cls(exit_code, {"ok": False, "error": message, "exit_code": exit_code}, error=message)
 
     def noting(self, note: str) -> Outcome:
+        """Return the same outcome with one more note."""
         if self.error:
             return dataclasses.replace(self, error=f"{printable(note)} {self.error}")
         data = {**self.data, "notes": [*self.data.get("notes", ()), note]}

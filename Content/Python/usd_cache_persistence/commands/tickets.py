@@ -18,7 +18,9 @@ from usd_cache_persistence.commands.mailbox import Mailbox
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.project.paths import Project
 
-_NAME = re.compile(r"([0-9a-f]{16})\.(.+)")
+_TICKET_NAME = re.compile(r"(?P<run>[0-9a-f]{16})\.(?P<editor>.+)")
+# A sender that has only just started may not hold its lock yet, so only runs that are older than this are swept.
+_ABANDONED_SECONDS = 3600
 
 
 def _inbox(project: Project) -> Path:
@@ -26,17 +28,23 @@ def _inbox(project: Project) -> Path:
 
 
 class Ticket:
+    """One request to one open editor, as either end sees it."""
+
     def __init__(self, project: Project, editor: str, run: str) -> None:
-        self.editor, self.mailbox = editor, Mailbox(project.root, run)
+        self.editor = editor
+        self.mailbox = Mailbox(project.root, run)
         self.sender = Lock(self.mailbox.folder / "sender.lock", "this request")
         self._file = _inbox(project) / f"{run}.{editor}"
-        self._claimed, self._cancelled = self.mailbox.folder / "claimed", self.mailbox.folder / "cancelled"
+        self._claimed = self.mailbox.folder / "claimed"
+        self._cancelled = self.mailbox.folder / "cancelled"
 
     def post(self) -> None:
+        """Put the ticket where the editor looks."""
         self._file.parent.mkdir(parents=True, exist_ok=True)
         self._file.touch()
 
     def claim(self) -> bool:
+        """Take the ticket, in the editor. False if it has been taken back."""
         try:
             os.rename(self._file, self._claimed)
         except OSError:
@@ -48,7 +56,7 @@ class Ticket:
         return self._claimed.exists()
 
     def cancel(self) -> None:
-        """An editor that claims it from now on does not run it."""
+        """Take the ticket back. An editor that has claimed it already stops at its next step."""
         self._cancelled.touch()
         with contextlib.suppress(OSError):
             self._file.unlink()
@@ -65,6 +73,7 @@ class Ticket:
         return not self._cancelled.exists() and not self.sender_is_gone()
 
     def discard(self) -> None:
+        """Remove all of this request's files."""
         self.sender.release()
         with contextlib.suppress(OSError):
             self._file.unlink(missing_ok=True)
@@ -72,20 +81,22 @@ class Ticket:
 
 
 def waiting(project: Project) -> list[Ticket]:
-    """For any editor, in one look at one folder."""
+    """Return the tickets that are posted, for any editor. This is one listing of one folder."""
     try:
         names = sorted(os.listdir(_inbox(project)))
     except OSError:
         return []
-    return [Ticket(project, found[2], found[1]) for found in map(_NAME.fullmatch, names) if found]
+    matches = filter(None, map(_TICKET_NAME.fullmatch, names))
+    return [Ticket(project, match["editor"], match["run"]) for match in matches]
 
 
 def sweep(project: Project) -> None:
-    """Clear away what senders have left behind. One that has only just started may not hold its lock yet."""
-    old = []
+    """Clear away the requests of senders that have died."""
+    candidates = waiting(project)
     for lock in project.store.glob("runs/*/sender.lock"):
         with contextlib.suppress(OSError, UsageError):
-            old += [Ticket(project, "", lock.parent.name)] * (time.time() - lock.stat().st_mtime > 3600)
-    for ticket in (*waiting(project), *old):
+            if time.time() - lock.stat().st_mtime > _ABANDONED_SECONDS:
+                candidates.append(Ticket(project, "", lock.parent.name))
+    for ticket in candidates:
         if ticket.sender_is_gone():
             ticket.discard()

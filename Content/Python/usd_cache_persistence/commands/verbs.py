@@ -16,12 +16,12 @@ _FILES = """
 """
 MODULES = [f"{__package__}.{name}" for name in _FILES.split()]
 
-# No command line offers these.
+# Only a farm's tasks ask for these. No command line offers them.
 FOR_FARMS = [f"{__package__}.cache.{name}" for name in ("shard", "merge")]
 
 
 def asked_for(words: str, modules: Sequence[str] = (*MODULES, *FOR_FARMS)) -> type[Verb[Any]]:
-    """By a request from another process."""
+    """Return the verb that a request from another process names."""
     for module in modules:
         if words_of(module) == words:
             return importlib.import_module(module).Request
@@ -29,7 +29,7 @@ def asked_for(words: str, modules: Sequence[str] = (*MODULES, *FOR_FARMS)) -> ty
 
 
 def load(modules: Sequence[str], words: Sequence[str] = ()) -> list[type[Verb[Any]]]:
-    """Only the verb that a command line starts with, if it does: importing all takes longer than most looks."""
-    line = " ".join((*words[:2], ""))
-    named = [module for module in modules if line.startswith(f"{words_of(module)} ")]
+    """Import the verb that `words` start with, or else all of them. Importing all takes longer than most commands."""
+    commands = {" ".join(words[:1]), " ".join(words[:2])}
+    named = [module for module in modules if words_of(module) in commands]
     return [importlib.import_module(module).Request for module in named or modules]

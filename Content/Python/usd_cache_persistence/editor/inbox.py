@@ -123,7 +123,7 @@ class Inbox:
             self._waiting = [ticket for ticket in tickets.waiting(self._project) if ticket.editor == self._editor]
         # Anyone's dialog or progress bar ticks Slate in the middle of its work, but starts no new frame.
         before, self._frame = self._frame, unreal.SystemLibrary.get_frame_count() if self._waiting else None
-        if self._waiting and before not in (None, self._frame) and not (runner.under_way or ticks.jobs):
+        if self._waiting and before not in (None, self._frame) and not (runner.is_working() or ticks.jobs):
             ticket, self._frame = self._waiting.pop(0), None
             if ticket.claim():
                 self._serving = _Serving(ticket)

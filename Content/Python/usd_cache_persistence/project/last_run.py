@@ -20,6 +20,8 @@ class Installed(NamedTuple):
     version: str
     # Differs whenever its build, its settings or the way that it is started do.
     stamp: str
+    # Its `Engine` folder.
+    folder: str = ""
 
 
 class Known(NamedTuple):

@@ -11,7 +11,7 @@ from pathlib import Path
 from usd_cache_persistence.base.locks import Lock
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.uproject import UProject
-from usd_cache_persistence.project.plugins import PluginSearch
+from usd_cache_persistence.project.plugins import PluginSearch, folders_in_environment
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,8 @@ class Project:
 
     @cached_property
     def plugin_search(self) -> PluginSearch:
-        return PluginSearch(self.root, self.descriptor.plugin_folders if self.descriptor else ())
+        named = self.descriptor.plugin_folders if self.descriptor else []
+        return PluginSearch(self.root, [*named, *folders_in_environment()])
 
     @cached_property
     def plugins(self) -> dict[str, str]:

@@ -40,14 +40,14 @@ class Plugin:
 
 
 class PluginSearch:
-    """The result of one search, which is made when this is created."""
+    """The result of one search, which is made when this is created. `root` is a project's folder, or `Engine`."""
 
-    def __init__(self, project_root: Path, additional_folders: Iterable[str]) -> None:
+    def __init__(self, root: Path, additional_folders: Iterable[str] = ()) -> None:
         # The folders that could not be listed. Each may hide a plugin.
         self.unlisted: dict[str, OSError] = {}
         self._searched: set[str] = set()
         self._found: dict[str, list[Plugin]] = {}
-        for folder in self._roots(str(project_root), additional_folders):
+        for folder in self._roots(str(root), additional_folders):
             self._search(folder)
 
     def by_name(self) -> list[list[Plugin]]:
@@ -58,13 +58,19 @@ class PluginSearch:
             for namesakes in self._found.values()
         ]
 
-    def _roots(self, project_root: str, additional_folders: Iterable[str]) -> Iterator[str]:
+    def folder_of(self, name: str) -> str:
+        """Return the folder of the plugin of that name which the engine loads. Empty if there is none."""
+        for loaded, *_ in self.by_name():
+            if loaded.name.lower() == name.lower():
+                return loaded.folder
+        return ""
+
+    def _roots(self, root: str, additional_folders: Iterable[str]) -> Iterator[str]:
         """Yield the folders to search, in the engine's order. Game features lie below `Plugins`."""
-        yield from self._extension_folders(project_root)
-        yield from self._subfolders(project_root, named="mods")
+        yield from self._extension_folders(root)
+        yield from self._subfolders(root, named="mods")
         for folder in additional_folders:
-            yield os.path.normpath(os.path.join(project_root, folder.replace("\\", "/")))
-        yield from filter(None, os.environ.get(PATHS_VARIABLE, "").split(os.pathsep))
+            yield os.path.normpath(os.path.join(root, folder.replace("\\", "/")))
 
     def _extension_folders(self, base: str) -> Iterator[str]:
         """Yield `Plugins` and `Platforms/*/Plugins`, and the same again below each `Restricted/*`."""
@@ -110,6 +116,11 @@ class PluginSearch:
             return [], []
         names = sorted(is_folder)
         return [name for name in names if is_folder[name]], [name for name in names if not is_folder[name]]
+
+
+def folders_in_environment() -> list[str]:
+    """Return the folders that the editor searches besides those which a project names."""
+    return [os.path.abspath(folder) for folder in os.environ.get(PATHS_VARIABLE, "").split(os.pathsep) if folder]
 
 
 def leads_back(folder: str) -> bool:

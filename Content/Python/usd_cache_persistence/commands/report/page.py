@@ -15,7 +15,10 @@ def _read(name: str) -> str:
 
 
 def render(data: dict[str, Any]) -> str:
-    """Users' text enters the page only as JSON, in which no tag can open, and the script sets it only as text."""
+    """Return the page, with its styles, its scripts and `data` inside it.
+
+    Users' text enters the page only as JSON, in which no tag can open, and the script sets it only as text.
+    """
     parts = {
         "css": _read("page.css"),
         "js": "\n".join(('"use strict";', f"const CONTROL = /{CONTROL}/gu;", *map(_read, SCRIPTS))),

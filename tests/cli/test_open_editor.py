@@ -199,7 +199,7 @@ def test_a_request_whose_sender_is_killed_goes_no_further(opened, moment):
     opened.editor.answer(True)
     opened.editor.configure_play(viewport=False)
     terminal = Terminal(opened, *(["world", "resume", "docks"] if "play" in moment else ["cache", "warm", *stages]))
-    call = {"asked": "EditorDialog.show_message", "warming": "UsdStageActor.set_root_layer"}.get(moment)
+    call = {"asked": "EditorDialog.show_object_details_view", "warming": "UsdStageActor.set_root_layer"}.get(moment)
     opened.editor.before_each_call(lambda name: name == call and terminal.process.poll() is None and terminal.kill())
     terminal.posted()
     opened.editor.tick(0 if moment == "posted" else 40, seconds=1)
@@ -219,7 +219,7 @@ def test_a_request_does_not_outlive_its_editor(opened, claimed):
     terminal = Terminal(opened, "cache", "warm", opened.stage("a")).posted()
 
     def crash(name):
-        if name == "EditorDialog.show_message":
+        if name == "EditorDialog.show_object_details_view":
             raise fake_unreal.EngineCrash
 
     opened.editor.before_each_call(crash)

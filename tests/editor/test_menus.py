@@ -104,7 +104,7 @@ def test_the_world_menu_saves_lists_the_open_maps_snapshots_and_resumes(harbour)
 
 
 @latest
-def test_the_cache_menu_lists_checks_advises_and_unpins_and_long_results_open_in_the_report(studio):
+def test_the_cache_menu_lists_checks_advises_and_unpins_and_long_results_open_in_the_report(studio, monkeypatch):
     studio.policy(f"+Stages={studio.stage('a')}")
     studio.start_plugin()
     assert "[never-warmed]" in click(studio, "USD Cache", "Check")
@@ -121,6 +121,9 @@ def test_the_cache_menu_lists_checks_advises_and_unpins_and_long_results_open_in
     studio.warm(*names, revision=1)
     listed = click(studio, "USD Cache", "List Entries")
     assert (listed.split()[:3], listed.count("StaticMesh")) == (["IN", "THE", "REPORT"], 61)
+    assert click(studio, "USD Cache", "Prune...", answers=[False]).count("superseded") >= 30
+    assert len(studio.editor.urls) == 1, "a plan of this length scrolls in its dialog"
+    monkeypatch.setattr("usd_cache_persistence.editor.dialogs.MOST_LINES", 25)
     asked, whole = click(studio, "USD Cache", "Prune...", answers=[True]).split("IN THE REPORT")[:2]
     assert (len(asked.splitlines()) < 10, "Would remove 30 entries" in asked, "Removed 30" in whole) == (True,) * 3
 
@@ -142,6 +145,70 @@ def test_the_world_menu_exports_imports_compares_checks_migrates_and_forgets(har
     click(harbour, "World State", "Forget Snapshot...", answers=["b", False])
     assert "Moved 1 snapshot" in click(harbour, "World State", "Forget Snapshot...", answers=["c", True])
     assert sorted(snapshot.name for snapshot in harbour.world.list()) == ["b", "docks"]
+
+
+@latest
+def test_a_stray_enter_confirms_nothing(harbour):
+    harbour.saved()
+    harbour.editor.stop_play()
+    harbour.superseded()
+    harbour.start_plugin()
+    before = harbour.hashes()
+    harbour.editor.press_enter()
+    assert "Would remove 1 entry" in click(harbour, "USD Cache", "Prune...")
+    harbour.editor.answer("docks")
+    harbour.editor.press_enter()
+    assert "Click OK" in click(harbour, "World State", "Forget Snapshot...")
+    assert (harbour.hashes(), [snapshot.name for snapshot in harbour.world.list()]) == (before, ["docks"])
+
+
+def test_a_form_is_as_tall_as_its_fields_and_no_taller_than_a_screen(studio):
+    from usd_cache_persistence.editor import dialogs
+
+    dialogs.form("One", first="")
+    dialogs.form("Three", first="", second="", third="")
+    dialogs.confirm("Long", "line\n" * 90, "Go on?")
+    options = [dialog.options for dialog in studio.editor.dialogs]
+    assert options[0].min_height < options[1].min_height < options[2].min_height == dialogs.MOST_FORM_HEIGHT
+    assert {(each.min_width, each.show_object_name, each.allow_search) for each in options} == {(900, False, False)}
+
+
+@pytest.fixture
+def slow_frames(unreal_editor, monkeypatch):
+    """Tick callbacks are told of at most 1/8 second, as in the engine."""
+    register = unreal_editor.unreal.register_slate_post_tick_callback
+
+    def register_capped(callback):
+        return register(lambda seconds: callback(min(seconds, 1 / 8)))
+
+    monkeypatch.setattr(unreal_editor.unreal, "register_slate_post_tick_callback", register_capped)
+
+
+@latest
+def test_a_time_out_goes_by_the_clock_at_two_frames_a_second_and_outlasts_one_stall(studio, slow_frames):
+    from usd_cache_persistence.engine.ticks import Job, until
+
+    job = Job(until(lambda: False, 5))
+    studio.editor.tick(seconds=600)
+    studio.editor.tick(7, seconds=0.5)
+    assert not job.done
+    studio.editor.tick(seconds=0.5)
+    assert (job.done, job.value) == (True, False)
+
+
+@latest
+def test_an_autosave_goes_by_the_clock_at_two_frames_a_second(harbour, slow_frames):
+    harbour.policy("[World]", "AutosaveInterval=20s")
+    harbour.start_plugin()
+    harbour.editor.start_play()
+
+    def captures():
+        return harbour.editor.calls["LevelStreamingPersistenceManager.serialize_to"]
+
+    harbour.editor.tick(30, seconds=0.5)
+    assert captures() == 0
+    harbour.editor.tick(16, seconds=0.5)
+    assert captures() == 1
 
 
 @latest

@@ -1,1 +1,1 @@
-"""The doors inside the editor: menus, the commandlet and tick hooks."""
+"""The doors inside the editor: its menus, requests from a terminal, the commandlet, and what runs on each tick."""

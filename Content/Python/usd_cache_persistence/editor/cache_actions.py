@@ -1,4 +1,7 @@
-"""The USD Cache menu: gather the selection, call the command, return its result."""
+"""The USD Cache menu. Each function gathers the selection, calls a command, and returns what is to be shown.
+
+`selected` is true when the entry was chosen from a cache's right-click menu, and so is about that cache.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +22,7 @@ from usd_cache_persistence.engine.game import running
 from usd_cache_persistence.errors import UcpError, UsageError
 from usd_cache_persistence.project.policy import Policy
 
+# How many of the selected assets `why` explains.
 MOST_ASSETS = 10
 
 
@@ -30,17 +34,17 @@ def _selected_stages() -> list[StageUse]:
     return stage_actors.uses_of(unreal.get_editor_subsystem(unreal.EditorActorSubsystem).get_selected_level_actors())
 
 
-def _level_uses() -> list[str]:
-    """The caches that the open level's stage actors name."""
+def _caches_of_open_level() -> list[str]:
+    """Return the caches that the open level's stage actors name."""
     uses = stage_actors.uses_of(stage_actors.with_a_stage()) if runtime.has_usd() else []
     return sorted({use.cache for use in uses if use.cache})
 
 
 def _cache(selected: bool) -> Cache:
-    """The selected cache; or else the level's, if it has just one; or else the project's."""
+    """Return the selected cache; or else the level's, if it has just one; or else the project's."""
     if selected and len(_selected_assets()) != 1:
         raise UsageError("Select one USD asset cache in the content browser.")
-    candidates = _selected_assets() if selected else _level_uses()
+    candidates = _selected_assets() if selected else _caches_of_open_level()
     return Cache(candidates[0] if len(candidates) == 1 else None, slow_task.watch)
 
 
@@ -69,7 +73,7 @@ def warm_policy(selected: bool = False) -> Result:
 
 
 def warm_level(selected: bool = False) -> Result:
-    cache = _cache(True) if selected else Cache(None, slow_task.watch)
+    cache = _cache(selected=True) if selected else Cache(None, slow_task.watch)
     runtime.require_not_playing("Warming")
     return cache.warm(maps=maps.open_levels()[:1])
 
@@ -80,18 +84,24 @@ def pin_actors(selected: bool = False) -> str:
     uses = _selected_stages()
     if not uses:
         raise UsageError("Select one or more USD stage actors that have a stage, in the level.")
-    return "\n".join(str((_cache(True) if selected else Cache(use.cache or None)).pin(use.stage)) for use in uses)
+    results = []
+    for use in uses:
+        cache = _cache(selected=True) if selected else Cache(use.cache or None)
+        results.append(str(cache.pin(use.stage)))
+    return "\n".join(results)
 
 
 def unpin(selected: bool = False) -> Result | str | None:
-    """It suggests the pin of the selected stage actor, or else the first."""
+    """Ask which pin to remove. The selected stage actor's is suggested, or else the first."""
     cache = _cache(selected)
     policy = Policy(runtime.project()).for_cache(cache.path)
-    if not (pins := [*policy.pinned_stages, *policy.pinned_assets]):
+    pins = [*policy.pinned_stages, *policy.pinned_assets]
+    if not pins:
         return f"Nothing is pinned in {cache.path}."
     chosen = [] if running.is_playing() else _selected_stages()
     names = (runtime.project().name_of(use.stage) for use in chosen)
-    pin = dialogs.ask(f"Unpin which of {some(pins, 5)}?", next((name for name in names if name in pins), pins[0]))
+    suggestion = next((name for name in names if name in pins), pins[0])
+    pin = dialogs.ask(f"Unpin which of {some(pins, 5)}?", suggestion)
     return cache.unpin(pin) if pin else None
 
 
@@ -100,22 +110,27 @@ def why() -> str:
     if not _selected_assets():
         raise UsageError("Select a cached asset in the content browser.")
     registry.complete()
-    answers = []
-    for package in _selected_assets()[:MOST_ASSETS]:
-        users = registry.References().to(package)
-        owners = [name for name in users if registry.class_of(name).startswith("UsdAssetCache")]
-        try:
-            answers.append(str((Cache(owners[0]) if owners else _cache(False)).why(package)))
-        except UcpError as error:
-            answers.append(str(error))
-    return "\n\n".join(answers)
+    return "\n\n".join(map(_explain_asset, _selected_assets()[:MOST_ASSETS]))
+
+
+def _explain_asset(package: str) -> str:
+    """Ask the cache that refers to an asset, if there is one."""
+    referencers = registry.References().to(package)
+    owners = [name for name in referencers if registry.class_of(name).startswith("UsdAssetCache")]
+    try:
+        cache = Cache(owners[0]) if owners else _cache(selected=False)
+        return str(cache.why(package))
+    except UcpError as error:
+        return str(error)
 
 
 def prune(selected: bool = False) -> Result | None:
     plan = _cache(selected).plan_prune()
     if not plan.remove:
         return plan
-    return plan.apply() if dialogs.confirm(dialogs.CACHE, plan, "Remove these? They go to the trash first.") else None
+    if not dialogs.confirm(dialogs.CACHE, plan, "Remove these entries? They go to the trash first."):
+        return None
+    return plan.apply()
 
 
 def undo(selected: bool = False) -> Result:
@@ -123,8 +138,8 @@ def undo(selected: bool = False) -> Result:
 
 
 def report(selected: bool = False) -> None:
-    file = (_cache(selected).report() if runtime.has_usd() else api.report()).file
-    unreal.SystemLibrary.launch_url(file.as_uri())
+    written = _cache(selected).report() if runtime.has_usd() else api.report()
+    unreal.SystemLibrary.launch_url(written.file.as_uri())
 
 
 def open_policy(selected: bool = False) -> None:

@@ -22,46 +22,62 @@ from usd_cache_persistence.errors import CancelledError, RefusedError, UcpError,
 from usd_cache_persistence.formats.names import package_of
 from usd_cache_persistence.project import policy
 
+# How often the inbox is listed.
 LOOK_SECONDS = 1.0
 
 
-class _Serving:
-    """One claimed request."""
+class _Request:
+    """A request that this editor has claimed, from its start to its answer."""
 
     def __init__(self, ticket: Ticket) -> None:
-        self._ticket, self._words = ticket, ""
-        self._agreed, self._status = False, ""
+        self._ticket = ticket
+        self._words = ""
+        self._user_agreed = False
+        self._reported_status = ""
         self._pending: Pending | None = None
         self.done = False
 
     def start(self) -> None:
-        context = dataclasses.replace(Context.inside(LiveEditor(), self._watch), consent=self._consent)
-        with contextlib.ExitStack() as stack:
-            try:
-                self._require_wanted()
-                stack.callback(policy.environment.reset, policy.environment.set(self._ticket.mailbox.variables()))
-                verb = self._read()
-            except Exception as error:
-                self._deliver(Outcome.of(error))
-            else:
-                runtime.say(f"Running `ucp {self._words}` for a terminal.")
-                self._pending = context.serve(verb, self._deliver)
+        try:
+            self._require_wanted()
+            variables = self._ticket.mailbox.variables()
+        except Exception as error:
+            self._deliver(Outcome.of(error))
+            return
+        # `${VARIABLE}` must mean what it means in the terminal.
+        token = policy.environment.set(variables)
+        try:
+            self._serve()
+        finally:
+            policy.environment.reset(token)
 
-    def _read(self) -> Verb[Result]:
+    def _serve(self) -> None:
+        try:
+            verb = self._read_verb()
+        except Exception as error:
+            self._deliver(Outcome.of(error))
+            return
+        runtime.say(f"Running `ucp {self._words}` for a terminal.")
+        context = dataclasses.replace(Context.inside(LiveEditor(), self._watch), consent=self._ask_consent)
+        self._pending = context.serve(verb, self._deliver)
+
+    def _read_verb(self) -> Verb[Result]:
         self._words, arguments = self._ticket.mailbox.receive()
-        kind = verbs.asked_for(self._words, verbs.MODULES)
-        if kind.needs is Needs.PLAY:
+        verb_class = verbs.asked_for(self._words, verbs.MODULES)
+        if verb_class.needs is Needs.PLAY:
             raise UsageError(f"`{self._words}` plays by itself, and so does not run in an editor that is in use.")
-        return kind.of(**arguments)
+        return verb_class.of(**arguments)
 
     def follow(self) -> None:
-        """For work that spans ticks."""
-        if self._pending and not self._pending.job.is_stepping:
-            if self._status != self._pending.status:
-                self._status = self._pending.status
-                self._ticket.mailbox.progress(0, 1, self._status)
-            if not self._ticket.is_wanted():
-                self._pending.cancel()
+        """Relay the status of work that spans ticks, and stop it if the terminal no longer wants it."""
+        pending = self._pending
+        if pending is None or pending.job.is_stepping:
+            return
+        if pending.status != self._reported_status:
+            self._reported_status = pending.status
+            self._ticket.mailbox.progress(0, 1, pending.status)
+        if not self._ticket.is_wanted():
+            pending.cancel()
 
     def _require_wanted(self) -> None:
         if not self._ticket.is_wanted():
@@ -69,6 +85,7 @@ class _Serving:
 
     @contextlib.contextmanager
     def _watch(self, title: str) -> Iterator[Progress]:
+        """Show progress in the editor and in the terminal. Either can cancel."""
         with slow_task.watch(title) as shown:
 
             def progress(done: int, total: int, label: str) -> None:
@@ -78,19 +95,20 @@ class _Serving:
 
             yield progress
 
-    def _consent(self, cache: str) -> None:
+    def _ask_consent(self, cache: str) -> None:
+        """Refuse to write to a cache if that could lose the user's work, and else ask them first."""
         runtime.require_not_playing(f"`{self._words}`")
         source = caches.source(cache)
         cached = {package_of(path).lower() for path in source.tracked().values()}
         if unsaved := [name for name in source.unsaved() if name.lower() in cached]:
             raise RefusedError(f"The open editor has unsaved cached assets: {some(unsaved)}. Save them, and try again.")
         # In an unattended editor nobody has anything to undo, or could answer.
-        if not self._agreed and not unreal.SystemLibrary.is_unattended():
+        if not self._user_agreed and not unreal.SystemLibrary.is_unattended():
             self._ticket.mailbox.progress(0, 1, "Waiting for a Yes in the editor")
-            what = f"A terminal asks to run `ucp {self._words}` on {cache}. That clears the undo history."
+            what = f"A terminal asks to run `ucp {self._words}` on {cache}. It will clear the editor's undo history."
             if not dialogs.confirm(dialogs.CACHE, what, "Run it now?"):
                 raise CancelledError("It was declined in the editor, and nothing was changed.")
-            self._agreed = True
+            self._user_agreed = True
         self._require_wanted()
 
     def _deliver(self, outcome: Outcome) -> None:
@@ -106,25 +124,42 @@ class _Serving:
 
 
 class Inbox:
-    def __init__(self, editor: str) -> None:
-        self._project, self._editor = runtime.project(), editor
-        self._elapsed = LOOK_SECONDS
+    """Takes the terminal's requests for this editor, one at a time, when nothing else is going on."""
+
+    def __init__(self, editor_name: str) -> None:
+        self._project = runtime.project()
+        self._editor_name = editor_name
+        self._since_last_look = LOOK_SECONDS
         self._waiting: list[Ticket] = []
-        self._frame: int | None = None
-        self._serving: _Serving | None = None
+        # The frame of the last tick on which a request was waiting.
+        self._last_frame: int | None = None
+        self._request: _Request | None = None
 
     def tick(self, seconds: float) -> None:
-        if self._serving and not self._serving.done:
-            self._serving.follow()
+        if self._request and not self._request.done:
+            self._request.follow()
             return
-        self._elapsed += seconds
-        if self._elapsed >= LOOK_SECONDS:
-            self._elapsed = 0.0
-            self._waiting = [ticket for ticket in tickets.waiting(self._project) if ticket.editor == self._editor]
-        # Anyone's dialog or progress bar ticks Slate in the middle of its work, but starts no new frame.
-        before, self._frame = self._frame, unreal.SystemLibrary.get_frame_count() if self._waiting else None
-        if self._waiting and before not in (None, self._frame) and not (runner.is_working() or ticks.jobs):
-            ticket, self._frame = self._waiting.pop(0), None
-            if ticket.claim():
-                self._serving = _Serving(ticket)
-                self._serving.start()
+        self._look(seconds)
+        if not self._waiting:
+            self._last_frame = None
+        elif self._is_new_frame() and not runner.is_working() and not ticks.jobs:
+            self._start_next()
+
+    def _look(self, seconds: float) -> None:
+        self._since_last_look += seconds
+        if self._since_last_look >= LOOK_SECONDS:
+            self._since_last_look = 0.0
+            self._waiting = [ticket for ticket in tickets.waiting(self._project) if ticket.editor == self._editor_name]
+
+    def _is_new_frame(self) -> bool:
+        """Anyone's dialog or progress bar ticks Slate in the middle of its work, but starts no new frame."""
+        earlier = self._last_frame
+        self._last_frame = unreal.SystemLibrary.get_frame_count()
+        return earlier is not None and earlier != self._last_frame
+
+    def _start_next(self) -> None:
+        ticket = self._waiting.pop(0)
+        self._last_frame = None
+        if ticket.claim():
+            self._request = _Request(ticket)
+            self._request.start()

@@ -5,12 +5,14 @@ from __future__ import annotations
 import unreal
 
 OWNER = "USDCachePersistence"
+# The entries for snapshots are replaced as snapshots come and go, so they have an owner of their own.
 SNAPSHOT_OWNER = "USDCachePersistenceSnapshots"
 TOOLS = "LevelEditor.MainMenu.Tools"
 ASSET_MENU = "ContentBrowser.AssetContextMenu"
 
-# By section: the function in `cache_actions` or `world_actions`, its label, and its tool tip.
-Rows = dict[str, tuple[tuple[str, str, str], ...]]
+# A row is the name of a function in `cache_actions` or `world_actions`, a label, and a tool tip. Rows are by section.
+Row = tuple[str, str, str]
+Rows = dict[str, tuple[Row, ...]]
 WHY = ("why", "Why Is This Asset Here?", "Which stages made the selected asset, and what keeps it.")
 CACHE: Rows = {
     "Look": (
@@ -62,11 +64,11 @@ WORLD: Rows = {
 NOT_ON_A_CACHE = ("why", "selftest")
 
 
-def _add(
-    menu: unreal.ToolMenu, section: str, row: tuple[str, str, str], *arguments: object, owner: str = OWNER
-) -> None:
+def _add(menu: unreal.ToolMenu, section: str, row: Row, *arguments: object, owner: str = OWNER) -> None:
+    """Add an entry that calls its action with `arguments`."""
     action, label, tip = row
-    name = f"Ucp.{action}{hash(arguments) if arguments else ''}"
+    # Entries of one name replace each other.
+    name = f"Ucp.{action}{hash(arguments)}" if arguments else f"Ucp.{action}"
     entry = unreal.ToolMenuEntry(name=name, owner=unreal.ToolMenuOwner(owner), type=unreal.MultiBlockType.MENU_ENTRY)
     entry.set_label(label)
     entry.set_tool_tip(tip)
@@ -77,28 +79,39 @@ def _add(
     menu.add_menu_entry(section, entry)
 
 
-def _fill(menu: unreal.ToolMenu, sections: Rows, *arguments: object) -> None:
+def _fill(menu: unreal.ToolMenu, sections: Rows) -> None:
     for section, rows in sections.items():
         menu.add_section(section, section)
         for row in rows:
-            if not (arguments and row[0] in NOT_ON_A_CACHE):
-                _add(menu, section, row, *arguments)
+            _add(menu, section, row)
+
+
+def _fill_for_selected_cache(menu: unreal.ToolMenu) -> None:
+    for section, rows in CACHE.items():
+        menu.add_section(section, section)
+        for row in rows:
+            if row[0] not in NOT_ON_A_CACHE:
+                # True is the action's `selected` argument.
+                _add(menu, section, row, True)
 
 
 def register() -> None:
+    """Add our menus to Tools and to the content browser, in place of any that were added before."""
     menus = unreal.ToolMenus.get()
     for owner in (OWNER, SNAPSHOT_OWNER):
         menus.unregister_owner_by_name(owner)
-    for name, label, rows in (("UsdCache", "USD Cache", CACHE), ("WorldState", "World State", WORLD)):
-        _fill(menus.extend_menu(TOOLS).add_sub_menu(OWNER, OWNER, name, label), rows)
+    tools = menus.extend_menu(TOOLS)
+    _fill(tools.add_sub_menu(OWNER, OWNER, "UsdCache", "USD Cache"), CACHE)
+    _fill(tools.add_sub_menu(OWNER, OWNER, "WorldState", "World State"), WORLD)
     for cache_class in ("UsdAssetCache2", "UsdAssetCache3"):
-        menu = menus.extend_menu(f"{ASSET_MENU}.{cache_class}")
-        _fill(menu.add_sub_menu(OWNER, "GetAssetActions", "UsdCache", "USD Cache"), CACHE, True)
+        right_click = menus.extend_menu(f"{ASSET_MENU}.{cache_class}")
+        _fill_for_selected_cache(right_click.add_sub_menu(OWNER, "GetAssetActions", "UsdCache", "USD Cache"))
     _add(menus.extend_menu(ASSET_MENU), OWNER, WHY)
     menus.refresh_all_widgets()
 
 
 def list_snapshots(names: list[str]) -> None:
+    """Replace the entries that resume a snapshot."""
     menus = unreal.ToolMenus.get()
     menus.unregister_owner_by_name(SNAPSHOT_OWNER)
     submenu = menus.extend_menu(f"{TOOLS}.WorldState")

@@ -2,10 +2,12 @@
 
 import platform
 from collections.abc import Iterator
+from typing import Callable
 
 import unreal
 
 from usd_cache_persistence import __version__
+from usd_cache_persistence.base import findings
 from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.engine import registry, runtime, slow_task, source_control
 from usd_cache_persistence.engine.cache import caches
@@ -16,7 +18,7 @@ from usd_cache_persistence.errors import UcpError
 
 
 class LiveEditor:
-    """It holds nothing, so it stays good across play sessions."""
+    """A table of the adapters' functions. It holds no state, so it stays good across play sessions."""
 
     project = staticmethod(runtime.project)
     version = staticmethod(runtime.version)
@@ -54,61 +56,55 @@ class LiveEditor:
     snapshots_in_use = staticmethod(resuming.in_use)
 
     def build(self) -> str:
+        """Return the engine's whole version, with its changelist and its branch."""
         return unreal.SystemLibrary.get_engine_version()
 
     def examine(self) -> Iterator[Finding]:
-        yield Finding(
-            "note",
-            f"Engine {runtime.version()}, Python {platform.python_version()}, plugin {__version__}.",
-            code="engine",
-            subject="engine",
-        )
-        try:
-            runtime.require_usd()
-            yield Finding(
-                "note",
-                f"USD Importer plugin: on, with the {runtime.cache_class()} cache.",
-                code="plugin",
-                subject="USDImporter",
-            )
-        except UcpError as error:
-            yield Finding("error", str(error), code="plugin", subject="USDImporter")
-        try:
-            from pxr import Usd
+        """Yield what `doctor` says of this editor."""
+        versions = f"Engine {runtime.version()}, Python {platform.python_version()}, plugin {__version__}."
+        yield findings.note("engine", "engine", versions)
+        # A project may have installed only the world half, which needs nothing of USD.
+        problem = findings.warning if running.has_manager_api() and not runtime.has_usd() else findings.error
+        yield _examine_usd_importer(problem)
+        yield _examine_pxr(problem)
+        yield _examine_persistence()
+        yield _examine_source_control()
 
-            yield Finding("note", f"pxr: USD {'.'.join(map(str, Usd.GetVersion()))}.", code="pxr", subject="pxr")
-        except ImportError:
-            yield Finding(
-                "error",
-                "pxr cannot be imported. The USD Importer plugin provides it: enable that.",
-                code="pxr",
-                subject="pxr",
-            )
-        try:
-            running.require_enabled()
-            yield Finding(
-                "note",
-                "Level Streaming Persistence plugin: on, with its Python API.",
-                code="plugin",
-                subject="LevelStreamingPersistence",
-            )
-        except UcpError as error:
-            yield Finding("warning", str(error), code="plugin", subject="LevelStreamingPersistence")
-        provider = source_control.provider()
-        if provider and not source_control.is_reachable():
-            yield Finding(
-                "error",
-                f"Source control: {provider} does not answer. Log in, or reconnect.",
-                code="source-control",
-                subject=provider or "none",
-            )
-        elif provider:
-            yield Finding("note", f"Source control: {provider}.", code="source-control", subject=provider or "none")
-        else:
-            remedy = "If the project uses it, connect the editor; before 5.8 a commandlet also needs --full-editor."
-            yield Finding(
-                "note",
-                f"Source control: off, so a read-only file stops a command. {remedy}",
-                code="source-control",
-                subject=provider or "none",
-            )
+
+def _examine_usd_importer(problem: Callable[[str, str, str], Finding]) -> Finding:
+    try:
+        runtime.require_usd()
+    except UcpError as error:
+        return problem("plugin", "USDImporter", str(error))
+    return findings.note("plugin", "USDImporter", f"USD Importer plugin: on, with the {runtime.cache_class()} cache.")
+
+
+def _examine_pxr(problem: Callable[[str, str, str], Finding]) -> Finding:
+    try:
+        from pxr import Usd
+    except ImportError:
+        return problem("pxr", "pxr", "pxr cannot be imported. Enable the USD Importer plugin, which provides it.")
+    return findings.note("pxr", "pxr", f"pxr: USD {'.'.join(map(str, Usd.GetVersion()))}.")
+
+
+def _examine_persistence() -> Finding:
+    plugin = "LevelStreamingPersistence"
+    try:
+        running.require_enabled()
+    except UcpError as error:
+        return findings.warning("plugin", plugin, str(error))
+    return findings.note("plugin", plugin, "Level Streaming Persistence plugin: on, with its Python API.")
+
+
+def _examine_source_control() -> Finding:
+    provider = source_control.provider()
+    if not provider:
+        message = (
+            "Source control: off, so a read-only file stops a command. If the project uses source control, connect "
+            "the editor to it. Before 5.8, `ucp` then also needs --full-editor."
+        )
+        return findings.note("source-control", "none", message)
+    if not source_control.is_reachable():
+        message = f"Source control: {provider} does not answer. Log in, or reconnect."
+        return findings.error("source-control", provider, message)
+    return findings.note("source-control", provider, f"Source control: {provider}.")

@@ -13,7 +13,7 @@ from usd_cache_persistence.errors import UcpError
 
 
 def folder_of(content_folder: str) -> str:
-    """With forward slashes. Empty if it is not under a mounted content folder."""
+    """Return where a content folder is on disk, with forward slashes. Empty if nothing is mounted there."""
     if not content_folder.strip("/") or content_folder.lower().startswith(("/temp", "/script", "/memory")):
         return ""
     file = unreal.PackageTools.package_name_to_filename(f"{content_folder}/_", ".uasset")
@@ -21,11 +21,13 @@ def folder_of(content_folder: str) -> str:
 
 
 def file_of(package: str, extension: str = ".uasset") -> Path:
+    """Return the file that a package has, or would have."""
     folder, _, name = package.rpartition("/")
     return Path(folder_of(folder), name + extension)
 
 
 def unsaved() -> list[str]:
+    """Return the maps and other packages that have unsaved changes."""
     utils = unreal.EditorLoadingAndSavingUtils
     return [package.get_name() for package in (*utils.get_dirty_map_packages(), *utils.get_dirty_content_packages())]
 
@@ -43,15 +45,19 @@ def save(assets: Sequence[unreal.Object]) -> None:
 
 
 def reload(package: str) -> str:
-    """Discard what is in memory. Returns the engine's error, if there is one."""
-    if loaded := unreal.find_package(package):
-        discard = unreal.ReloadPackagesInteractionMode.ASSUME_POSITIVE
-        reloaded, error = unreal.EditorLoadingAndSavingUtils.reload_packages([loaded], discard)
-        return "" if reloaded else str(error) or "no cause given"
-    return ""
+    """Discard what is in memory, and read the file again. Returns the engine's error, if there is one."""
+    loaded = unreal.find_package(package)
+    if not loaded:
+        return ""
+    discard_changes = unreal.ReloadPackagesInteractionMode.ASSUME_POSITIVE
+    reloaded, error = unreal.EditorLoadingAndSavingUtils.reload_packages([loaded], discard_changes)
+    if reloaded:
+        return ""
+    return str(error) or "no cause given"
 
 
 def loaded_under(*folders: str) -> list[str]:
+    """Return the packages in these content folders that are in memory."""
     loaded: list[unreal.Package] = [*unreal.ObjectIterator(unreal.Package)]
     names = (package.get_name() for package in loaded)
     inside = tuple(f"{folder.lower()}/" for folder in folders)
@@ -63,6 +69,6 @@ def is_loaded(package: str) -> bool:
 
 
 def unload(names: Iterable[str]) -> None:
-    """The engine keeps any that is unsaved or in use."""
+    """Unload those of the packages that are in memory. The engine keeps any that is unsaved or in use."""
     if loaded := [package for package in map(unreal.find_package, names) if package]:
         unreal.EditorLoadingAndSavingUtils.unload_packages(loaded)

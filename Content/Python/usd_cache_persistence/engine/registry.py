@@ -18,7 +18,7 @@ def get() -> unreal.AssetRegistry:
 
 
 def complete() -> None:
-    """Until its scan is done everything looks unreferenced, and a commandlet does not start one."""
+    """Finish the registry's scan. Until then everything looks unreferenced, and a commandlet does not start one."""
     registry = get()
     if not registry.is_search_all_assets():
         registry.search_all_assets(True)
@@ -29,7 +29,7 @@ def complete() -> None:
 
 
 def scan_files(files: Iterable[Path]) -> None:
-    """Those that were written or deleted behind the editor's back."""
+    """Tell the registry of files that were written or deleted behind the editor's back."""
     get().scan_files_synchronous([file.as_posix() for file in files], True)
 
 
@@ -43,23 +43,28 @@ class References:
         )
 
     def to(self, package: str) -> list[str]:
+        """Return the packages that refer to this one."""
         return [str(name) for name in self._registry.get_referencers(package, self._options) or ()]
 
     def of(self, package: str) -> list[str]:
+        """Return the packages that this one refers to."""
         return [str(name) for name in self._registry.get_dependencies(package, self._options) or ()]
 
 
 def class_of(package: str) -> str:
+    """Return the class name of a package's asset. Empty if the registry does not know it."""
     found = get().get_assets_by_package_name(package)
     return str(found[0].asset_class_path.asset_name) if found else ""
 
 
 def classes_under(folder: str) -> dict[str, str]:
-    """Class names by object path. The export name has both, for one call an asset."""
+    """Return the class name of each asset in and below a folder, by its object path."""
+    # An export name, as in /Script/Engine.StaticMesh'/Game/A.A', gives both with one engine call for each asset.
     names = (data.get_export_text_name() for data in get().get_assets_by_path(folder, True) or ())
     return {bare(name): name.partition("'")[0].rpartition(".")[2] for name in names}
 
 
 def class_path(klass: unreal.Class) -> unreal.TopLevelAssetPath:
+    """Return a class in the form that the registry's filters take."""
     package, _, name = klass.get_path_name().partition(".")
     return unreal.TopLevelAssetPath(package, name)

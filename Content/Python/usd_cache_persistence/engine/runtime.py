@@ -12,6 +12,7 @@ from usd_cache_persistence.project.paths import Project
 
 
 def full_path(path: str) -> Path:
+    """The engine gives many paths relative to its own binaries."""
     return Path(unreal.Paths.convert_relative_path_to_full(path))
 
 
@@ -20,19 +21,22 @@ def project() -> Project:
 
 
 def version() -> str:
-    """Major and minor, as in "5.6"."""
+    """Return the engine's major and minor version, as in "5.6"."""
     return ".".join(unreal.SystemLibrary.get_engine_version().split(".")[:2])
 
 
 def headless() -> str:
-    """The version, if this is the headless engine. It names itself where a real one names its branch."""
+    """Return the version if this is the headless engine, which names itself where a real one names its branch."""
     return version() if unreal.SystemLibrary.get_engine_version().endswith("+Headless") else ""
 
 
 def switch(name: str) -> str:
-    """The value of `-name=` on the editor's command line."""
-    found = re.search(rf'(?:^|\s)"?-{name}=(?:"([^"]*)"|([^\s"]*))', unreal.SystemLibrary.get_command_line(), re.I)
-    return found[1] or found[2] or "" if found else ""
+    """Return the value of `-name=` on the editor's command line. Quotes may enclose the value or the whole switch."""
+    pattern = rf'(?:^|\s)"?-{name}=(?:"(?P<quoted>[^"]*)"|(?P<bare>[^\s"]*))'
+    found = re.search(pattern, unreal.SystemLibrary.get_command_line(), re.IGNORECASE)
+    if not found:
+        return ""
+    return found["quoted"] or found["bare"] or ""
 
 
 def is_commandlet() -> bool:
@@ -40,6 +44,7 @@ def is_commandlet() -> bool:
 
 
 def game_world() -> unreal.World | None:
+    """Return the world that is being played, if there is one."""
     # Not is_in_play_in_editor, which is unsafe in a commandlet.
     return unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem).get_game_world()
 
@@ -50,11 +55,15 @@ def require_not_playing(work: str) -> None:
 
 
 def has_usd() -> bool:
+    """Whether the USD Importer plugin is on."""
     return hasattr(unreal, "UsdAssetCache") and hasattr(unreal, "UsdStageActor")
 
 
 def cache_class() -> str:
-    """By what the class can do: its name and the version number both mislead. Empty if unsupported."""
+    """Return "directory" or "budgeted", or nothing for the first cache class, which is unsupported.
+
+    It goes by what the class can do, because its name and the engine's version both mislead.
+    """
     if hasattr(unreal.UsdAssetCache, "get_all_tracked_assets"):
         return "directory"
     return "budgeted" if hasattr(unreal.UsdAssetCache, "refresh_storage") else ""
@@ -76,4 +85,5 @@ def warn(message: str) -> None:
 
 
 def keep_script_alive(alive: bool) -> None:
+    """Say whether an editor that was started with -ExecutePythonScript stays open after the script returns."""
     unreal.EditorPythonScripting.set_keep_python_script_alive(alive)

@@ -12,9 +12,11 @@ from usd_cache_persistence.errors import CancelledError
 
 @contextlib.contextmanager
 def watch(title: str) -> Iterator[Progress]:
+    """Show progress in a dialog with a Cancel button. A commandlet has no UI, and shows nothing."""
     if runtime.is_commandlet():
         yield silent
         return
+    # The dialog takes each step's share of the work, and we are told how much is done.
     shown = 0.0
     with unreal.ScopedSlowTask(1.0, title) as task:
         task.make_dialog(True)

@@ -14,10 +14,12 @@ from usd_cache_persistence.project.working_copy import WorkingCopy
 
 
 def working_copy() -> WorkingCopy:
+    """Return the way to change files in this editor."""
     return Controlled() if unreal.SourceControl.is_enabled() else WorkingCopy()
 
 
 def provider() -> str:
+    """Return the name of the source control system. Empty if it is off."""
     return unreal.SourceControl.current_provider() if unreal.SourceControl.is_enabled() else ""
 
 
@@ -32,7 +34,9 @@ def _names(files: Sequence[Path]) -> list[str]:
 def _states(files: Sequence[Path]) -> dict[Path, unreal.SourceControlState]:
     if not files:
         return {}
-    control, names = unreal.SourceControl, _names(files)
+    control = unreal.SourceControl
+    names = _names(files)
+    # Older engines can be asked about only one file at a time.
     if hasattr(control, "query_file_states"):
         states = list(control.query_file_states(names, True))
     else:
@@ -55,32 +59,55 @@ def _check_out(files: Sequence[Path]) -> None:
 
 
 class Controlled(WorkingCopy):
+    """The files of a project whose editor is connected to source control."""
+
     def claim(self, changed: Sequence[Path], deleted: Sequence[Path] = ()) -> None:
+        """Check out the files that will be changed, once it is sure that none of them stands in the way."""
         states = _states([*changed, *deleted])
-        if held := [
-            f"{file} ({state.checked_out_other})" for file, state in states.items() if state.is_checked_out_other
-        ]:
-            raise RefusedError(f"Nothing was changed: someone else has {some(held)} checked out. Ask them to submit.")
-        known = [file for file, state in states.items() if state.is_source_controlled and not state.is_added]
-        if behind := [file for file in known if not states[file].is_current]:
-            raise RefusedError(f"Nothing was changed: {some(_names(behind))} is not the latest revision. Sync it.")
+        _require_not_held(states)
+        _require_latest(states)
         super().claim([file for file in changed if not states[file].can_check_out])
         _check_out([file for file in changed if states[file].can_check_out])
         self.add([file for file in changed if file.exists() and states[file].can_add])
 
     def add(self, files: Sequence[Path]) -> None:
-        states = _states(files)
-        # Submitting would delete a file that took the name of one marked for delete.
-        for file in (file for file, state in states.items() if state.is_deleted):
-            ours = file.read_bytes()
-            _require(unreal.SourceControl.revert_files(_names([file]), True), "revert", [file])
-            if not file.exists() or file.read_bytes() != ours:
-                _check_out([file] if _states([file])[file].can_check_out else [])
-                storage.write_bytes(file, ours)
-        if new := [file for file, state in states.items() if state.can_add and not state.is_deleted]:
+        new = []
+        for file, state in _states(files).items():
+            if state.is_deleted:
+                _turn_delete_into_edit(file)
+            elif state.can_add:
+                new.append(file)
+        if new:
             _require(unreal.SourceControl.mark_files_for_add(_names(new), True), "add", new)
 
     def delete(self, files: Sequence[Path]) -> None:
-        known = (file for file, state in _states(files).items() if state.is_source_controlled and not state.is_deleted)
-        if left := sorted({*known, *filter(Path.exists, files)}):
-            _require(unreal.SourceControl.mark_files_for_delete(_names(left), True), "delete", left)
+        remaining = sorted(
+            file
+            for file, state in _states(files).items()
+            if file.exists() or (state.is_source_controlled and not state.is_deleted)
+        )
+        if remaining:
+            _require(unreal.SourceControl.mark_files_for_delete(_names(remaining), True), "delete", remaining)
+
+
+def _require_not_held(states: dict[Path, unreal.SourceControlState]) -> None:
+    if held := [f"{file} ({state.checked_out_other})" for file, state in states.items() if state.is_checked_out_other]:
+        raise RefusedError(f"Nothing was changed: someone else has {some(held)} checked out. Ask them to submit.")
+
+
+def _require_latest(states: dict[Path, unreal.SourceControlState]) -> None:
+    submitted = [file for file, state in states.items() if state.is_source_controlled and not state.is_added]
+    if behind := [file for file in submitted if not states[file].is_current]:
+        raise RefusedError(f"Nothing was changed: {some(_names(behind))} is not the latest revision. Sync it.")
+
+
+def _turn_delete_into_edit(file: Path) -> None:
+    """A new file has taken the name of one that is marked for delete, so submitting would delete the new one."""
+    new_bytes = file.read_bytes()
+    # This may put the old revision back on disk.
+    _require(unreal.SourceControl.revert_files(_names([file]), True), "revert", [file])
+    if file.exists() and file.read_bytes() == new_bytes:
+        return
+    if _states([file])[file].can_check_out:
+        _check_out([file])
+    storage.write_bytes(file, new_bytes)

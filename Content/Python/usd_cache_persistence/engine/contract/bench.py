@@ -16,7 +16,10 @@ from usd_cache_persistence.engine.cache.stage_actors import Probe
 from usd_cache_persistence.engine.contract.checks import only_if
 
 C = TypeVar("C", bound="unreal.Object")
-MESH, MATERIAL = "/Root/Mesh", "/Root/Material"
+# Prims of STAGE.
+MESH = "/Root/Mesh"
+MATERIAL = "/Root/Material"
+# A PNG of one pixel.
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
@@ -46,7 +49,7 @@ def Xform "Root" {
 
 
 class Kind(str, Generic[C]):
-    """A cache class by its word, which tells mypy what a check is calling."""
+    """The kind of cache that a check needs, as `runtime.cache_class` names it. Its parameter is for mypy."""
 
 
 BUDGETED: Kind[unreal.UsdAssetCache2] = Kind("budgeted")
@@ -55,6 +58,8 @@ EITHER: Kind[unreal.Object] = Kind()
 
 
 class Bench:
+    """The scratch space of one self-test: a content folder, and a folder for USD files."""
+
     def __init__(self) -> None:
         name = f"UcpSelfTest_{uuid.uuid4().hex[:8]}"
         self.folder = f"/Game/{name}"
@@ -63,7 +68,7 @@ class Bench:
         self._caches = 0
 
     def write(self, name: str, text: str) -> Path:
-        """A layer, with the texture beside it."""
+        """Write a layer, with the texture beside it, unless that has been done."""
         file = self.files / name
         if not file.exists():
             storage.write_bytes(file.with_name("pixel.png"), PIXEL)
@@ -71,32 +76,34 @@ class Bench:
         return file
 
     def stage(self) -> Path:
+        """Return the standard stage: one mesh, with one material and one texture."""
         return self.write("stage.usda", STAGE)
 
     def cache(self, kind: Kind[C]) -> C:
-        """A new cache in a folder of its own."""
+        """Create a cache in a folder of its own. The check is skipped if this engine has another kind."""
         only_if(runtime.has_usd() and runtime.cache_class(), "the USD Importer plugin is off, or too old")
-        only_if(kind in ("", runtime.cache_class()), f"this engine has the {runtime.cache_class()} cache")
+        only_if(kind in (EITHER, runtime.cache_class()), f"this engine has the {runtime.cache_class()} cache")
         self._caches += 1
         tools = unreal.AssetToolsHelpers.get_asset_tools()
         folder = f"{self.folder}/{self._caches}"
         return tools.create_asset("Cache", folder, unreal.UsdAssetCache, unreal.UsdAssetCacheFactory())
 
     def probe(self, cache: unreal.Object) -> Probe:
+        """Spawn a transient stage actor on a cache. It is destroyed after the check."""
         self._probes.append(Probe(cache))
         return self._probes[-1]
 
     def opened(self, kind: Kind[C]) -> tuple[C, Probe, dict[str, unreal.Object]]:
-        """A cache, an actor that has the stage open, and the assets by class."""
+        """Return a new cache, an actor that has the standard stage open, and its "mesh", "material" and "texture"."""
         cache = self.cache(kind)
         probe = self.probe(cache)
         made = probe.open(self.stage(), stage_actors.default_options(), [MESH, MATERIAL])
-        kinds = {"mesh": unreal.StaticMesh, "material": unreal.MaterialInterface, "texture": unreal.Texture2D}
-        assets = {name: asset for name, kind in kinds.items() for _, asset in made if isinstance(asset, kind)}
+        classes = {"mesh": unreal.StaticMesh, "material": unreal.MaterialInterface, "texture": unreal.Texture2D}
+        assets = {name: asset for name, klass in classes.items() for _, asset in made if isinstance(asset, klass)}
         return cache, probe, assets
 
     def saved(self, kind: Kind[C]) -> tuple[C, dict[str, str]]:
-        """A saved cache whose stage is closed, and its hashes by class."""
+        """As `opened`, but with all saved and the stage closed. Returns the cache, and the assets' hashes."""
         cache, probe, assets = self.opened(kind)
         hashes = {name: str(caches.wrap(cache).hash_of(asset)) for name, asset in assets.items()}
         if runtime.cache_class() == "directory":
@@ -110,6 +117,7 @@ class Bench:
             self._probes.pop().destroy()
 
     def remove(self) -> None:
+        """Delete all that the self-test has made."""
         if self._caches:
             unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).delete_directory(self.folder)
             storage.remove_tree(Path(packages.folder_of(self.folder)))

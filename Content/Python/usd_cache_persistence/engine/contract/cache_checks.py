@@ -1,4 +1,4 @@
-"""Both cache classes."""
+"""Checks of how the two cache classes behave."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ from usd_cache_persistence.formats.names import package_of, short_name
 def listing_is_aligned(bench: Bench) -> None:
     cache, _, assets = bench.opened(BUDGETED)
     paths = caches.wrap(cache).paths()
-    expect(all(paths[cache.get_hash_for_asset(a)] == a.get_path_name() for a in assets.values()), "they do not line up")
+    for asset in assets.values():
+        expect(paths[cache.get_hash_for_asset(asset)] == asset.get_path_name(), "they do not line up")
     expect(list(paths) == list(cache.get_all_asset_hashes()), "the order moved")
 
 
@@ -35,7 +36,8 @@ def get_touches(bench: Bench) -> None:
 @check("Budgeted: an entry with a referencer or a consumer cannot be removed")
 def removal_is_guarded(bench: Bench) -> None:
     cache, probe, assets = bench.opened(BUDGETED)
-    mesh, material = (cache.get_hash_for_asset(assets[name]) for name in ("mesh", "material"))
+    mesh = cache.get_hash_for_asset(assets["mesh"])
+    material = cache.get_hash_for_asset(assets["material"])
     expect(not cache.can_remove_asset(mesh), "the mesh of an open stage can be removed")
     probe.close()
     expect(cache.can_remove_asset(mesh) and not cache.can_remove_asset(material), "consumers are not respected")
@@ -45,7 +47,8 @@ def removal_is_guarded(bench: Bench) -> None:
 def refresh_is_logged(bench: Bench) -> None:
     cache, hashes = bench.saved(BUDGETED)
     lines = refresh_log.refresh(cache)
-    expect(all(h in lines and lines[h].persistent for h in hashes.values()), f"the log has {len(lines)} entries")
+    for hash in hashes.values():
+        expect(hash in lines and lines[hash].persistent, f"the log has {len(lines)} entries")
 
 
 @check("Budgeted: a referencer keeps an entry in memory, but does not make it persistent")
@@ -71,7 +74,8 @@ def package_can_be_restored(bench: Bench) -> None:
     expect(hashes["mesh"] in writer.assets.paths(), "the entry is not back")
 
 
-def _paths(bench: Bench) -> tuple[unreal.UsdAssetCache, dict[str, str], dict[str, str]]:
+def _saved_directory_cache(bench: Bench) -> tuple[unreal.UsdAssetCache, dict[str, str], dict[str, str]]:
+    """Return a saved cache, and the hashes and the paths of its "mesh", "material" and "texture"."""
     cache, hashes = bench.saved(DIRECTORY)
     paths = caches.wrap(cache).paths()
     return cache, hashes, {name: paths[hash] for name, hash in hashes.items()}
@@ -79,7 +83,7 @@ def _paths(bench: Bench) -> tuple[unreal.UsdAssetCache, dict[str, str], dict[str
 
 @check("Directory: tracked paths read as text, and each has a file in the cache's folder")
 def paths_have_files(bench: Bench) -> None:
-    cache, _, paths = _paths(bench)
+    cache, _, paths = _saved_directory_cache(bench)
     folder = cache.get_editor_property("asset_directory").path
     expect(all(path.startswith(f"{folder}/") for path in paths.values()), f"the paths are {list(paths.values())}")
     expect(all(packages.file_of(package_of(path)).is_file() for path in paths.values()), "a file is not where expected")
@@ -87,35 +91,35 @@ def paths_have_files(bench: Bench) -> None:
 
 @check("Directory: the registry gives each asset's class and path")
 def registry_lists_assets(bench: Bench) -> None:
-    _, _, paths = _paths(bench)
+    _, _, paths = _saved_directory_cache(bench)
     found = registry.classes_under(bench.folder).get(paths["mesh"])
     expect(found == "StaticMesh", f"it has {found} for {short_name(paths['mesh'])}")
 
 
 @check("Directory: the registry lists the cache as a referencer of its assets", assumed=True)
 def cache_is_a_referencer(bench: Bench) -> None:
-    cache, _, paths = _paths(bench)
+    cache, _, paths = _saved_directory_cache(bench)
     users = registry.References().to(package_of(paths["mesh"]))
     expect(package_of(cache.get_path_name()) in users, f"the referencers are {users}")
 
 
 @check("Directory: the registry knows which assets use an asset")
 def consumers_are_referencers(bench: Bench) -> None:
-    _, _, paths = _paths(bench)
+    _, _, paths = _saved_directory_cache(bench)
     users = registry.References().to(package_of(paths["texture"]))
     expect(package_of(paths["material"]) in users, f"the texture's referencers are {users}")
 
 
 @check("Directory: the engine's own clean-up leaves saved assets alone")
 def cleanup_skips_saved(bench: Bench) -> None:
-    cache, hashes, _ = _paths(bench)
+    cache, hashes, _ = _saved_directory_cache(bench)
     cache.delete_unreferenced_assets(False)
     expect(set(hashes.values()) <= caches.wrap(cache).paths().keys(), "it deleted a saved asset")
 
 
 @check("Directory: a rescan adopts an untracked asset again")
 def rescan_adopts(bench: Bench) -> None:
-    cache, hashes, paths = _paths(bench)
+    cache, hashes, paths = _saved_directory_cache(bench)
     cache.stop_tracking_asset(hashes["mesh"])
     cache.rescan_asset_directory()
     expect(caches.wrap(cache).paths().get(hashes["mesh"]) == paths["mesh"], "it was not adopted")
@@ -123,7 +127,7 @@ def rescan_adopts(bench: Bench) -> None:
 
 @check("Directory: deleting an asset removes its file")
 def delete_removes_file(bench: Bench) -> None:
-    cache, hashes, paths = _paths(bench)
+    cache, hashes, paths = _saved_directory_cache(bench)
     cache.stop_tracking_asset(hashes["mesh"])
     unreal.get_editor_subsystem(unreal.EditorAssetSubsystem).delete_loaded_assets([unreal.load_asset(paths["mesh"])])
     expect(not packages.file_of(package_of(paths["mesh"])).exists(), "the file is still there")
@@ -132,7 +136,8 @@ def delete_removes_file(bench: Bench) -> None:
 @check("Directory: a saved asset that is unloaded at once does not count as changed a tick later", assumed=True)
 def unloaded_stays_clean(bench: Bench) -> Steps[None]:
     only_if(not runtime.is_commandlet(), "a commandlet does not tick")
-    names = [package_of(path) for path in _paths(bench)[2].values()]
+    _, _, paths = _saved_directory_cache(bench)
+    names = [package_of(path) for path in paths.values()]
     packages.unload(names)
     yield None
     expect(not set(names) & set(packages.unsaved()), "it is marked as changed")

@@ -15,22 +15,24 @@ class SkipError(Exception):
 
 
 def expect(condition: object, otherwise: str) -> None:
+    """End the check as `differs` unless a condition holds."""
     if not condition:
         raise DiffersError(otherwise)
 
 
 def only_if(condition: object, otherwise: str) -> None:
+    """End the check as `skipped` unless a condition holds."""
     if not condition:
         raise SkipError(otherwise)
 
 
 @dataclass(frozen=True)
 class Check:
-    """`run` takes a Bench. It may be a generator, which yields to wait for a tick."""
+    """One claim about the engine. `run` takes a Bench, and may be a generator that yields to wait for a tick."""
 
     name: str
     claim: str
-    # Not read anywhere in the engine's source or pages.
+    # Whether the claim is a guess, which was not read in the engine's source or pages.
     assumed: bool
     run: Callable[..., Any]
 
@@ -39,6 +41,8 @@ CHECKS: list[Check] = []
 
 
 def check(claim: str, assumed: bool = False) -> Callable[[F], F]:
+    """Register a function as the check of a claim."""
+
     def register(function: F) -> F:
         CHECKS.append(Check(function.__name__, claim, assumed, function))
         return function

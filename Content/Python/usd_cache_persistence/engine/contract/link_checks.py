@@ -1,4 +1,4 @@
-"""How entries are found, and what a stage's load depends on besides its own layers."""
+"""Checks of how a stage's entries are found, and of what a stage's load depends on besides its own layers."""
 
 from pathlib import Path
 
@@ -14,18 +14,18 @@ from usd_cache_persistence.formats.names import package_of
 INSTANCED = """#usda 1.0
 def Xform "Instance" (instanceable = true; references = @./stage.usda@</Root>) {}
 """
+# The line of the standard stage that checks replace, to get another mesh.
 POINTS = "point3f[] points = [(0, 0, 0), (100, 0, 0), (0, 100, 0)]"
 SAMPLES = "point3f[] points.timeSamples = {0: [(0, 0, 0), (1, 0, 0), (0, 1, 0)], 9: [(0, 0, 0), (9, 0, 0), (0, 9, 0)]}"
 
 
 def _hashes(bench: Bench, cache: unreal.Object, stage: Path, prim: str, **options: object) -> set[object]:
-    """Of what a new actor links to one prim, which is saved."""
+    """Open a stage on a new actor, save what it links to one prim, and return those assets' hashes."""
     with bench.probe(cache) as probe:
         assets = [asset for _, asset in probe.open(stage, {**stage_actors.default_options(), **options}, [prim])]
         if runtime.cache_class() == "directory":
-            packages.save(
-                [*assets, *(used for asset in assets for used in asset_graph.used_by(asset) if _is_ours(used))]
-            )
+            used = [each for asset in assets for each in asset_graph.used_by(asset) if _is_ours(each)]
+            packages.save([*assets, *used])
         expect(assets, f"{prim} has no asset")
         return set(map(caches.wrap(cache).hash_of, assets))
 
@@ -86,7 +86,8 @@ def stages_are_shared(bench: Bench) -> None:
 
 @check("The state layer beside a root layer is composed")
 def state_layer_counts(bench: Bench) -> None:
-    cache, stage = bench.cache(EITHER), bench.write("state/stage.usda", STAGE)
+    cache = bench.cache(EITHER)
+    stage = bench.write("state/stage.usda", STAGE)
     before = _hashes(bench, cache, stage, MESH)
     change = f'#usda 1.0\nover "Root" {{\nover "Mesh" {{\n{POINTS.replace("100", "7")}\n}}\n}}\n'
     bench.write("state/stage-UE-persistent-state.usda", change)
@@ -95,7 +96,8 @@ def state_layer_counts(bench: Bench) -> None:
 
 @check("A mesh is converted at its actor's time")
 def time_counts(bench: Bench) -> None:
-    cache, stage = bench.cache(EITHER), bench.write("timed.usda", STAGE.replace(POINTS, SAMPLES))
+    cache = bench.cache(EITHER)
+    stage = bench.write("timed.usda", STAGE.replace(POINTS, SAMPLES))
     expect(_hashes(bench, cache, stage, MESH) != _hashes(bench, cache, stage, MESH, time=9.0), "it is the same at both")
 
 
@@ -120,9 +122,11 @@ def selections_are_taken(bench: Bench) -> None:
     variants = f'variantSet "size" = {{\n"small" {{\n{POINTS.replace("100", "1")}\n}}\n"large" {{\n{POINTS}\n}}\n}}'
     choice = '["MaterialBindingAPI"]; variants = {string size = "small"}; prepend variantSets = "size"'
     text = STAGE.replace(POINTS, variants).replace('["MaterialBindingAPI"]', choice)
-    cache, stage = bench.cache(EITHER), bench.write("variants.usda", text)
-    before, selection = _hashes(bench, cache, stage, MESH), selections.Step("size", "large", [MESH])
-    with read_stage(runtime.project(), str(stage), True, ["size"], selections.followed_by("", selection)):
+    cache = bench.cache(EITHER)
+    stage = bench.write("variants.usda", text)
+    before = _hashes(bench, cache, stage, MESH)
+    selection = selections.followed_by("", selections.Step("size", "large", [MESH]))
+    with read_stage(runtime.project(), str(stage), load_payloads=True, sets=["size"], selection=selection):
         expect(_hashes(bench, cache, stage, MESH) != before, "the mesh is that of the stage's own selection")
 
 

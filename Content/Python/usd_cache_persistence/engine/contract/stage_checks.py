@@ -1,4 +1,4 @@
-"""Python, paths and stage actors."""
+"""Checks of the editor's Python, the asset registry, stage actors, and saved levels."""
 
 import sys
 
@@ -25,7 +25,8 @@ def registry_completes(bench: Bench) -> None:
 
 @check("A missing property can be told from one that exists")
 def property_lookup(bench: Bench) -> None:
-    classes, component = LiveClasses(), "/Script/Engine.SceneComponent"
+    classes = LiveClasses()
+    component = "/Script/Engine.SceneComponent"
     expect(classes.has_property(component, "RelativeLocation"), "RelativeLocation was not found")
     expect(not classes.has_property(component, "NoSuchProperty"), "a made-up property was found")
 
@@ -72,7 +73,8 @@ def dependencies_readable(bench: Bench) -> None:
 
 @check("A new actor has the class's default options, and takes those that it is given")
 def options_round_trip(bench: Bench) -> None:
-    probe, defaults = bench.probe(bench.cache(EITHER)), stage_actors.default_options()
+    probe = bench.probe(bench.cache(EITHER))
+    defaults = stage_actors.default_options()
     expect(stage_actors.options_of(probe.actor) == defaults, "a new actor differs from the class default")
     wanted = {**defaults, "nanite_triangle_threshold": 12345, "initial_load_set": "LOAD_NONE"}
     probe.open(bench.stage(), wanted, [MESH])
@@ -89,7 +91,7 @@ def level_stays_clean(bench: Bench) -> None:
 
 
 def _saved_level(bench: Bench) -> tuple[str, str]:
-    """A map with one stage actor, and that actor's cache. It replaces the open level."""
+    """Save a map with one stage actor, and return it with that actor's cache. This replaces the open level."""
     only_if(unreal.SystemLibrary.is_unattended(), "it would replace your open level; run `ucp selftest`")
     cache, _ = bench.saved(EITHER)
     bench.close_stages()

@@ -66,7 +66,7 @@ def listed(text):
 
 
 def members(face):
-    own = {**vars(face), **{name: member for (owner, name), (member, _) in shapes._MEMBERS.items() if owner is face}}
+    own = {**vars(face), **{each.name: each.member for each in shapes.VERSIONED_MEMBERS if each.owner is face}}
     return {name: getattr(member, "__func__", member) for name, member in own.items() if not name.startswith("_")}
 
 

@@ -2,12 +2,11 @@
 
 import importlib.metadata
 import re
-from pathlib import Path
 
 from fake_unreal import api
-from fake_unreal.core import guard, lacking
+from fake_unreal.core.base import guard, missing_names
 
-FILE = Path(lacking.__file__).with_name("engine_names.txt")
+FILE = missing_names.NAMES_FILE
 # The stub was made with the USD plugins off. These are from Epic's Python API pages and the classes' headers.
 MORE = {
     "unreal": "UsdAssetImportData UsdAssetUserData UsdConversionLibrary UsdDefaultKind UsdMaterialAssetUserData "
@@ -15,45 +14,71 @@ MORE = {
 }
 
 
-def read_stub():
-    """Line by line, since it does not parse. Maps each class, and "" for the module, to its base and its members.
+CLASS = re.compile(r"class (?P<name>\w+)(?:\((?P<base>\w+))?")
+FUNCTION = re.compile(r"(?P<indent>    )?def (?P<name>\w+)\((?P<parameters>.*)\)[^)]*:$")
+# A property in a class's docstring, or a member of an enum.
+LISTED = re.compile(r"    - ``(\w+)`` \(|    ([A-Z_0-9]+): ")
 
-    A function has its parameters as text, a property "get" or "set", and what only the editor shows None.
+
+def read_stub():
+    """Return the base and the members of each class, and under "" those of the module.
+
+    A function has its parameters as a text, and a property has "get" or "set". What only the editor shows has None.
+    The stub does not parse, so it is read line by line.
     """
     file = importlib.metadata.distribution("unreal-stub").locate_file("unreal/unreal.py")
-    classes, before = {"": ("", {})}, ""
-    scope = classes[""][1]
+    module_members = {}
+    classes = {"": ("", module_members)}
+    class_members = module_members
+    previous_line = ""
     for line in file.read_text(encoding="utf-8-sig").splitlines():
-        if found := re.match(r"class (\w+)(?:\((\w+))?", line):
-            scope = classes.setdefault(found[1], (found[2], {}))[1]
-        elif found := re.match(r"(    )?def (\w+)\((.*)\)[^)]*:$", line):
-            kind = "set" if before.endswith(".setter") else "get" if before.endswith("@property") else found[3]
-            members = scope if found[1] else classes[""][1]
-            members[found[2]] = kind if kind == "set" or members.get(found[2]) is None else members[found[2]]
-        elif found := re.match(r"    - ``(\w+)`` \(|    ([A-Z_0-9]+): ", line):
-            scope.setdefault(found[1] or found[2], None)
-        before = line
+        if found := CLASS.match(line):
+            _, class_members = classes.setdefault(found["name"], (found["base"], {}))
+        elif found := FUNCTION.match(line):
+            add_function(class_members if found["indent"] else module_members, found, previous_line)
+        elif found := LISTED.match(line):
+            class_members.setdefault(found[1] or found[2], None)
+        previous_line = line
     return classes
 
 
+def add_function(members, function, decorator):
+    name = function["name"]
+    if decorator.endswith(".setter"):
+        members[name] = "set"
+    elif members.get(name) is None:
+        members[name] = "get" if decorator.endswith("@property") else function["parameters"]
+
+
 def inherited(stub, name):
+    """Return the members of a class, with those of its bases."""
     base, own = stub[name]
-    above = inherited(stub, base) if base in stub else {}
-    return {**above, **{member: kind for member, kind in own.items() if kind is not None or member not in above}}
+    members = inherited(stub, base) if base in stub else {}
+    for member, kind in own.items():
+        if kind is not None or member not in members:
+            members[member] = kind
+    return members
+
+
+def attributes(stub, name):
+    """Return the members of a class that Python has as attributes."""
+    return {member for member, kind in inherited(stub, name).items() if kind is not None}
 
 
 def text(stub):
-    rows = {lacking.MODULE: {*stub, *stub[""][1], *MORE["unreal"].split()}}
-    faces = [face for face in map(vars(api).get, api.__all__) if isinstance(face, type) and face.__name__ in stub]
-    for face in (face for face in faces if issubclass(face, guard.Exposed)):
-        members, *above = (
-            {member for member, kind in inherited(stub, name).items() if kind is not None}
-            for name in guard.lineage(face)
-            if name in stub
-        )
-        rows[face.__name__] = members.difference(*above)
-    lines = (" ".join([owner, *sorted(name for name in names if name[:1].isalpha())]) for owner, names in rows.items())
-    return "\n".join(("# Names in Unreal 5.6, by owner. tests/support/engine_names.py writes this.", *lines)) + "\n"
+    """Return the list: a line for the module, and one for each modelled class with what its modelled bases lack."""
+    _, module_members = stub[""]
+    rows = {missing_names.MODULE: {*stub, *module_members, *MORE["unreal"].split()}}
+    for name in api.__all__:
+        face = getattr(api, name)
+        if isinstance(face, type) and issubclass(face, guard.Exposed) and face.__name__ in stub:
+            own, *of_bases = (attributes(stub, each) for each in guard.lineage(face) if each in stub)
+            rows[face.__name__] = own.difference(*of_bases)
+    lines = ["# Names in Unreal 5.6, by owner. tests/support/engine_names.py writes this."]
+    for owner, names in rows.items():
+        public_names = sorted(name for name in names if name[:1].isalpha())
+        lines.append(" ".join([owner, *public_names]))
+    return "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":

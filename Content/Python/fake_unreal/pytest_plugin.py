@@ -14,23 +14,30 @@ import pytest
 import fake_unreal
 
 
+def _project_has_its_own_unreal() -> bool:
+    """The unreal-stub package does not count. It has the file `unreal/unreal.py`, which does not even parse."""
+    spec = PathFinder.find_spec("unreal")
+    if spec is None or not spec.origin:
+        return False
+    return not (Path(spec.origin).parent.parent / "unreal" / "unreal.py").exists()
+
+
 class _WhileCollecting(MetaPathFinder, Loader):
     """Starts an editor for a module that imports `unreal` at its top. It is closed before the first test."""
 
     editor: fake_unreal.Editor | None = None
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        if name != "unreal":
+        if name != "unreal" or _project_has_its_own_unreal():
             return None
-        # A project's own `unreal` wins, but not the unreal-stub package, which does not parse.
-        other = PathFinder.find_spec(name)
-        own = other and other.origin and not Path(other.origin).parent.parent.joinpath("unreal/unreal.py").exists()
-        return None if own else ModuleSpec(name, self)
+        return ModuleSpec(name, self)
 
     def exec_module(self, module: ModuleType) -> None:
+        # This puts the real module into sys.modules, and the import system takes it from there.
         self.editor = fake_unreal.install(sandbox=False)
 
     def finish(self) -> None:
+        """Stop answering for `unreal`, and close the editor if one was started."""
         if self in sys.meta_path:
             sys.meta_path.remove(self)
         if self.editor:
@@ -42,10 +49,12 @@ _collecting = _WhileCollecting()
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests() -> None:
+    """Be ready before any `conftest.py` is imported, since that may import `unreal` too."""
     sys.meta_path.insert(0, _collecting)
 
 
 def pytest_collection_finish() -> None:
+    """From here on, only a test's own fixture provides `unreal`."""
     _collecting.finish()
 
 

@@ -1,57 +1,97 @@
-"""What differs between engine versions, and with plugins off."""
+"""Shapes: what the `unreal` module has in each version of the engine, and with plugins off."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from fake_unreal import api
-from fake_unreal.api import assets, usd
-from fake_unreal.core import lacking
-from fake_unreal.core.class_paths import REDIRECTOR
-from fake_unreal.core.session import Launch
+from fake_unreal.api import common, editor, play
+from fake_unreal.api.common.objects import ObjectRedirector
+from fake_unreal.api.editor.usd_stage import stage_properties
+from fake_unreal.core.base import class_paths, missing_names
+from fake_unreal.core.base.launch import Launch
 
 VERSIONS = ("5.4", "5.6", "5.8")
-PLUGINS = ("USDImporter", "LevelStreamingPersistence")
-
-_MEMBERS = {
-    (owner, name): (vars(owner)[name], versions)
-    for owner, name, versions in (
-        (api.UsdStageActor, "set_asset_cache", ("5.4",)),
-        (api.UsdStageActor, "set_usd_asset_cache", ("5.6", "5.8")),
-        (api.LevelEditorSubsystem, "editor_request_begin_play", ("5.6", "5.8")),
-        (api.EditorUtilitySubsystem, "on_begin_pie", ("5.6", "5.8")),
-        (api.EditorUtilitySubsystem, "on_end_pie", ("5.6", "5.8")),
-    )
-}
+# The engine's plugins that can be switched off, each with what its names start with.
+_PREFIXES = {"USDImporter": "Usd", "LevelStreamingPersistence": "LevelStreamingPersist"}
+PLUGINS = tuple(_PREFIXES)
+# Every name that the module has in any shape.
+ALL_NAMES = {name: getattr(api, name) for name in sorted([*common.__all__, *editor.__all__, *play.__all__])}
 
 
-def shape(launch: Launch) -> tuple[dict[str, Any], dict[str, type]]:
-    """The names that Python sees, and the engine's classes by path."""
-    old = launch.version == "5.4"
-    for (owner, name), (member, versions) in _MEMBERS.items():
-        if launch.version in versions:
-            setattr(owner, name, member)
-        elif name in vars(owner):
-            delattr(owner, name)
-    api.UsdStageActor._properties = {**usd.STAGE_PROPERTIES, **(usd.BEFORE_5_5 if old else usd.FROM_5_5)}
+@dataclass(frozen=True)
+class VersionedMember:
+    """A method or a property that a class has in only some versions."""
 
-    names = {name: getattr(api, name) for name in api.__all__}
-    if old:
+    owner: type
+    name: str
+    member: Any
+    versions: tuple[str, ...]
+
+
+# Collected before any shape has taken one away.
+VERSIONED_MEMBERS = [
+    VersionedMember(face, name, vars(face)[name], versions)
+    for face in ALL_NAMES.values()
+    if isinstance(face, type)
+    for name, versions in vars(face).get("_only_in", {}).items()
+]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What one run of the editor has."""
+
+    # What Python sees in the module.
+    names: dict[str, Any]
+    # The Python type of each of the engine's classes, by class path. Python need not have a name for it.
+    classes: dict[str, type]
+
+
+def apply_shape(launch: Launch) -> Shape:
+    """Give the classes of `api` the members of a version, and return the shape. The process has one at a time."""
+    _set_members(launch.version)
+    names = dict(ALL_NAMES)
+    if launch.version == "5.4":
         names["UsdAssetCache"] = names.pop("UsdAssetCache2")
-    if "USDImporter" not in launch.plugins:
-        names = {name: value for name, value in names.items() if not name.startswith("Usd")}
-    if "LevelStreamingPersistence" not in launch.plugins:
-        names = {name: value for name, value in names.items() if not name.startswith("LevelStreamingPersist")}
-    classes: dict[str, type] = {
-        f"/Script/{face._module}.{face.__name__}": face
-        for face in names.values()
-        if isinstance(face, type) and issubclass(face, api.Object)
-    }
-    classes[REDIRECTOR] = assets.ObjectRedirector
+    for plugin, prefix in _PREFIXES.items():
+        if plugin not in launch.plugins:
+            names = _without(names, prefix)
+    classes = _classes_by_path(names.values())
+    # Earlier versions have the persistence manager too, but only for C++ and the console.
     if launch.version != "5.8":
-        names = {name: value for name, value in names.items() if not name.startswith("LevelStreamingPersist")}
-    without = () if "USDImporter" in launch.plugins else lacking.engine_names()[lacking.MODULE]
-    absent = {*api.__all__, *(name for name in without if name.startswith("Usd"))} - names.keys()
-    lacking.absent = {f"{lacking.MODULE}.{name}" for name in absent}
-    lacking.absent.update(f"{owner.__name__}.{name}" for owner, name in _MEMBERS)
-    return names, classes
+        names = _without(names, _PREFIXES["LevelStreamingPersistence"])
+    missing_names.left_out = _left_out(names, launch)
+    return Shape(names, classes)
+
+
+def _set_members(version: str) -> None:
+    for each in VERSIONED_MEMBERS:
+        if version in each.versions:
+            setattr(each.owner, each.name, each.member)
+        elif each.name in vars(each.owner):
+            delattr(each.owner, each.name)
+    api.UsdStageActor._properties = stage_properties(version)
+
+
+def _without(names: dict[str, Any], prefix: str) -> dict[str, Any]:
+    return {name: value for name, value in names.items() if not name.startswith(prefix)}
+
+
+def _classes_by_path(values: Iterable[Any]) -> dict[str, type]:
+    faces = [value for value in values if isinstance(value, type) and issubclass(value, api.Object)]
+    classes: dict[str, type] = {f"/Script/{face._module}.{face.__name__}": face for face in faces}
+    classes[class_paths.REDIRECTOR] = ObjectRedirector
+    return classes
+
+
+def _left_out(names: dict[str, Any], launch: Launch) -> set[str]:
+    """Return the names that a real engine of this shape lacks too, so that no error calls them unimplemented."""
+    lacking = ALL_NAMES.keys() - names.keys()
+    if "USDImporter" not in launch.plugins:
+        engine_names = missing_names.engine_names()[missing_names.MODULE]
+        lacking.update(name for name in engine_names if name.startswith(_PREFIXES["USDImporter"]))
+    members = {f"{each.owner.__name__}.{each.name}" for each in VERSIONED_MEMBERS}
+    return members | {f"{missing_names.MODULE}.{name}" for name in lacking}

@@ -1,4 +1,4 @@
-"""A stand-in for `UnrealEditor-Cmd`, to test launchers across real processes."""
+"""A stand-in for `UnrealEditor-Cmd`, to test launchers across real processes. It has no sandbox."""
 
 from __future__ import annotations
 
@@ -13,124 +13,179 @@ import traceback
 from pathlib import Path
 
 import fake_unreal
-from fake_unreal.core.guard import EngineCrash, EnsureFailed, current
+from fake_unreal.core.base.guard import EngineCrash, EnsureFailed
+from fake_unreal.core.base.plugins import listed_plugins, read_descriptor
+from fake_unreal.core.session import current
 
-ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
+_PLATFORM_FOLDERS = {"darwin": "Mac", "win32": "Win64"}
+_SCRIPT_WITH_ARGUMENTS = re.compile(r'"?(?P<file>.*?\.py)"?(?:\s+(?P<arguments>.*))?', re.IGNORECASE)
+_START_UP_SCRIPT = "init_unreal.py"
+
+# The engine's exit codes.
+_EXIT_ERRORS_WERE_LOGGED = 1
+_EXIT_NO_PROJECT = 1
+_EXIT_FATAL = 3
+_EXIT_COMMANDLET_FAILED = 255
 
 
 def create_engine(folder: str | os.PathLike[str], version: str) -> Path:
-    """Lay out an engine installation whose editor is this module. Needs a POSIX shell, or on Windows distlib."""
+    """Lay out an engine installation whose editor is this module. It needs a POSIX shell, or on Windows distlib."""
     root = Path(folder)
     major, minor = map(int, version.split("."))
-    (root / "Engine/Build").mkdir(parents=True, exist_ok=True)
-    (root / "Engine/Build/Build.version").write_text(json.dumps({"MajorVersion": major, "MinorVersion": minor}))
-    system = {"darwin": "Mac", "win32": "Win64"}.get(sys.platform, "Linux")
-    binary = root / "Engine/Binaries" / system / "UnrealEditor-Cmd"
+    version_file = root / "Engine/Build/Build.version"
+    version_file.parent.mkdir(parents=True, exist_ok=True)
+    version_file.write_text(json.dumps({"MajorVersion": major, "MinorVersion": minor}))
+    binary = root / "Engine/Binaries" / _PLATFORM_FOLDERS.get(sys.platform, "Linux") / "UnrealEditor-Cmd"
     binary.parent.mkdir(parents=True, exist_ok=True)
     home = str(Path(__file__).parents[1])
-    code = f"import sys; sys.path.append({home!r}); import fake_unreal.standin as s; s.main({version!r})"
+    _write_program(
+        binary, f"import sys; sys.path.append({home!r}); import fake_unreal.standin as s; s.main({version!r})"
+    )
+    return root
+
+
+def _write_program(binary: Path, code: str) -> None:
+    """Write a program that runs Python code, unbuffered and, like the engine's Python, blind to PYTHONPATH."""
     if sys.platform == "win32":
         from distlib.scripts import ScriptMaker
 
         maker = ScriptMaker(None, str(binary.parent))
-        maker.script_template, maker.variants, maker.clobber = code.replace("%", "%%"), {""}, True
+        maker.script_template = code.replace("%", "%%")
+        maker.variants = {""}
+        maker.clobber = True
         maker.make(f"{binary.name} = unused:unused", {"interpreter_args": ["-uI"]})
     else:
         binary.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-uIc", code])} "$@"\n')
         binary.chmod(0o755)
-    return root
 
 
 def command_line(arguments: list[str]) -> str:
-    """The one string that the engine makes of its arguments."""
+    """Return the one string that the engine makes of its arguments."""
+    return " ".join(map(_quoted, arguments))
 
-    def quoted(argument: str) -> str:
-        name, equals, value = argument.partition("=")
-        if " " not in argument:
-            return argument
-        return f'{name}="{value}"' if equals and name.startswith("-") else f'"{argument}"'
 
-    return " ".join(map(quoted, arguments))
+def _quoted(argument: str) -> str:
+    """The engine quotes an argument that has a space, or of an option only its value. It escapes nothing."""
+    if " " not in argument:
+        return argument
+    name, equals, value = argument.partition("=")
+    return f'{name}="{value}"' if equals and name.startswith("-") else f'"{argument}"'
 
 
 def option(line: str, name: str) -> str:
-    """The value of `-name=`: up to a space, or quoted with backslash escapes."""
-    match = re.search(rf'-{name}=(?:"((?:\\.|[^"\\])*)"|(\S*))', line, re.IGNORECASE)
+    """Return the value of `-name=`. It runs up to a space, or is quoted and may then have backslash escapes."""
+    match = re.search(rf'-{name}=(?:"(?P<quoted>(?:\\.|[^"\\])*)"|(?P<bare>\S*))', line, re.IGNORECASE)
     if not match:
         return ""
-    return match[2] or re.sub(r"\\(.)", lambda escape: ESCAPES.get(escape[1], escape[0]), match[1] or "")
+    if match["quoted"] is None:
+        return match["bare"]
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), match["quoted"])
 
 
-def _run(script: str) -> bool:
-    """Run `FILE.py ARGS`, or else the text as code."""
-    log = current().log
-    match = re.fullmatch(r'"?(.*?\.py)"?(?:\s+(.*))?', script, re.IGNORECASE)
+def _words(text: str) -> list[str]:
+    """Split a text at spaces that are not inside double quotes."""
+    return [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', text)]
+
+
+def _run_python(script: str) -> bool:
+    """Run `FILE.py ARGUMENTS`, or else the text as code, and return whether it ended without an exception."""
+    log = current().runtime.log
     try:
-        if match:
-            sys.argv = [match[1], *(a or b for a, b in re.findall(r'"([^"]*)"|(\S+)', match[2] or ""))]
-            found = (Path(folder, match[1]) for folder in (".", *sys.path))
-            runpy.run_path(str(next((file for file in found if file.is_file()), match[1])), run_name="__main__")
+        if match := _SCRIPT_WITH_ARGUMENTS.fullmatch(script):
+            sys.argv = [match["file"], *_words(match["arguments"] or "")]
+            runpy.run_path(_find_script(match["file"]), run_name="__main__")
         else:
             exec(script, {})
     except SystemExit:
-        pass
+        pass  # The engine ignores a script's exit code.
     except Exception:
         log.write("LogPython", "Error", traceback.format_exc())
         return False
     return True
 
 
-def _python_folders() -> list[Path]:
-    mounted = current().mounts.folders
-    return [folder / "Python" for folder in (*list(mounted.values())[1:], mounted["Game"])]
+def _find_script(name: str) -> str:
+    """The engine looks for a relative script in the working directory, and then along Python's path."""
+    for folder in (".", *sys.path):
+        if Path(folder, name).is_file():
+            return str(Path(folder, name))
+    return name
+
+
+def _run_start_up_scripts() -> None:
+    """Put each mount point's `Python` folder on the path, the project's last, and run its `init_unreal.py`."""
+    project_content, *plugin_contents = current().packages.mounts.folders.values()
+    folders = [content / "Python" for content in (*plugin_contents, project_content)]
+    # A checkout on the path would hide that a plugin is missing from the project.
+    others = [entry for entry in sys.path if not Path(entry, _START_UP_SCRIPT).exists()]
+    sys.path[:] = [*map(str, folders), *others]
+    for folder in folders:
+        if (folder / _START_UP_SCRIPT).is_file():
+            _run_python(str(folder / _START_UP_SCRIPT))
+
+
+def _run_commandlet(line: str) -> int:
+    """A commandlet never ticks, and fails if anything at all has logged an error."""
+    if not _run_python(option(line, "script")):
+        return _EXIT_COMMANDLET_FAILED
+    return _EXIT_ERRORS_WERE_LOGGED if current().runtime.log.errors else 0
+
+
+def _run_script_in_editor(editor: fake_unreal.Editor, line: str) -> int:
+    """The editor quits after the script, unless the script has asked to be kept alive."""
+    session = current()
+    succeeded = _run_python(option(line, "ExecutePythonScript"))
+    if not succeeded and "-scripterrorsarefatal" in line.lower():
+        return _EXIT_FATAL
+    while session.keep_script_alive:
+        editor.tick()
+    return 0
+
+
+def _stay_open(editor: fake_unreal.Editor) -> int:
+    session = current()
+    while not session.is_quitting:
+        time.sleep(1 / 60)
+        editor.tick()
+    return 0
 
 
 def run_editor(version: str, line: str) -> int:
-    first = re.match(r'"([^"]*)"|(\S*)', line)
-    project = Path(first[1] or first[2]) if first else Path()
+    """Do what the editor does with a command line whose first word is the project, and return its exit code."""
+    project = Path(next(iter(_words(line)), ""))
     if not project.is_file():
         print(f"LogInit: Error: Could not find a valid project file at {project}")
-        return 1
-    listed = {p["Name"]: p.get("Enabled", False) for p in json.loads(project.read_bytes()).get("Plugins", [])}
-    commandlet = option(line, "run").lower() == "pythonscript"
+        return _EXIT_NO_PROJECT
+    is_commandlet = option(line, "run").lower() == "pythonscript"
     editor = fake_unreal.install(
         version,
         project,
         sandbox=False,
-        commandlet=commandlet,
+        commandlet=is_commandlet,
         unattended="-unattended" in line.lower(),
-        plugins=[name for name, enabled in listed.items() if enabled],
+        plugins=[name for name, is_on in listed_plugins(read_descriptor(project)).items() if is_on],
         command_line=line,
     )
-    session = current()
-    session.log.echo = print
-    folders = _python_folders()
-    # A checkout on the path would hide that a plugin is missing from the project.
-    sys.path[:] = [*map(str, folders), *(entry for entry in sys.path if not Path(entry, "init_unreal.py").exists())]
-    for folder in folders:
-        if (folder / "init_unreal.py").is_file():
-            _run(str(folder / "init_unreal.py"))
-    if commandlet:
-        code = 255 if not _run(option(line, "script")) else int(bool(session.log.errors))
-    elif not option(line, "ExecutePythonScript"):
-        code = 0
-        while not session.quitting:
-            time.sleep(1 / 60)
-            editor.tick()
+    current().runtime.log.echo = print
+    _run_start_up_scripts()
+    if is_commandlet:
+        exit_code = _run_commandlet(line)
+    elif option(line, "ExecutePythonScript"):
+        exit_code = _run_script_in_editor(editor, line)
     else:
-        succeeded = _run(option(line, "ExecutePythonScript"))
-        code = 3 if not succeeded and "-scripterrorsarefatal" in line.lower() else 0
-        while not code and session.keep_script_alive:
-            editor.tick()
+        exit_code = _stay_open(editor)
     editor.close()
-    return code
+    return exit_code
 
 
 def main(version: str = "") -> None:
+    """Be the editor's process. Without a `version`, the first argument is that."""
     version = version or sys.argv.pop(1)
     try:
-        code = run_editor(version, command_line(sys.argv[1:]))
+        exit_code = run_editor(version, command_line(sys.argv[1:]))
     except (EngineCrash, EnsureFailed) as crash:
         print(f"LogCore: Error: Fatal error: {crash}")
-        os._exit(3)
-    sys.exit(code)
+        # A crash runs no clean-up.
+        os._exit(_EXIT_FATAL)
+    sys.exit(exit_code)

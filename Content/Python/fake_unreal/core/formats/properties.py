@@ -29,6 +29,11 @@ class TypeName:
     parameters: tuple[TypeName, ...] = ()
 
 
+def cpp_name(python_name: str) -> str:
+    """Return the C++ spelling of a property or an enum member: `root_layer` is `RootLayer`."""
+    return python_name.title().replace("_", "")
+
+
 def core_struct(name: str) -> TypeName:
     """Return the type of a property that holds one of CoreUObject's structs."""
     return TypeName("StructProperty", (TypeName(name, (TypeName("/Script/CoreUObject"),)),))

@@ -107,6 +107,7 @@ def _write_map(
 
 # The budgeted cache (USDAssetCache2.cpp).
 
+DEFAULT_BUDGET_MB = 500.0
 _ENTRY_VERSION = 2
 _PERSISTENT_STORAGE = 3
 _BULK_AT_END_OF_FILE = 0x1
@@ -132,6 +133,13 @@ class BudgetedEntry:
     bulk_flags: int = _BULK_AT_END_OF_FILE
     # The serialized asset. It is empty for one that the headless engine generated, which is saved as zeros.
     bulk_data: bytes = b""
+
+    @classmethod
+    def generated(
+        cls, path: str, hash: str, class_path: str, name: str, dependencies: tuple[str, ...], size: int
+    ) -> BudgetedEntry:
+        """Return the entry of an asset that the headless engine generated, which has one size for every purpose."""
+        return cls(path, hash, class_path, name, dependencies, size, size, size, size)
 
 
 def read_budgeted_entries(package: RealPackage, export: Export) -> list[BudgetedEntry]:

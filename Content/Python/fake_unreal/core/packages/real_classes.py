@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Callable
 
-from fake_unreal.core import class_paths
-from fake_unreal.core.classes import Classes
+from fake_unreal.core.base import class_paths
 from fake_unreal.core.formats.paths import package_of
 from fake_unreal.core.formats.real_package import RealPackage
-from fake_unreal.core.objects import Klass
+from fake_unreal.core.objects.classes import Classes
+from fake_unreal.core.objects.obj import Klass
 
 # The nearest modelled ancestor of some classes that matter to a cache.
 _ANCESTORS = {

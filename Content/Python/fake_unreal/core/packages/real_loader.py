@@ -8,21 +8,19 @@ that packages may refer to each other, and a reference to what cannot be loaded 
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
-from fake_unreal.core import class_paths
+from fake_unreal.core.base import class_paths, hidden
 from fake_unreal.core.formats import properties, usd_exports
 from fake_unreal.core.formats.binary import UnreadablePackageError
 from fake_unreal.core.formats.paths import package_of, without_class
 from fake_unreal.core.formats.properties import Tag
 from fake_unreal.core.formats.real_package import Export, RealPackage
-from fake_unreal.core.objects import Obj
+from fake_unreal.core.objects.obj import Obj
+from fake_unreal.core.objects.runtime import Runtime
 from fake_unreal.core.packages import real_values
 from fake_unreal.core.packages.real_classes import RealClasses
 from fake_unreal.core.packages.real_source import RealSource
-
-if TYPE_CHECKING:
-    from fake_unreal.core.session import Session
 
 # An export in a level that has one of these is an actor. The level's own list of them is in data that is not decoded.
 _TAGS_OF_AN_ACTOR = ("ActorLabel", "ActorGuid", "RootComponent")
@@ -36,7 +34,7 @@ _USED_CLASSES = {
 class RealLoader:
     """Makes the objects of real packages. `load_package` loads any package, and comes back here for a real one."""
 
-    def __init__(self, runtime: Session, classes: RealClasses, load_package: Callable[[str], object]) -> None:
+    def __init__(self, runtime: Runtime, classes: RealClasses, load_package: Callable[[str], object]) -> None:
         self._runtime = runtime
         self._classes = classes
         self._load_package = load_package
@@ -152,7 +150,7 @@ class RealLoader:
                 self._create(source, inner, actor, class_paths.ACTOR_COMPONENT)
         root = source.objects.get(root_reference)
         if root is None or not root.is_a(class_paths.SCENE_COMPONENT):
-            root = self._runtime.new(getattr(actor.klass.face, "_root", class_paths.SCENE_COMPONENT), actor)
+            root = self._runtime.new(actor.klass.root_component_class, actor)
             source.made_up.append(root)
         actor.root_component = root
         return actor
@@ -166,7 +164,7 @@ class RealLoader:
         return self._find_past_redirectors(source.package.path_of(reference))
 
     def _find_past_redirectors(self, path: str) -> Obj | None:
-        visited = []
+        visited: list[Obj] = []
         obj = self._runtime.objects.find(path)
         while obj and obj.is_a(class_paths.REDIRECTOR) and obj not in visited:
             visited.append(obj)
@@ -189,8 +187,8 @@ class RealLoader:
                 tags = _tags_if_readable(package, export)
             real_values.apply_tags(obj, package, tags, resolve)
             if user_data := usd_exports.read_user_data(package, export):
-                obj.props["#hash"] = user_data.original_hash
-                obj.props["#prims"] = user_data.prim_paths
+                obj.props[hidden.ORIGINAL_HASH] = user_data.original_hash
+                obj.props[hidden.PRIM_PATHS] = user_data.prim_paths
             obj.refs = self._used_assets(source, obj)
             if obj.state:
                 obj.state.read_export(package, export)

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fake_unreal.core import class_paths
+from fake_unreal.core.base import class_paths, hidden
 from fake_unreal.core.formats import usd_exports
 from fake_unreal.core.formats.real_package import Export, RealPackage
 from fake_unreal.core.formats.rewriter import Rewriter, UnsupportedChangeError
-from fake_unreal.core.objects import Obj, State
+from fake_unreal.core.objects.obj import Obj, State
 from fake_unreal.core.packages import real_values
 from fake_unreal.values import to_stored
 
@@ -88,10 +88,10 @@ class RealSource(State):
         for name, value in _Snapshot.of(obj).props.items():
             if name in saved and value == saved[name]:
                 continue
-            if name == "#edits":
+            if name == hidden.EDITS:
                 # It stands for a change by hand to data that the headless engine does not model.
                 rewriter.mark_changed()
-            elif name == "#hash" and (user_data := usd_exports.read_user_data(self.package, export)):
+            elif name == hidden.ORIGINAL_HASH and (user_data := usd_exports.read_user_data(self.package, export)):
                 usd_exports.write_original_hash(rewriter, user_data, value)
             else:
                 real_values.write_property(rewriter, export, obj, name)

@@ -8,12 +8,13 @@ import struct
 from collections.abc import Mapping
 from typing import Any, Callable
 
+from fake_unreal.core.base import hidden
 from fake_unreal.core.formats import properties
 from fake_unreal.core.formats.binary import int32, string
 from fake_unreal.core.formats.properties import Tag, TypeName
 from fake_unreal.core.formats.real_package import Export, PackageReader, RealPackage
 from fake_unreal.core.formats.rewriter import Rewriter, UnsupportedChangeError
-from fake_unreal.core.objects import Obj, key
+from fake_unreal.core.objects.obj import Obj, key
 from fake_unreal.values import DirectoryPath, FilePath, Name, Rotator, StructBase, Vector, copy_of
 
 # Gives the loaded object that a reference of the package stands for.
@@ -21,7 +22,7 @@ Resolve = Callable[[int], "Obj | None"]
 
 _NUMBER_LAYOUTS = {"IntProperty": "<i", "FloatProperty": "<f", "DoubleProperty": "<d"}
 # Properties that Python reaches only through methods, and that an object therefore keeps under a name of ours.
-_PRIVATE_NAMES = {"ActorLabel": "#label"}
+_HIDDEN_NAMES = {"ActorLabel": hidden.LABEL}
 
 
 def _name_among(tag_name: str, names: Mapping[str, object]) -> str:
@@ -33,8 +34,8 @@ def _name_among(tag_name: str, names: Mapping[str, object]) -> str:
 def apply_tags(obj: Obj, package: RealPackage, tags: Mapping[str, Tag], resolve: Resolve) -> None:
     """Set the properties that the object's class has here. The other tags stay in the file."""
     for tag in tags.values():
-        if tag.name in _PRIVATE_NAMES:
-            obj.props[_PRIVATE_NAMES[tag.name]] = _decode(package, tag, "", resolve)
+        if tag.name in _HIDDEN_NAMES:
+            obj.props[_HIDDEN_NAMES[tag.name]] = _decode(package, tag, "", resolve)
         elif name := _name_among(tag.name, obj.props):
             obj.props[name] = _decode(package, tag, obj.props[name], resolve)
 
@@ -97,13 +98,13 @@ def write_property(rewriter: Rewriter, export: Export, obj: Obj, name: str) -> N
 
 def _new_tag_name(obj: Obj, name: str) -> str:
     """Return the C++ name of a property, as the engine would spell it in a tag."""
-    for tag_name, private_name in _PRIVATE_NAMES.items():
-        if name == private_name:
+    for tag_name, hidden_name in _HIDDEN_NAMES.items():
+        if name == hidden_name:
             return tag_name
     declared = next((each for klass in obj.klass.lineage() for each in klass.declared if key(each) == name), "")
     if not declared:
-        raise UnsupportedChangeError(f"the {name.lstrip('#')} of {obj.path}")
-    words = "".join("MB" if word == "mb" else word.capitalize() for word in declared.split("_"))
+        raise UnsupportedChangeError(f"the {name.removeprefix(hidden.PREFIX)} of {obj.path}")
+    words = properties.cpp_name(declared).replace("SizeMb", "SizeMB")
     return f"b{words}" if isinstance(obj.props[name], bool) else words
 
 

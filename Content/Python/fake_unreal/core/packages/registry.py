@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from fake_unreal.core.base.log import Log
 from fake_unreal.core.formats import real_package
 from fake_unreal.core.formats.binary import NotAPackageError, UnreadablePackageError
-from fake_unreal.core.log import Log
-from fake_unreal.core.package_file import Header, read_header
+from fake_unreal.core.formats.own_package import Header, read_header
 from fake_unreal.core.packages.mounts import Mounts
 
 # Nearly every package imports from these, so the engine records no dependency on them (AssetRegistry.cpp).
@@ -92,15 +92,13 @@ class Registry:
         headers = [self.headers[name] for name in names]
         if hard and soft:
             return [header.package for header in headers]
-        return [
-            header.package
-            for header in headers
-            if (hard and _is_among(package, header.hard)) or (soft and _is_among(package, header.soft))
-        ]
+        return [header.package for header in headers if _refers_to(header, package, hard, soft)]
 
 
-def _is_among(package: str, packages: list[str]) -> bool:
-    return package.lower() in map(str.lower, packages)
+def _refers_to(header: Header, package: str, hard: bool, soft: bool) -> bool:
+    if hard and package.lower() in map(str.lower, header.hard):
+        return True
+    return soft and package.lower() in map(str.lower, header.soft)
 
 
 def _own_header(package: str, file: Path) -> Header | None:

@@ -1,0 +1,99 @@
+"""The USD plugin's stage actor."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fake_unreal.api.common.actors import Actor, SceneComponent
+from fake_unreal.api.common.objects import Object, unwrap
+from fake_unreal.api.editor.usd_caches import UsdAssetCache2, UsdAssetCache3
+from fake_unreal.core.base.guard import EnsureFailed
+from fake_unreal.core.objects.obj import Obj
+from fake_unreal.core.objects.runtime import wrap
+from fake_unreal.core.session import current
+from fake_unreal.core.usd.stage_actor import StageActor
+from fake_unreal.values import Array, FilePath, Name, array_of, usd
+
+# The options of a new actor. They go into hashes and into ledgers, so stored projects depend on these defaults.
+_IN_EVERY_VERSION: dict[str, Any] = {
+    "root_layer": FilePath(),
+    "time": 0.0,
+    "stage_state": usd.UsdStageState.OPENED_AND_LOADED,
+    "initial_load_set": usd.UsdInitialLoadSet.LOAD_ALL,
+    "interpolation_type": usd.UsdInterpolationType.LINEAR,
+    "kinds_to_collapse": 18,
+    "merge_identical_material_slots": True,
+    "purposes_to_load": 3,
+    "nanite_triangle_threshold": 1_000_000,
+    "render_context": Name("unreal"),
+    "material_purpose": Name("preview"),
+    "subdivision_level": 0,
+    "metadata_options": usd.UsdMetadataImportOptions(),
+}
+_BEFORE_5_5 = {"usd_asset_cache": None, "reuse_identical_assets": True}
+_FROM_5_5 = {"asset_cache": None, "share_assets_for_identical_prims": True, "use_prim_kinds_for_collapsing": True}
+
+
+def stage_properties(version: str) -> dict[str, Any]:
+    """Return the properties of a stage actor in that version of the engine, with their defaults."""
+    return {**_IN_EVERY_VERSION, **(_BEFORE_5_5 if version == "5.4" else _FROM_5_5)}
+
+
+class UsdStageActor(Actor):
+    """Setting an option opens the stage again, so a script sets the root layer last.
+
+    `fake_unreal.shapes` gives it its `_properties`.
+    """
+
+    _module = "USDStage"
+    _visible = tuple(name for name in (*_IN_EVERY_VERSION, *_BEFORE_5_5, *_FROM_5_5) if name != "time")
+    _only_in = {"set_asset_cache": ("5.4",), "set_usd_asset_cache": ("5.6", "5.8")}
+
+    @classmethod
+    def _make_state(cls, obj: Obj) -> StageActor:
+        return StageActor(obj, current().usd)
+
+    @property
+    def _stage_actor(self) -> StageActor:
+        return self._obj.state
+
+    def set_initial_load_set(self, new_load_set: usd.UsdInitialLoadSet) -> None:
+        self.set_editor_property("initial_load_set", new_load_set)
+
+    def set_purposes_to_load(self, new_purposes_to_load: int) -> None:
+        self.set_editor_property("purposes_to_load", new_purposes_to_load)
+
+    def set_render_context(self, new_render_context: Name | str) -> None:
+        self.set_editor_property("render_context", new_render_context)
+
+    def set_root_layer(self, root_file_path: str) -> None:
+        self._stage_actor.set_root_layer(root_file_path)
+
+    def set_asset_cache(self, new_cache: UsdAssetCache2) -> None:
+        self.set_editor_property("usd_asset_cache", new_cache)
+
+    def set_usd_asset_cache(self, new_cache: UsdAssetCache3) -> None:
+        self.set_editor_property("asset_cache", new_cache)
+
+    def get_time(self) -> float:
+        return self._obj.props["time"]
+
+    def set_time(self, time: float) -> None:
+        """The next stage's meshes are converted at this time."""
+        self._obj.props["time"] = float(time)
+
+    def get_generated_component(self, prim_path: str) -> SceneComponent | None:
+        return wrap(self._stage_actor.components.get(prim_path))
+
+    def get_generated_assets(self, prim_path: str) -> Array[Object | None]:
+        """An asset that has been deleted since is None. Over all prims, the answers still miss some assets."""
+        if prim_path.startswith("/__Prototype_"):
+            raise EnsureFailed(f"get_generated_assets was asked about the prototype prim {prim_path}.")
+        assets = self._stage_actor.generated.get(prim_path, [])
+        return array_of(wrap(asset) if asset.valid else None for asset in assets)
+
+    def get_source_prim_path(self, object: Object) -> str:
+        for prim, assets in self._stage_actor.generated.items():
+            if unwrap(object) in assets:
+                return prim
+        return ""

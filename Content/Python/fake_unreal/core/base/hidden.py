@@ -1,0 +1,28 @@
+"""Keys in an object's `props` that are no property of the engine's.
+
+They stand for data that the engine keeps elsewhere, and Python cannot read them with `get_editor_property`. They are
+saved in own packages, so their spelling must never change.
+"""
+
+PREFIX = "#"
+
+# The OriginalHash and the PrimPaths of a generated asset's UsdAssetUserData.
+ORIGINAL_HASH = "#hash"
+PRIM_PATHS = "#prims"
+# The size that an asset's data would have, and a hash that stands for that data.
+SIZE = "#size"
+CONTENT = "#content"
+# How often an asset was changed by hand.
+EDITS = "#edits"
+# The metadata tags of an asset, which the engine keeps in its package.
+METADATA = "#metadata"
+# The parent class and the variable names of a Blueprint.
+PARENT_CLASS = "#parent"
+VARIABLES = "#variables"
+# An actor's label and folder in the outliner.
+LABEL = "#label"
+FOLDER = "#folder"
+# Where a controller looks.
+CONTROL_ROTATION = "#view"
+# The full name of a ToolMenu.
+MENU_NAME = "#menu"

@@ -1,0 +1,1 @@
+"""Maps and their actors, and the level that is open in the editor."""

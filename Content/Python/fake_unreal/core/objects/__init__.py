@@ -1,0 +1,1 @@
+"""Objects in memory: their classes, their outers, garbage collection and undo."""

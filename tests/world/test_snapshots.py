@@ -274,3 +274,35 @@ def test_the_trash_is_emptied_by_the_time_spent_in_it(snapshots, project):
     assert len(in_the_trash()) == 3
     snapshots.plan_forget().apply()
     assert in_the_trash() == ["recent", "replaced"]
+
+
+@pytest.mark.parametrize("way", ["forgotten", "overwritten"])
+@pytest.mark.parametrize("witness", ["snapshot", "project"])
+def test_time_in_the_trash_under_a_clock_that_was_behind_counts_from_when_it_is_right(
+    snapshots, project, mocker, way, witness
+):
+    def trash_on_day(day):
+        mocker.patch("usd_cache_persistence.base.clock.now", return_value=start + timedelta(days=day))
+        snapshots.forget(apply=True)
+        return [snapshot_file.read_header(file).name for file in snapshots.store.forgotten.iterdir()]
+
+    # The machine's clock stands for the wrong one. By the right one, a file was last written on day 1,000.
+    start = datetime.now(timezone.utc)
+    project.policy("TrashMaxAge=3d")
+    files = {"snapshot": store(snapshots, "x").file, "project": snapshots.project.file}
+    os.utime(files[witness], ((start + timedelta(days=1000)).timestamp(),) * 2)
+    if way == "forgotten":
+        snapshots.forget("x", apply=True)
+    else:
+        snapshots.import_file(project.write("new.raw", b"second"), MAP, "x", overwrite=True)
+    assert [trash_on_day(day) for day in (1, 1400, 1402, 1404)] == [["x"], ["x"], ["x"], []]
+
+
+def test_a_file_that_is_dated_far_ahead_does_not_keep_the_trash_for_ever(snapshots, project, mocker):
+    start = datetime.now(timezone.utc)
+    project.policy("TrashMaxAge=3d")
+    os.utime(store(snapshots, "x").file, ((start + timedelta(days=1000)).timestamp(),) * 2)
+    snapshots.forget("x", apply=True)
+    mocker.patch("usd_cache_persistence.base.clock.now", return_value=start + timedelta(days=4))
+    snapshots.forget(apply=True)
+    assert list(snapshots.store.forgotten.iterdir()) == []

@@ -60,18 +60,22 @@ class Snapshots:
         return f"<world state of {self.project.file.stem}>"
 
     def list(self, map: str | None = None) -> list_snapshots.SnapshotList:
-        """Oldest first."""
+        """List the snapshots, or those of one map, oldest first."""
         return self._run(list_snapshots.Request.of(map=map))
 
     def show(self, name: File, sizes: bool = False, map: str | None = None) -> show.Contents | show.Payloads:
-        """Levels, objects and their values, removed actors and spawned actors, of a snapshot or a file."""
+        """Show the levels, objects and values in a snapshot or a file, with its removed and spawned actors.
+
+        `sizes` shows what makes it large instead. A `.sav` with several payloads lists them, unless `map` chooses one.
+        """
         return self._run(show.Request.of(name=name, sizes=sizes, map=map))
 
     def diff(self, first: File, second: File) -> diff.Difference:
+        """Compare two snapshots or files, down to each member of a struct."""
         return self._run(diff.Request.of(first=first, second=second))
 
     def check(self, *saves: File, strict: bool = False) -> Findings:
-        """Whether these snapshots or files, by default every named snapshot, would load, and what would be lost."""
+        """Tell whether snapshots or files would load, and what would be lost. By default, every named snapshot."""
         return self._run(check_saves.Request.of(saves=saves, strict=strict))
 
     def migrate(
@@ -82,11 +86,11 @@ class Snapshots:
         drop: str | Iterable[str] = (),
         apply: bool = False,
     ) -> migrate.Migration:
-        """A copy under the project's redirects, and these renames and drops. A plan, without `apply`."""
+        """Copy a snapshot, with these renames and drops and the project's redirects. Without `apply`, only plan."""
         return self._run(migrate.Request.of(snapshot=snapshot, name=name, rename=rename, drop=drop, apply=apply))
 
     def verify(self) -> Findings:
-        """Read every snapshot through, against its checksums."""
+        """Check every snapshot against its checksums."""
         return self._run(verify.Request())
 
     def forget(self, name: str | None = None, apply: bool = False) -> ForgetPlan:
@@ -100,7 +104,7 @@ class Snapshots:
     def import_file(
         self, file: File, map: str | None = None, name: str | None = None, overwrite: bool = False
     ) -> Saved:
-        """From the engine's `.bin`, a raw payload, an uncompressed `.sav`, a snapshot file or its JSON."""
+        """Make a snapshot from the engine's `.bin`, a raw payload, a `.sav`, a snapshot file or its JSON."""
         return self._run(import_.Request.of(file=file, map=map, name=name, overwrite=overwrite))
 
     def export(
@@ -112,13 +116,17 @@ class Snapshots:
         way: str | None = None,
         into: File | None = None,
     ) -> Message:
-        """As "raw", "engine", "json" or "snapshot", or `into` a copy of a `.sav`. `way` is as `--for`."""
+        """Write a snapshot to a file, in the format "raw", "engine", "json" or "snapshot".
+
+        With `into`, the file is a copy of that `.sav` with this snapshot in it. `way` rewrites the names of its
+        levels for "pie", "game" or "cooked".
+        """
         return self._run(
             export.Request.of(name=name, file=file, format=format, overwrite=overwrite, way=way, into=into)
         )
 
     def lint(self, strict: bool = False) -> Findings:
-        """Mistakes in the persistence settings. In the editor, classes and properties are resolved too."""
+        """Find mistakes in the persistence settings. In the editor, classes and properties are resolved too."""
         return self._run(lint.Request(strict))
 
 
@@ -155,9 +163,14 @@ class World(Snapshots):
         overwrite: bool = False,
         force: bool = False,
     ) -> Pending:
-        """Unattended: open a map, play it for so many seconds of game time, save, and stop."""
-        given = {"start_from": start_from, "seconds": seconds, "save": save, "overwrite": overwrite, "force": force}
-        return self._run(play.Request.of(map=map, **given))
+        """Open a map, play it unattended for so many seconds of game time, and stop. It finishes over the next ticks.
+
+        `start_from` names a snapshot to resume first, and `save` the snapshot to make of the end state.
+        """
+        request = play.Request.of(
+            map=map, start_from=start_from, seconds=seconds, save=save, overwrite=overwrite, force=force
+        )
+        return self._run(request)
 
     def eject(self, actors: Any = None) -> ActorResults:
         """Make placed actors into spawned ones, which their level will not bring back. By default, the selection."""

@@ -122,7 +122,7 @@ def forget() -> Result | None:
     name = dialogs.ask("Snapshot to forget (empty for the autosaves that the policy no longer keeps)", "")
     if name is None:
         return None
-    plan = World().plan_forget(name or None)
+    plan = World().forget(name or None)
     if not plan.remove:
         return plan
     if not dialogs.confirm(dialogs.WORLD, plan, "Forget these? They go to the trash."):

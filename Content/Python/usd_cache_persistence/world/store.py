@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import time
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -19,6 +17,7 @@ from usd_cache_persistence.project.policy import snapshot_directory
 from usd_cache_persistence.project.working_copy import WorkingCopy
 from usd_cache_persistence.world import snapshot_file
 from usd_cache_persistence.world.snapshot_file import SUFFIX, Header
+from usd_cache_persistence.world.trash import SnapshotTrash
 
 MAX_NAME = 120
 # Unicode's categories for control characters and lone surrogates.
@@ -60,6 +59,7 @@ class Store:
         self._working_copy = working_copy or WorkingCopy()
         self.folder = project.store / "snapshots"
         self.forgotten = project.store / "trash" / "snapshots"
+        self._trash = SnapshotTrash(self.forgotten, witness=project.file)
 
     @property
     def shared(self) -> Path:
@@ -137,7 +137,7 @@ class Store:
             elif not is_new:
                 if self._is_shared(file):
                     self._working_copy.claim([file])
-                self._copy_to_trash(file)
+                self._trash.copy_in(file)
             sequence = self._next_sequence() if header.automatic else 0
             written = snapshot_file.write(file, replace(header, name=name, sequence=sequence), payload)
             if is_new and self._is_shared(file):
@@ -160,38 +160,23 @@ class Store:
     def _is_shared(self, file: Path) -> bool:
         return file.parent != self.folder
 
-    def _path_in_trash(self, file: Path) -> Path:
-        self.forgotten.mkdir(parents=True, exist_ok=True)
-        return self.forgotten / f"{file.stem}-{time.time_ns()}{SUFFIX}"
-
-    def _copy_to_trash(self, file: Path) -> None:
-        copy = self._path_in_trash(file)
-        storage.copy(file, copy)
-        # A file's time in the trash counts from now.
-        os.utime(copy)
-
     def forget(self, files: Iterable[Path]) -> None:
         """Move snapshots to the trash. The caller holds the lock."""
         for file in files:
             if self._is_shared(file):
                 self._working_copy.claim([], deleted=[file])
-                self._copy_to_trash(file)
+                self._trash.copy_in(file)
                 self._working_copy.delete([file])
             else:
-                os.utime(file)
-                storage.rename(file, self._path_in_trash(file))
+                self._trash.move_in(file)
 
     def old_trash(self, max_age: timedelta) -> list[Path]:
         """Return the files that have been in the trash for longer than `max_age`."""
-        files = self.forgotten.glob(f"*{SUFFIX}")
-        return sorted(file for file in files if time.time() - file.stat().st_mtime > max_age.total_seconds())
+        return self._trash.expired(max_age)
 
     def empty_trash(self, max_age: timedelta) -> int:
         """Delete the old trash for good, and return how many files that was."""
-        old = self.old_trash(max_age)
-        for file in old:
-            file.unlink()
-        return len(old)
+        return self._trash.empty(max_age)
 
 
 def _files_named(snapshots: list[Snapshot], name: str) -> list[Path]:

@@ -7,7 +7,7 @@ import pytest
 import usd_cache_persistence as ucp
 from studio import SHARED, latest
 from usd_cache_persistence.base.units import format_size
-from usd_cache_persistence.commands.report import history, portraits
+from usd_cache_persistence.commands.report import history, thumbnails
 from usd_cache_persistence.commands.report import page as view
 
 HOSTILE = "<img src=x onerror=window.owned=1><!--{{js}}"
@@ -210,5 +210,5 @@ def test_a_second_report_parses_only_the_snapshots_that_are_new_or_changed(harbo
 
 def test_thumbnails_keep_to_their_budget(mocker):
     made = ({"image": "x" * size, "triangles": 1} for size in (3_000_000, 3_000_000, 1000))
-    mocker.patch.object(portraits, "read_package", side_effect=made)
-    assert [len(each.get("image", "")) for each in portraits.portraits("abc")] == [3_000_000, 0, 1000]
+    mocker.patch.object(thumbnails, "read_package", side_effect=made)
+    assert [len(each.get("image", "")) for each in thumbnails.read_details("abc")] == [3_000_000, 0, 1000]

@@ -186,6 +186,18 @@ def test_a_package_cut_at_any_point_is_unreadable_or_still_shows_its_references(
     assert outcomes == {(Problem.DAMAGED, False), (Problem.DAMAGED, True), (None, True)}
 
 
+def test_a_package_that_has_lost_only_its_end_is_damaged_and_keeps_its_references(studio):
+    studio.warm("a")
+    file = studio.editor.content / "UsdAssets/MI_aLook.uasset"
+    # A real editor names its branch in the header, and ends the file with the bytes that it starts with.
+    data = file.read_bytes().replace(b"Headless\0", b"++UE5+Re\0")
+    file.write_bytes(data + data[:4])
+    assert look_at(studio).get("/Game/UsdAssets/MI_aLook").cause is None
+    file.write_bytes(data + data[:3])
+    (damaged,) = [saved for saved in look_at(studio).notable if saved.cause is Problem.DAMAGED]
+    assert (damaged.package, TEXTURE in damaged.references) == ("/Game/UsdAssets/MI_aLook", True)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
 def test_a_linked_folder_is_followed_but_not_in_a_circle(studio, read, tmp_path):
     (studio.editor.content / "UsdAssets").rename(tmp_path / "elsewhere")
@@ -201,3 +213,18 @@ def test_a_large_first_scan_shows_progress_and_shares_the_work_among_processes(s
     monkeypatch.setattr(module, "MANY", 2)
     content, here = read(cores=2, watch=lambda title: contextlib.nullcontext(lambda *step: steps.append(step[:2])))
     assert (content.under("/Game"), here, steps) == (expected, [], [(0, 4), (2, 4)])
+
+
+@pytest.mark.parametrize("folder", ["Mods/Props", "Platforms/Switch/Plugins/Props"])
+def test_a_prune_keeps_the_file_of_what_only_such_a_plugin_uses(studio, folder):
+    old = studio.superseded()
+    assert [row.hash for row in studio.files.plan_prune().remove] == [old.hash]
+    studio.editor.create_asset("/Game/Mine", uses=[old.path])
+    mine = studio.editor.content / "Mine.uasset"
+    studio.write(f"{folder}/Props.uplugin", '{"CanContainContent": true}')
+    studio.write(f"{folder}/Content/Mine.uasset", mine.read_bytes())
+    mine.unlink()
+    studio.editor.restart()
+    assert list(studio.files.plan_prune().remove) == []
+    studio.cache.plan_prune().apply()
+    assert studio.file_of(old).exists()

@@ -67,7 +67,7 @@ def _cache_story(root: Path) -> Iterator[Step]:
     yield _step("$ ucp cache warm                 # after an artist edits the barrel", cache.warm(), skip_lines=1)
     old_mesh = short_name(cache.list(kind="superseded").entries[0].path)
     yield _step(f"$ ucp cache why {old_mesh}", cache.why(old_mesh))
-    yield _step("$ ucp cache prune --apply", cache.plan_prune().apply(), skip_lines=2)
+    yield _step("$ ucp cache prune --apply", cache.prune(apply=True), skip_lines=2)
     yield _step("$ ucp cache undo", cache.undo())
 
 

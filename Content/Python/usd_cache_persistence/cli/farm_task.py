@@ -1,42 +1,62 @@
-"""What one task of the farm template runs."""
+"""The task of a farm job without shards, and the end of one with them: warm, prune and check one cache."""
 
-import contextlib
-from collections.abc import Mapping
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any
 
-from usd_cache_persistence.base import storage
-from usd_cache_persistence.cache.workspace import folder_name
+from usd_cache_persistence.cli.farm_result import TaskResult
 from usd_cache_persistence.cli.main import execute
 from usd_cache_persistence.commands.runner import Outcome
-from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.errors import UcpError, UsageError
 from usd_cache_persistence.project.paths import Project, find_project
 from usd_cache_persistence.project.policy import Policy
 
-FORMAT = storage.Format(1)
+# Each step's name in the result file, and its command.
+STEPS = {"warm": ["cache", "warm"], "prune": ["cache", "prune", "--apply"], "check": ["cache", "check"]}
 
 
 def show(outcome: Outcome) -> Outcome:
+    """Print an outcome to the task's log, and return it."""
     print(*filter(None, (outcome.text, outcome.error)), sep="\n", flush=True)
     return outcome
 
 
-def run_task(project_file: str, engine: str, cache: str, output: str, before: Mapping[str, Any] = {}) -> int:
-    """Warm, prune and check one cache, in turn. After a failed warm nothing is pruned. The project may be a folder."""
-    options = ["--project", project_file, "--engine", engine, "--cache", cache]
-    steps = {"warm": ["warm"], "prune": ["prune", "--apply"], "check": ["check"]}
-    file = Path(output, f"{folder_name(cache)}.json")
-    file.unlink(missing_ok=True)
-    with contextlib.suppress(UcpError):  # The warm reports a bad policy file.
-        policy = Policy(Project.at(find_project(project_file, Path.cwd())))
-        if not policy.for_cache(cache).names_something and not policy.protecting(cache).maps:
-            del steps["warm"]
-    results = dict(before)
-    code = 0
-    for name, words in steps.items():
-        if not (code and name == "prune") and code < 2:
-            outcome = show(execute(["cache", *words, *options]))
-            results[name], code = outcome.data, code or outcome.exit_code
-    changed = sorted({changed for result in results.values() for changed in result.get("changed_files", ())})
-    FORMAT.write(file, {"cache": cache, "exit_code": code, "changed_files": changed, **results})
-    return code
+def run_task(project: str, engine: str, cache: str, output_folder: str) -> int:
+    """Run the whole task, and return its exit code. `project` is a `.uproject` or its folder."""
+    return run_steps(project, engine, cache, TaskResult(_find(project), cache, output_folder))
+
+
+def run_steps(project: str, engine: str, cache: str, result: TaskResult) -> int:
+    """Warm, prune and check, adding each to `result`. Returns the first exit code that is not 0."""
+    options = ["--project", project, "--engine", engine, "--cache", cache]
+    exit_code = 0
+    for step, words in STEPS.items():
+        if step == "warm" and _has_nothing_to_warm(project, cache):
+            continue
+        # After a failed warm, entries that are still needed could look unused.
+        if step == "prune" and exit_code:
+            continue
+        outcome = show(execute([*words, *options]))
+        result.add(step, outcome.data)
+        exit_code = exit_code or outcome.exit_code
+        # A wrong set-up, or an engine that cannot be run, would stop the other steps in the same way.
+        if exit_code >= UsageError.exit_code:
+            break
+    return result.finish(exit_code)
+
+
+def _find(project: str) -> Project | None:
+    try:
+        return Project.at(find_project(project, Path.cwd()))
+    except UsageError:
+        return None
+
+
+def _has_nothing_to_warm(project: str, cache: str) -> bool:
+    """A cache may have a section only for its limits. Any section's maps may lead to it, though."""
+    try:
+        policy = Policy(Project.at(find_project(project, Path.cwd())))
+    except UcpError:
+        # The warm will report it.
+        return False
+    return not policy.for_cache(cache).names_something and not policy.protecting(cache).maps

@@ -125,7 +125,7 @@ def _explain_asset(package: str) -> str:
 
 
 def prune(selected: bool = False) -> Result | None:
-    plan = _cache(selected).plan_prune()
+    plan = _cache(selected).prune()
     if not plan.remove:
         return plan
     if not dialogs.confirm(dialogs.CACHE, plan, "Remove these entries? They go to the trash first."):

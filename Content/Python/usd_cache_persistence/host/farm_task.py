@@ -1,4 +1,4 @@
-"""What a job template runs."""
+"""What a job template runs: `[--plan|--warm|--merge NUMBER] PROJECT ENGINE CACHE OUTPUT-FOLDER`."""
 
 import sys
 
@@ -10,5 +10,5 @@ if __name__ == "__main__":
         from usd_cache_persistence.cli.farm_steps import run_step
 
         sys.exit(run_step(*sys.argv[1:]))
-    project, engine, cache, output = sys.argv[1:]
-    sys.exit(farm_task.run_task(project, engine, cache, output))
+    project, engine, cache, output_folder = sys.argv[1:]
+    sys.exit(farm_task.run_task(project, engine, cache, output_folder))

@@ -60,6 +60,8 @@ def _describe(package: Package) -> Row:
     referred = package.hard_references().union(package.soft_references())
     references = sorted([name for name in referred if not name.startswith("/Script/")])
     try:
+        if package.is_cut_short():
+            raise PackageError(Problem.DAMAGED)
         original_hash = usd_exports.original_hash(package)
         actors = usd_exports.stage_actors(package)
     except PackageError as error:

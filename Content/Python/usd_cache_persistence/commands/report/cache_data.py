@@ -11,7 +11,7 @@ from usd_cache_persistence.cache.prune.facts import policy_plan
 from usd_cache_persistence.cache.survey.kinds import Kind
 from usd_cache_persistence.cache.survey.stage_rows import stage_rows
 from usd_cache_persistence.cache.survey.views import Survey
-from usd_cache_persistence.commands.report import portraits
+from usd_cache_persistence.commands.report import thumbnails
 from usd_cache_persistence.commands.report.map_data import map_rows
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.formats.names import package_of
@@ -123,8 +123,8 @@ class CacheData:
         def file_of(row: Row) -> str:
             return untracked[row.path].file if row.path in untracked else self._survey.entries.files.get(row.hash, "")
 
-        largest = heapq.nlargest(portraits.MOST_FILES, range(len(rows)), key=lambda number: rows[number].bytes or 0)
-        details = dict(zip(largest, portraits.portraits(file_of(rows[number]) for number in largest)))
+        largest = heapq.nlargest(thumbnails.MOST_FILES, range(len(rows)), key=lambda number: rows[number].bytes or 0)
+        details = dict(zip(largest, thumbnails.read_details(file_of(rows[number]) for number in largest)))
         for number in largest:
             if rows[number].path not in untracked:
                 details[number]["reason"] = self._word(self._plan.why(rows[number].hash, thorough=True).detail)

@@ -4,6 +4,7 @@ import sys
 
 import unreal
 
+from usd_cache_persistence.base.versions import version_numbers
 from usd_cache_persistence.engine import packages, registry, runtime
 from usd_cache_persistence.engine.cache import asset_graph, caches, maps, stage_actors
 from usd_cache_persistence.engine.contract.bench import EITHER, MESH, Bench
@@ -49,8 +50,9 @@ def commandlet_saves(bench: Bench) -> None:
     expect(len(hashes) == 3 and all(map(loaded.get, hashes.values())), "entries are missing")
 
 
-@check("A stage that fails to open leaves the root layer empty")
+@check("From 5.8, a stage that fails to open leaves the root layer empty")
 def failed_open_resets(bench: Bench) -> None:
+    only_if(version_numbers(runtime.version()) >= (5, 8), "before 5.8 the root layer keeps its value")
     actor = bench.probe(bench.cache(EITHER)).actor
     actor.set_root_layer((bench.files / "missing.usda").as_posix())
     expect(not stage_actors.root_layer(actor), "the root layer kept its value")

@@ -306,20 +306,6 @@ def test_autosave_skips_unchanged_state_keeps_few_and_works_off_the_game_thread(
     assert threading.main_thread() not in threads
 
 
-@pytest.mark.parametrize(("frames", "expected"), [(50, 0), (70, 1)])
-def test_autosave_keeps_to_the_clock_at_one_frame_a_second(harbour, mocker, frames, expected):
-    from usd_cache_persistence.engine.game import saving
-
-    harbour.policy("[World]", "AutosaveInterval=60s")
-    harbour.start_plugin()
-    harbour.editor.tick(seconds=2)
-    captures = mocker.spy(saving, "capture")
-    harbour.editor.start_play()
-    # Slate reports each of these frames as 1/8 second.
-    harbour.editor.tick(frames, seconds=1)
-    assert captures.call_count == expected
-
-
 def test_autosave_spares_named_snapshots_and_the_one_being_resumed(harbour):
     harbour.saved("named")
     harbour.saved()

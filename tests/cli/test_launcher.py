@@ -57,7 +57,8 @@ def editor_line(engine, game, *words):
     ],
 )
 def test_the_nightly_job_in_a_project_with_an_awkward_path(tmp_path, version, flags):
-    project = Files(tmp_path / "it's a.py & $more ü")
+    # 5.4 cannot open a path that is not ASCII.
+    project = Files(tmp_path / ("it's a.py & $more" if version == "5.4" else "it's a.py & $more ü"))
     project.write("My Game.uproject", json.dumps({"EngineAssociation": version}).encode("utf-8-sig"))
     options = ["--engine", create_engine(tmp_path / "UE", version), *flags]
     name = "say 'hi' -script=x.py" if WINDOWS else 'say "hi" -script=x.py'

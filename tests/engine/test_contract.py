@@ -7,8 +7,9 @@ from pxr import Usd
 
 import fake_unreal
 from fake_unreal import api
-from fake_unreal.core import budgeted, directory, packages, persistence, stage, translate, wire, worlds
+from fake_unreal.core import budgeted, directory, packages, persistence, translate, wire, worlds
 from fake_unreal.core.stage import StageActor
+from fake_unreal.core.usd import opening
 from harbour import BARREL, Harbour
 
 
@@ -51,6 +52,10 @@ def after(change):
     return lambda original: lambda *arguments, **keywords: change(original(*arguments, **keywords), *arguments)
 
 
+def unshared(original):
+    return lambda root_layer, loads_payloads: Usd.Stage.Open(root_layer)
+
+
 def dirtying(actor, *_):
     actor._obj.package.dirty = True
     return actor
@@ -90,6 +95,7 @@ BREAKS = {
     "property_lookup": ("5.8", api.Object, "get_editor_property", always(0)),
     "stage_generates": ("5.8", api.UsdStageActor, "get_generated_assets", always([])),
     "commandlet_saves": ("5.8", packages.Packages, "write", always(True)),
+    "failed_open_has_no_sequence": ("5.5", StageActor, "close", always(None)),
     "failed_open_resets": ("5.8", StageActor, "open", always(None)),
     "source_prims": ("5.8", api.UsdStageActor, "get_source_prim_path", always("")),
     "dependencies_readable": ("5.8", api.StaticMesh, "_get_staticmaterials", always([])),
@@ -110,11 +116,11 @@ BREAKS = {
     "hits_are_loaded": ("5.8", packages.Packages, "unload", always(False)),
     "references_can_be_asked": ("5.4", api.UsdAssetCache2, "remove_asset_reference", always(True)),
     "materials_hash_paths": ("5.8", translate, "_contents", always(b"")),
-    "stages_are_shared": ("5.8", stage, "_shared_stage", lambda original: Usd.Stage.Open),
-    "state_layer_counts": ("5.8", stage, "_shared_stage", lambda original: Usd.Stage.Open),
+    "stages_are_shared": ("5.8", opening, "shared_stage", unshared),
+    "state_layer_counts": ("5.8", opening, "shared_stage", unshared),
     "time_counts": ("5.8", api.UsdStageActor, "set_time", always(None)),
     "last_save_lasts": ("5.8", packages.Packages, "save", after(lambda saved, self, asset: asset.modify() or saved)),
-    "selections_are_taken": ("5.8", stage, "_shared_stage", lambda original: Usd.Stage.Open),
+    "selections_are_taken": ("5.8", opening, "shared_stage", unshared),
     "copies_reuse": ("5.8", directory.DirectoryCache, "store", always({})),
     "editor_is_known": ("5.8", "unreal", "is_editor", always(False)),
     "listing_is_aligned": (

@@ -166,7 +166,8 @@ def test_a_map_opens_with_its_actors_and_its_sublevels(engine, real_file, rock, 
     engine.editor.open_map("/Game/Set")
     stage, placed = engine.editor.actors()
     assert (stage.root_layer.file_path, stage.subdivision_level, stage.get_actor_label()) == ("USD/a.usda", 2, "Set")
-    assert (stage.asset_cache, len(engine.tracked())) == (engine.load(CACHE), 1)
+    # The stage's own mesh, and the sublevel's, which the cache adopts because it lies in the cache's folder.
+    assert (stage.asset_cache, len(engine.tracked())) == (engine.load(CACHE), 2)
     assert placed.static_mesh_component.static_mesh == engine.load(ROCK)
 
 

@@ -210,4 +210,4 @@ def test_a_tool_that_imports_unreal_at_its_top_collects(project, conftest, monke
     for name, text in (("tool", TOOL), ("test_tool", TEST), ("conftest", conftest)):
         project.write(f"{name}.py", text)
     run = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=project.root, capture_output=True, text=True)
-    assert "3 passed" in run.stdout, run.stdout + run.stderr
+    assert "4 passed" in run.stdout, run.stdout + run.stderr

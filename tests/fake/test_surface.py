@@ -35,8 +35,8 @@ UNSTUBBED = {
     "recreate_actor_in_level(actor, new_owning_level) recreate_actor_in_persistent_level(actor)",
     "UsdStageActor": "set_root_layer(root_file_path) set_asset_cache(new_cache) set_usd_asset_cache(new_cache) "
     "get_generated_assets(prim_path) get_generated_component(prim_path) get_source_prim_path(object) "
-    "get_time() set_time(time) set_initial_load_set(new_load_set) set_purposes_to_load(new_purposes_to_load) "
-    "set_render_context(new_render_context)",
+    "get_level_sequence() get_time() set_time(time) set_initial_load_set(new_load_set) "
+    "set_purposes_to_load(new_purposes_to_load) set_render_context(new_render_context)",
     "UsdStageImportOptions": "",
     "UsdStageImportFactory": "",
     "UsdStageAssetImportFactory": "",
@@ -119,11 +119,9 @@ def test_that_list_agrees_with_the_engine_notes():
 
 def test_each_shape_has_only_its_own_names(unreal_editor):
     unreal, version = unreal_editor.unreal, unreal_editor.version
-    assert (
-        hasattr(unreal.UsdAssetCache, "refresh_storage")
-        == hasattr(unreal.UsdStageActor, "set_asset_cache")
-        == (version == "5.4")
-    )
+    assert hasattr(unreal.UsdAssetCache, "refresh_storage") == (version == "5.4")
+    assert hasattr(unreal.UsdStageActor, "set_asset_cache") == (version in ("5.4", "5.5"))
+    assert hasattr(unreal.UsdStageActor, "set_usd_asset_cache") == (version != "5.4")
     assert hasattr(unreal, "LevelStreamingPersistenceManager") == (version == "5.8")
     assert {name for name in vars(unreal) if not name.startswith("__")} <= set(api.__all__)
 

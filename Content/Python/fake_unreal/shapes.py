@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from fake_unreal.api.editor.usd_stage import stage_properties
 from fake_unreal.core.base import class_paths, missing_names
 from fake_unreal.core.base.launch import Launch
 
-VERSIONS = ("5.4", "5.6", "5.8")
+VERSIONS = ("5.4", "5.5", "5.6", "5.8")
 # The engine's plugins that can be switched off, each with what its names start with.
 _PREFIXES = {"USDImporter": "Usd", "LevelStreamingPersistence": "LevelStreamingPersist"}
 PLUGINS = tuple(_PREFIXES)
@@ -48,6 +49,25 @@ class Shape:
     names: dict[str, Any]
     # The Python type of each of the engine's classes, by class path. Python need not have a name for it.
     classes: dict[str, type]
+
+
+def nearest_version(version: str) -> str:
+    """Return the shape that is nearest to a version of the engine. Of two that are as near, it is the earlier one."""
+    major, minor = version_numbers(version)
+
+    def distance(shape: str) -> int:
+        shape_major, shape_minor = version_numbers(shape)
+        return abs((shape_major - major) * 100 + shape_minor - minor)
+
+    return min(VERSIONS, key=distance)
+
+
+def version_numbers(version: str) -> tuple[int, int]:
+    """Return the major and the minor number of a version such as "5.5" or "5.5.4"."""
+    match = re.fullmatch(r"(\d+)\.(\d+)(\.\d+)?", version)
+    if not match:
+        raise ValueError(f"{version!r} is not a version of the engine. Write it like '5.5'.")
+    return int(match[1]), int(match[2])
 
 
 def apply_shape(launch: Launch) -> Shape:

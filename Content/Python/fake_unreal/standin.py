@@ -16,6 +16,7 @@ import fake_unreal
 from fake_unreal.core.base.guard import EngineCrash, EnsureFailed
 from fake_unreal.core.base.plugins import listed_plugins, read_descriptor
 from fake_unreal.core.session import current
+from fake_unreal.shapes import nearest_version, version_numbers
 
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
 _PLATFORM_FOLDERS = {"darwin": "Mac", "win32": "Win64"}
@@ -30,18 +31,20 @@ _EXIT_COMMANDLET_FAILED = 255
 
 
 def create_engine(folder: str | os.PathLike[str], version: str) -> Path:
-    """Lay out an engine installation whose editor is this module. It needs a POSIX shell, or on Windows distlib."""
+    """Lay out an engine installation whose editor is this module. It needs a POSIX shell, or on Windows distlib.
+
+    The installation says that it is `version`. Its editor has the nearest of the headless engine's shapes.
+    """
     root = Path(folder)
-    major, minor = map(int, version.split("."))
+    major, minor = version_numbers(version)
+    shape = nearest_version(version)
     version_file = root / "Engine/Build/Build.version"
     version_file.parent.mkdir(parents=True, exist_ok=True)
     version_file.write_text(json.dumps({"MajorVersion": major, "MinorVersion": minor}))
     binary = root / "Engine/Binaries" / _PLATFORM_FOLDERS.get(sys.platform, "Linux") / "UnrealEditor-Cmd"
     binary.parent.mkdir(parents=True, exist_ok=True)
     home = str(Path(__file__).parents[1])
-    _write_program(
-        binary, f"import sys; sys.path.append({home!r}); import fake_unreal.standin as s; s.main({version!r})"
-    )
+    _write_program(binary, f"import sys; sys.path.append({home!r}); import fake_unreal.standin as s; s.main({shape!r})")
     return root
 
 

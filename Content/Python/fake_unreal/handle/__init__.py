@@ -1,12 +1,12 @@
 """The test controls: what a person at the editor, or the passing of time, would do. None of them is on `unreal`."""
 
-from fake_unreal.handle.assets import AssetControls
 from fake_unreal.handle.interface import InterfaceControls
 from fake_unreal.handle.maps import MapControls, Placed
 from fake_unreal.handle.play import PlayControls
+from fake_unreal.handle.usd import UsdControls
 
 __all__ = ["Editor", "Placed"]
 
 
-class Editor(AssetControls, MapControls, PlayControls, InterfaceControls):
+class Editor(UsdControls, MapControls, PlayControls, InterfaceControls):
     """A running headless editor. `fake_unreal.install` makes one. Each of its bases has the controls of one area."""

@@ -34,7 +34,7 @@ from usd_cache_persistence.project.paths import Project, find_project
 
 MODULES = [*verbs.MODULES, *(f"{__package__}.{name}" for name in ("install", "farm", "demo"))]
 # The versions of `fake_unreal`, repeated here so that a command which only looks need not import it.
-SHAPES = ("5.4", "5.6", "5.8")
+SHAPES = ("5.4", "5.5", "5.6", "5.8")
 
 
 def _seconds(text: str) -> float:

@@ -207,6 +207,8 @@ class Object(Exposed):
         if setter in _accessors(type(self)):
             self.modify(may_notify)
             getattr(self, setter)(value)
+            if may_notify and self._obj.state:
+                self._obj.state.changed(key(name))
             return
         obj = self._obj
         property_key = self._accessible_key(name)

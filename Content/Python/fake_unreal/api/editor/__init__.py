@@ -41,7 +41,7 @@ from fake_unreal.api.editor.registry import (
 )
 from fake_unreal.api.editor.saving import EditorLoadingAndSavingUtils, PackageTools, ReloadPackagesInteractionMode
 from fake_unreal.api.editor.usd_caches import UsdAssetCache, UsdAssetCache2, UsdAssetCacheFactory
-from fake_unreal.api.editor.usd_stage import UsdStageActor
+from fake_unreal.api.editor.usd_stage import LevelSequence, UsdStageActor
 from fake_unreal.values.usd import UsdInitialLoadSet, UsdInterpolationType, UsdMetadataImportOptions, UsdStageState
 
 __all__ = [
@@ -65,6 +65,7 @@ __all__ = [
     "EditorUtilityLibrary",
     "Factory",
     "LevelEditorSubsystem",
+    "LevelSequence",
     "MaterialInstanceConstant",
     "MaterialInterface",
     "MeshComponent",

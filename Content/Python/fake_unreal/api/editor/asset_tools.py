@@ -14,6 +14,7 @@ from fake_unreal.api.editor.importing import AssetImportTask, import_file
 from fake_unreal.api.editor.saving import save_all
 from fake_unreal.core.formats.paths import short_name
 from fake_unreal.core.objects.runtime import wrap
+from fake_unreal.core.packages.unique_names import unique_package
 from fake_unreal.core.session import current
 from fake_unreal.values import Name, StructBase
 
@@ -55,13 +56,7 @@ class AssetTools(Object):
 
     def create_unique_asset_name(self, base_package_name: str, suffix: str) -> tuple[str, str]:
         """Return a free package and its short name. A number at the end counts up, and keeps its leading zeros."""
-        package = base_package_name + suffix
-        stem = package.rstrip("0123456789")
-        digits = package.removeprefix(stem)
-        number = int(digits or 0)
-        while current().packages.is_taken(package):
-            number += 1
-            package = stem + str(number).zfill(len(digits))
+        package = unique_package(current().packages, base_package_name + suffix)
         return package, short_name(package)
 
     def duplicate_asset(self, asset_name: str, package_path: str, original_object: Object) -> Any:

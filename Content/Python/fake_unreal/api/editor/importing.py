@@ -17,7 +17,7 @@ from fake_unreal.core.formats.paths import object_name
 from fake_unreal.core.objects.obj import Obj, key
 from fake_unreal.core.objects.runtime import wrap
 from fake_unreal.core.session import current
-from fake_unreal.core.usd.directory_cache import PREFIXES
+from fake_unreal.core.usd.naming import asset_name
 from fake_unreal.core.usd.recipe import Recipe
 from fake_unreal.values import Array, Name, array_of
 
@@ -161,7 +161,7 @@ class _Importer:
     def _package_for(self, recipe: Recipe) -> str:
         """Only a clash within this import appends a number."""
         class_name = object_name(recipe.class_path)
-        plain = f"{self._folder}/{_CATEGORIES[class_name].folder}/{PREFIXES[class_name]}{_sanitized(recipe.name)}"
+        plain = f"{self._folder}/{_CATEGORIES[class_name].folder}/{asset_name(recipe.class_path, recipe.name)}"
         taken = {asset.package.name for asset in self.assets.values()}
         candidates = itertools.chain([plain], (f"{plain}_{number}" for number in itertools.count(1)))
         return next(package for package in candidates if package not in taken)

@@ -111,7 +111,7 @@ class LevelEditorSubsystem(EditorSubsystem):
     """Opening, saving and playing levels. A request to begin or end play is carried out on the next tick."""
 
     _module = "LevelEditor"
-    _only_in = {"editor_request_begin_play": ("5.6", "5.8")}
+    _only_in = {"editor_request_begin_play": ("5.5", "5.6", "5.8")}
 
     def is_in_play_in_editor(self) -> bool:
         require_slate("is_in_play_in_editor")

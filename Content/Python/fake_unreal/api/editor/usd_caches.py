@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Mapping
 
 from fake_unreal.api.common.objects import Class, Object, class_of, unwrap
 from fake_unreal.api.editor.assets import Factory
@@ -137,6 +138,12 @@ class UsdAssetCache3(Object):
 
     def _get_hashtoassetpaths(self) -> Map[str, SoftObjectPath]:
         return self.get_all_tracked_assets()
+
+    def _set_hashtoassetpaths(self, paths: Mapping[str, SoftObjectPath]) -> None:
+        for hash, path in paths.items():
+            if not isinstance(hash, str) or not isinstance(path, SoftObjectPath):
+                raise TypeError(f"Failed to convert '{hash}: {path}' to property 'hash_to_asset_paths'")
+        self._cache.paths = {hash: path._path for hash, path in paths.items()}
 
     def add_asset_referencer(self, asset: Object, referencer: Object) -> bool:
         self._obj.modify()

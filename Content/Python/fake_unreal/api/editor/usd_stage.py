@@ -36,7 +36,15 @@ _FROM_5_5 = {"asset_cache": None, "share_assets_for_identical_prims": True, "use
 
 def stage_properties(version: str) -> dict[str, Any]:
     """Return the properties of a stage actor in that version of the engine, with their defaults."""
-    return {**_IN_EVERY_VERSION, **(_BEFORE_5_5 if version == "5.4" else _FROM_5_5)}
+    if version == "5.4":
+        return {**_IN_EVERY_VERSION, **_BEFORE_5_5}
+    return {**_IN_EVERY_VERSION, **_FROM_5_5}
+
+
+class LevelSequence(Object):
+    """What a stage actor makes for the animation of a loaded stage. Here it has no tracks."""
+
+    _module = "LevelSequence"
 
 
 class UsdStageActor(Actor):
@@ -47,7 +55,7 @@ class UsdStageActor(Actor):
 
     _module = "USDStage"
     _visible = tuple(name for name in (*_IN_EVERY_VERSION, *_BEFORE_5_5, *_FROM_5_5) if name != "time")
-    _only_in = {"set_asset_cache": ("5.4",), "set_usd_asset_cache": ("5.6", "5.8")}
+    _only_in = {"set_asset_cache": ("5.4", "5.5"), "set_usd_asset_cache": ("5.5", "5.6", "5.8")}
 
     @classmethod
     def _make_state(cls, obj: Obj) -> StageActor:
@@ -58,22 +66,28 @@ class UsdStageActor(Actor):
         return self._obj.state
 
     def set_initial_load_set(self, new_load_set: usd.UsdInitialLoadSet) -> None:
-        self.set_editor_property("initial_load_set", new_load_set)
+        self._stage_actor.set_option("initial_load_set", new_load_set)
 
     def set_purposes_to_load(self, new_purposes_to_load: int) -> None:
-        self.set_editor_property("purposes_to_load", new_purposes_to_load)
+        self._stage_actor.set_option("purposes_to_load", new_purposes_to_load)
 
     def set_render_context(self, new_render_context: Name | str) -> None:
-        self.set_editor_property("render_context", new_render_context)
+        self._stage_actor.set_option("render_context", Name(new_render_context))
 
     def set_root_layer(self, root_file_path: str) -> None:
         self._stage_actor.set_root_layer(root_file_path)
 
     def set_asset_cache(self, new_cache: UsdAssetCache2) -> None:
-        self.set_editor_property("usd_asset_cache", new_cache)
+        """5.5 still has this, but no longer uses the cache that it is given."""
+        if current().launch.version == "5.4":
+            self._stage_actor.set_option("usd_asset_cache", unwrap(new_cache))
 
     def set_usd_asset_cache(self, new_cache: UsdAssetCache3) -> None:
-        self.set_editor_property("asset_cache", new_cache)
+        self._stage_actor.set_directory_cache(unwrap(new_cache))
+
+    def get_level_sequence(self) -> LevelSequence | None:
+        """This is None unless a stage is open and loaded, so in every version it tells that one failed to open."""
+        return wrap(self._stage_actor.level_sequence)
 
     def get_time(self) -> float:
         return self._obj.props["time"]

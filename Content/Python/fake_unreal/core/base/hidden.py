@@ -9,11 +9,15 @@ PREFIX = "#"
 # The OriginalHash and the PrimPaths of a generated asset's UsdAssetUserData.
 ORIGINAL_HASH = "#hash"
 PRIM_PATHS = "#prims"
+# In the stored state of a directory cache: its hashes by path.
+REVERSE_MAP = "#hashes"
 # The size that an asset's data would have, and a hash that stands for that data.
 SIZE = "#size"
 CONTENT = "#content"
 # How often an asset was changed by hand.
 EDITS = "#edits"
+# Whether a static mesh's collision was set up by hand.
+TUNED_COLLISION = "#collision"
 # The metadata tags of an asset, which the engine keeps in its package.
 METADATA = "#metadata"
 # The parent class and the variable names of a Blueprint.

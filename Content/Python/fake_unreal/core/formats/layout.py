@@ -13,7 +13,7 @@ from fake_unreal.core.formats.summary import PACKAGE_TAG, Section
 from fake_unreal.core.formats.table_editor import encode_sub_path
 
 # The object version that each shape of the engine writes.
-OBJECT_VERSIONS = {"5.4": 1012, "5.6": 1017, "5.8": 1018}
+OBJECT_VERSIONS = {"5.4": 1012, "5.5": 1013, "5.6": 1017, "5.8": 1018}
 _UE3_VERSION = 864
 _PUBLIC_OBJECT = 1
 _NO_TABLE = int32(0, 0)

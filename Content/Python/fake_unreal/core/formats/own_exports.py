@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fake_unreal.core.base import class_paths, hidden
-from fake_unreal.core.formats.binary import int32, string
+from fake_unreal.core.formats.binary import counted, int32, string
 from fake_unreal.core.formats.layout import Layout
 from fake_unreal.core.formats.properties import IS_TRUE, cpp_name
 from fake_unreal.core.formats.usd_exports import DEFAULT_BUDGET_MB, BudgetedEntry, encode_budgeted_entries, encode_map
@@ -50,7 +50,7 @@ def add_exports(
     elif not actors:
         outer = layout.export(class_path, name)
     if original_hash := props.get(hidden.ORIGINAL_HASH):
-        _add_user_data(layout, class_path, outer, original_hash)
+        _add_user_data(layout, class_path, outer, original_hash, props.get(hidden.PRIM_PATHS, []))
     for actor in actors:
         layout.export(actor.class_path, actor.name, outer, _stage_actor_tags(layout, engine, actor))
     if class_path == class_paths.WORLD:
@@ -71,10 +71,13 @@ def registry_tags(class_path: str, body: dict[str, Any]) -> dict[str, str]:
     return tags
 
 
-def _add_user_data(layout: Layout, asset_class: str, asset: int, original_hash: str) -> None:
+def _add_user_data(layout: Layout, asset_class: str, asset: int, original_hash: str, prim_paths: list[str]) -> None:
     class_name = _USER_DATA_CLASSES.get(asset_class, "UsdAssetUserData")
-    tag = layout.tag("OriginalHash", "StrProperty", string(original_hash))
-    layout.export(f"/Script/USDClasses.{class_name}", f"{class_name}_0", asset, tag)
+    tags = b""
+    if prim_paths:
+        tags += layout.tag("PrimPaths", "ArrayProperty", counted([string(prim) for prim in prim_paths]), "StrProperty")
+    tags += layout.tag("OriginalHash", "StrProperty", string(original_hash))
+    layout.export(f"/Script/USDClasses.{class_name}", f"{class_name}_0", asset, tags)
 
 
 def _add_other_actors(
@@ -91,7 +94,7 @@ def _directory_cache_tags(layout: Layout, props: dict[str, Any], paths: dict[str
     if folder := props.get("assetdirectory", {}).get("fields", {}).get("path"):
         tags += layout.path_struct("AssetDirectory", "DirectoryPath", "Path", folder)
     if paths:
-        forward = [(string(hash), layout.soft_path(path)) for hash, path in paths.items()]
+        forward = [(string(hash), layout.soft_path(path)) for hash, path in paths.items() if hash != hidden.REVERSE_MAP]
         reverse = [(path, hash) for hash, path in forward]
         tags += layout.tag("HashToAssetPaths", "MapProperty", encode_map(forward), "StrProperty", "StructProperty")
         tags += layout.tag("AssetPathToHashes", "MapProperty", encode_map(reverse), "StructProperty", "StrProperty")

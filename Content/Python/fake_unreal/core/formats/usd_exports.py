@@ -50,6 +50,13 @@ def write_original_hash(rewriter: Rewriter, user_data: UserData, original_hash: 
     rewriter.set_tag(user_data.export, "OriginalHash", tag)
 
 
+def write_prim_paths(rewriter: Rewriter, user_data: UserData, prim_paths: list[str]) -> None:
+    """Replace the prim paths in an asset's user data."""
+    value = counted([string(prim) for prim in prim_paths])
+    tag = rewriter.encode_tag("PrimPaths", TypeName("ArrayProperty", (_STRING,)), value)
+    rewriter.set_tag(user_data.export, "PrimPaths", tag)
+
+
 # The directory cache (USDAssetCache3.h).
 
 

@@ -88,11 +88,13 @@ class RealSource(State):
         for name, value in _Snapshot.of(obj).props.items():
             if name in saved and value == saved[name]:
                 continue
-            if name == hidden.EDITS:
+            if name in (hidden.EDITS, hidden.TUNED_COLLISION):
                 # It stands for a change by hand to data that the headless engine does not model.
                 rewriter.mark_changed()
             elif name == hidden.ORIGINAL_HASH and (user_data := usd_exports.read_user_data(self.package, export)):
                 usd_exports.write_original_hash(rewriter, user_data, value)
+            elif name == hidden.PRIM_PATHS and (user_data := usd_exports.read_user_data(self.package, export)):
+                usd_exports.write_prim_paths(rewriter, user_data, obj.props[name])
             else:
                 real_values.write_property(rewriter, export, obj, name)
 

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import re
 import weakref
 from collections.abc import Iterable
+from typing import Any
 
 from fake_unreal.core.base import hidden
 from fake_unreal.core.base.guard import EnsureFailed
 from fake_unreal.core.formats import usd_exports
-from fake_unreal.core.formats.paths import folder_of, object_name, package_of
+from fake_unreal.core.formats.paths import folder_of, package_of
 from fake_unreal.core.formats.real_package import Export, RealPackage
 from fake_unreal.core.formats.rewriter import Rewriter
 from fake_unreal.core.objects.obj import Obj
 from fake_unreal.core.objects.runtime import TRANSIENT_PACKAGE
 from fake_unreal.core.packages import Packages
+from fake_unreal.core.packages.loader import asset_of
+from fake_unreal.core.packages.unique_names import unique_package
+from fake_unreal.core.usd import naming
 from fake_unreal.core.usd.recipe import AssetCache, Recipe
 from fake_unreal.values import DirectoryPath
-
-# What the name of a generated asset starts with, by the name of its class.
-PREFIXES = {"StaticMesh": "SM_", "MaterialInstanceConstant": "MI_", "Texture2D": "T_", "AnimSequence": "AS_"}
 
 
 class DirectoryCache(AssetCache):
@@ -39,13 +39,15 @@ class DirectoryCache(AssetCache):
 
     @property
     def directory(self) -> str:
-        """The content folder for new assets. If none is set, `UsdAssets` beside the cache becomes it."""
+        """The content folder for new assets. If none is set, `UsdAssets` beside the cache becomes it.
+
+        A transient cache has the transient package, whatever it is told.
+        """
         props = self.obj.props
-        if not props["assetdirectory"].path:
-            package = self.obj.package.name
-            props["assetdirectory"] = DirectoryPath(
-                package if self.obj.transient else f"{folder_of(package)}/UsdAssets"
-            )
+        if self.obj.transient:
+            props["assetdirectory"] = DirectoryPath(TRANSIENT_PACKAGE)
+        elif not props["assetdirectory"].path:
+            props["assetdirectory"] = DirectoryPath(f"{folder_of(self.obj.package.name)}/UsdAssets")
         return str(props["assetdirectory"].path)
 
     # Entries.
@@ -101,31 +103,32 @@ class DirectoryCache(AssetCache):
 
     def _create_asset(self, class_path: str, desired_name: str) -> Obj:
         runtime = self._runtime
-        prefix = PREFIXES.get(object_name(class_path), "")
-        name = re.sub(r"\W", "_", prefix + desired_name.removeprefix(prefix))
+        name = naming.asset_name(class_path, desired_name)
         if self.obj.transient:
             return runtime.new(class_path, runtime.transient, runtime.objects.unique_name(runtime.transient, name))
-        # A clash of names appends a bare number.
-        package = f"{self.directory}/{name}"
-        number = 0
-        while self._packages.is_taken(package):
-            number += 1
-            package = f"{self.directory}/{name}{number}"
-        asset = self._packages.create(package, class_path)
+        asset = self._packages.create(unique_package(self._packages, f"{self.directory}/{name}"), class_path)
         # The engine marks it as unsaved in a deferred task, which a script that does not tick never reaches.
         runtime.on_next_tick(asset, asset.modify)
         return asset
 
     def rescan(self) -> None:
         """Load every untracked asset under the directory, and adopt those whose original hash is not taken."""
-        inside = f"{self.directory.lower()}/"
-        for name, header in list(self._packages.registry.headers.items()):
-            path = header.object_path
-            if name.startswith(inside) and path and path.lower() not in self.hashes:
+        for path in self._paths_in_directory():
+            if path.lower() not in self.hashes:
                 asset = self._packages.load(path)
                 original_hash = asset.props.get(hidden.ORIGINAL_HASH) if asset else ""
                 if original_hash and original_hash not in self.paths:
                     self.cache(original_hash, path)
+
+    def _paths_in_directory(self) -> list[str]:
+        """Return the assets that the registry lists under the directory: those it has scanned, and unsaved ones."""
+        inside = f"{self.directory.lower()}/"
+        headers = self._packages.registry.headers
+        paths = [header.object_path for name, header in headers.items() if name.startswith(inside)]
+        for name, package in self._runtime.objects.packages.items():
+            if name not in headers and name.startswith(inside) and (asset := asset_of(package)):
+                paths.append(asset.path)
+        return [path for path in paths if path]
 
     # Referencers, and cleaning up.
 
@@ -198,6 +201,13 @@ class DirectoryCache(AssetCache):
     def changed(self, name: str) -> None:
         if name == "assetdirectory":
             self.rescan()
+        elif name == "hashtoassetpaths":
+            self._follow_assigned_paths()
+
+    def _follow_assigned_paths(self) -> None:
+        """Rebuild the reverse map. No asset is loaded or changed."""
+        self.hashes = _reversed(self.paths)
+        self.referencers = {hash: users for hash, users in self.referencers.items() if hash in self.paths}
 
     def renamed(self, old: str, new: str) -> None:
         if hash := self.hashes.pop(old.lower(), ""):
@@ -208,12 +218,16 @@ class DirectoryCache(AssetCache):
     def soft_references(self) -> list[str]:
         return sorted({package_of(path) for path in self.paths.values()})
 
-    def store(self) -> dict[str, str]:
-        return self.paths
+    def store(self) -> dict[str, Any]:
+        """Return the paths by hash. The reverse map is stored only if it does not follow from them."""
+        if self.hashes == _reversed(self.paths):
+            return self.paths
+        return {**self.paths, hidden.REVERSE_MAP: self.hashes}
 
-    def load(self, stored: dict[str, str]) -> None:
+    def load(self, stored: dict[str, Any]) -> None:
+        reverse_map = stored.pop(hidden.REVERSE_MAP, None)
         self.paths = stored
-        self.hashes = {path.lower(): hash for hash, path in stored.items()}
+        self.hashes = _reversed(stored) if reverse_map is None else reverse_map
         self._runtime.on_next_tick(self.obj, self.rescan)
 
     def read_export(self, package: RealPackage, export: Export) -> None:
@@ -226,3 +240,8 @@ class DirectoryCache(AssetCache):
         spellings = {path.lower(): path for path in (*saved.hashes_by_path, *self.paths.values())}
         hashes_by_path = {spellings.get(path, path): hash for path, hash in self.hashes.items()}
         usd_exports.write_hash_maps(rewriter, export, usd_exports.HashMaps(self.paths, hashes_by_path))
+
+
+def _reversed(paths: dict[str, str]) -> dict[str, str]:
+    """Return the hash of each lower-case path. Of several hashes for one path, the last wins."""
+    return {path.lower(): hash for hash, path in paths.items()}

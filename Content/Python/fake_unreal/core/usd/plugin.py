@@ -22,6 +22,8 @@ class UsdPlugin:
         # The USD stage of each actor that has one open.
         self._stages: dict[Obj, Any] = {}
         self.stages_opened = 0
+        # The root layers on which a test has asked stage actors to fail.
+        self.unopenable: set[str] = set()
         # Says whether an actor leaves out the link from a prim to an object. It stands for translators not yet read.
         self.hides_link: Callable[[str, Obj], bool] = lambda prim, obj: False
 

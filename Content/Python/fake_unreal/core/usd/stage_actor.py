@@ -9,15 +9,17 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from fake_unreal.core.base import class_paths, ini
+from fake_unreal.core.base import class_paths, hidden, ini
 from fake_unreal.core.objects.obj import Obj, State, key
+from fake_unreal.core.usd import opening
 from fake_unreal.core.usd.plugin import UsdPlugin
 from fake_unreal.core.usd.recipe import Recipe
 from fake_unreal.values import EnumBase, FilePath, Name
 from fake_unreal.values.usd import UsdInitialLoadSet, UsdStageState
 
 # Setting any other property opens the stage again.
-_NO_RELOAD = ("tags", "time")
+_NO_RELOAD = ("tags", "time", "assetcache")
+_LEVEL_SEQUENCE = "/Script/LevelSequence.LevelSequence"
 
 
 class StageActor(State):
@@ -32,6 +34,8 @@ class StageActor(State):
         # What is linked to each prim, by its path.
         self.generated: dict[str, list[Obj]] = {}
         self.components: dict[str, Obj] = {}
+        # It exists while a stage is loaded, animated or not.
+        self.level_sequence: Obj | None = None
         # All that was generated, linked or not, and the cache that it came from.
         self._in_use: list[Obj] = []
         self._cache_in_use: Obj | None = None
@@ -46,51 +50,78 @@ class StageActor(State):
                 if name in props:
                     props[name] = _parse_like(props[name], values[-1])
 
-    def _absolute(self, path: str) -> str:
-        """A relative root layer is relative to the project's folder."""
-        return os.path.normpath(self._runtime.launch.root / path)
-
     def set_root_layer(self, path: str) -> None:
         """Open another stage, or with an empty path close the stage. The path that is already open does nothing."""
-        is_open = self._plugin.has_stage(self.obj)
-        if is_open and path and self._absolute(path) == self._absolute(self.obj.props["rootlayer"].file_path):
+        launch = self._runtime.launch
+        if path and self._plugin.has_stage(self.obj) and opening.identifier_of(path, launch) == self._identifier:
             return
-        root = self._runtime.launch.root
-        if path.startswith(f"{root}{os.sep}"):
-            path = os.path.relpath(path, root)
+        if path.startswith(f"{launch.root}{os.sep}"):
+            path = os.path.relpath(path, launch.root)
         self.obj.props["rootlayer"] = FilePath(path)
         self.changed("rootlayer")
+
+    @property
+    def _identifier(self) -> str:
+        return opening.identifier_of(self.obj.props["rootlayer"].file_path, self._runtime.launch)
+
+    def set_option(self, name: str, value: Any) -> None:
+        """Change an option as its setter does. That loads the stage again, but does not mark the level as unsaved."""
+        if value != self.obj.props[key(name)]:
+            self._runtime.transactions.record_properties(self.obj)
+            self.obj.props[key(name)] = value
+            self.changed(key(name))
+
+    def set_directory_cache(self, cache: Obj | None) -> None:
+        """Change to another cache. The old one is marked as unsaved, and an open stage is not loaded again."""
+        old_cache = self.obj.props["assetcache"]
+        if old_cache and old_cache is not cache:
+            old_cache.state.stage_closed(self.obj)
+        self.set_option("asset_cache", cache)
 
     def open(self) -> None:
         """Open the root layer, and translate it before returning. A stage that fails to open raises nothing."""
         props = self.obj.props
-        if not props["rootlayer"].file_path or props["stagestate"] is UsdStageState.CLOSED:
+        has_root_layer = bool(props["rootlayer"].file_path)
+        if has_root_layer and props[self._cache_key] is None:
+            props[self._cache_key] = self._plugin.default_cache()
+        cache = props[self._cache_key]
+        # The engine does this first, and so even when the root layer has just been emptied.
+        if cache:
+            cache.state.before_stage()
+        if not has_root_layer or props["stagestate"] is UsdStageState.CLOSED:
             return
-        cache = props[self._cache_key] or self._plugin.default_cache()
-        props[self._cache_key] = cache
         stage = self._open_usd_stage()
         if stage is None:
-            props["rootlayer"] = FilePath()
+            self._report_failure()
             return
         self._plugin.hold_stage(self.obj, stage)
         if props["stagestate"] is UsdStageState.OPENED_AND_LOADED:
             self._cache_in_use = cache
-            cache.state.before_stage()
+            self.level_sequence = self._runtime.new(_LEVEL_SEQUENCE, self._runtime.transient)
             self._generate(stage, cache)
             cache.state.after_stage()
             props["time"] = float(stage.GetRootLayer().startTimeCode)
 
     def _open_usd_stage(self) -> Any:
-        from pxr import Tf, Usd
+        from pxr import Tf
 
-        path = self.obj.props["rootlayer"].file_path
-        loads_payloads = self.obj.props["initialloadset"] is UsdInitialLoadSet.LOAD_ALL
         self._plugin.stages_opened += 1
-        try:
-            return _shared_stage(self._absolute(path), Usd.Stage.LoadAll if loads_payloads else Usd.Stage.LoadNone)
-        except Tf.ErrorException:
-            self._runtime.log.write("LogUsd", "Error", f"Failed to open a stage from '{path}'.")
+        if self._identifier in self._plugin.unopenable:
             return None
+        loads_payloads = self.obj.props["initialloadset"] is UsdInitialLoadSet.LOAD_ALL
+        try:
+            root_layer = opening.find_or_open_layer(self._identifier, self._runtime.launch)
+            return opening.shared_stage(root_layer, loads_payloads) if root_layer else None
+        except Tf.ErrorException as error:
+            self._runtime.log.write("LogUsd", "Error", " ".join(str(error).split()))
+            return None
+
+    def _report_failure(self) -> None:
+        """Before 5.8 the actor keeps its root layer, and a file that is merely missing is not even logged."""
+        if self._runtime.launch.version == "5.8":
+            path = self.obj.props["rootlayer"].file_path
+            self._runtime.log.write("LogUsd", "Error", f"Failed to open a stage from '{path}'.")
+            self.obj.props["rootlayer"] = FilePath()
 
     def _generate(self, stage: Any, cache: Obj) -> None:
         from fake_unreal.core.usd.translate import Translator
@@ -101,6 +132,8 @@ class StageActor(State):
             # A cached material brings its own textures, which need not be those that its files would give now.
             assets = [asset, *asset.refs] if textures else [asset]
             self._in_use += assets
+            for each in assets:
+                _add_prim_path(each, prim)
             self.generated[prim] = [each for each in assets if not self._plugin.hides_link(prim, each)]
         for prim, mesh in translation.component_meshes.items():
             component = self._runtime.new(class_paths.STATIC_MESH_COMPONENT, self._runtime.transient)
@@ -114,16 +147,25 @@ class StageActor(State):
         """A material's textures are read only if the material is not cached, so a repaint never reaches the cache."""
         is_cached_material = recipe.class_path == class_paths.MATERIAL_INSTANCE and cache.state.has(recipe.hash)
         needs = [] if is_cached_material else [self._provide(cache, need) for need in recipe.needs]
+        is_reused_mesh = recipe.class_path == class_paths.STATIC_MESH and cache.state.has(recipe.hash)
         asset: Obj = cache.state.provide(recipe, needs, self.obj)
+        if is_reused_mesh and self._runtime.launch.version == "5.5":
+            if asset.props.get(hidden.TUNED_COLLISION):
+                asset.props[hidden.TUNED_COLLISION] = False
+            asset.modify()
         return asset
 
     def close(self) -> None:
-        """Close the stage, and stop being a referencer of its assets."""
-        cache = self._cache_in_use
+        """Close the stage, and stop being a referencer of its assets.
+
+        The directory cache that the actor has now is told so, and is marked as unsaved, even if no stage was open.
+        """
+        cache = self.obj.props.get("assetcache", self._cache_in_use)
         self._cache_in_use = None
         self._in_use = []
         self.generated = {}
         self.components = {}
+        self.level_sequence = None
         self._plugin.release_stage(self.obj)
         if cache and cache.valid:
             cache.state.stage_closed(self.obj)
@@ -131,7 +173,7 @@ class StageActor(State):
     # What the object system asks.
 
     def references(self) -> Iterable[Obj]:
-        return self._in_use
+        return [*self._in_use, self.level_sequence] if self.level_sequence else []
 
     def changed(self, name: str) -> None:
         if name not in _NO_RELOAD:
@@ -145,27 +187,14 @@ class StageActor(State):
         self.close()
 
     def destroyed(self) -> None:
-        """Destroying the actor marks a directory cache as unsaved, even if no stage was open."""
         self.close()
-        if directory_cache := self.obj.props.get("assetcache"):
-            directory_cache.modify()
 
 
-def _shared_stage(file: str, initial_load_set: Any) -> Any:
-    """Open a stage through USD's global cache. One that is already open is used as it is (UnrealUSDWrapper.cpp)."""
-    from pxr import Sdf, Usd, UsdUtils
-
-    root_layer = Sdf.Layer.Find(file)
-    if root_layer and (stage := UsdUtils.StageCache.Get().FindOneMatching(root_layer)):
-        return stage
-    stage = Usd.Stage.Open(file, initial_load_set)
-    # The engine also composes this layer if it lies beside the root layer (USDLayerUtils.cpp).
-    stem, extension = os.path.splitext(file)
-    state_layer = f"{stem}-UE-persistent-state{extension}"
-    if os.path.isfile(state_layer):
-        stage.GetSessionLayer().subLayerPaths.append(state_layer)
-    UsdUtils.StageCache.Get().Insert(stage)
-    return stage
+def _add_prim_path(asset: Obj, prim: str) -> None:
+    """Note a prim in an asset's user data. That changes what a save would write, but marks nothing as unsaved."""
+    prim_paths = asset.props.get(hidden.PRIM_PATHS, [])
+    if prim not in prim_paths:
+        asset.props[hidden.PRIM_PATHS] = [*prim_paths, prim]
 
 
 def _parse_like(default: Any, text: str) -> Any:

@@ -139,7 +139,8 @@ class Probe:
         # The actor keeps the time of its last stage.
         actor.set_time(options.get("time", 0.0))
         actor.set_root_layer(file.as_posix())
-        if not root_layer(actor):
+        # Only from 5.8 does a stage that fails to open empty the root layer. In every version it has no sequence.
+        if actor.get_level_sequence() is None:
             raise UcpError("the engine could not open it. The editor's log has the cause, under LogUsd.")
         return [(prim, asset) for prim in prims for asset in actor.get_generated_assets(prim) if asset is not None]
 

@@ -50,6 +50,14 @@ def commandlet_saves(bench: Bench) -> None:
     expect(len(hashes) == 3 and all(map(loaded.get, hashes.values())), "entries are missing")
 
 
+@check("A stage that fails to open has no level sequence, and one that opens has one")
+def failed_open_has_no_sequence(bench: Bench) -> None:
+    _, probe, _ = bench.opened(EITHER)
+    expect(probe.actor.get_level_sequence() is not None, "an open stage has none, so every warm would fail")
+    probe.actor.set_root_layer((bench.files / "missing.usda").as_posix())
+    expect(probe.actor.get_level_sequence() is None, "a missing stage has one, so it would count as warmed")
+
+
 @check("From 5.8, a stage that fails to open leaves the root layer empty")
 def failed_open_resets(bench: Bench) -> None:
     only_if(version_numbers(runtime.version()) >= (5, 8), "before 5.8 the root layer keeps its value")

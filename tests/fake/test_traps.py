@@ -167,6 +167,15 @@ def test_the_engines_clock_has_moved_by_the_whole_tick_when_callbacks_run(unreal
     assert seen == [(1, 0.25), (2, 0.5)]
 
 
+@latest
+def test_a_tick_callback_is_never_told_of_more_than_an_eighth_of_a_second(unreal_editor):
+    deltas = []
+    unreal_editor.unreal.register_slate_post_tick_callback(deltas.append)
+    unreal_editor.tick(seconds=0.1)
+    unreal_editor.tick(seconds=2)
+    assert deltas == [0.1, 0.125]
+
+
 def test_enter_confirms_only_a_message_box_and_only_on_5_8(unreal_editor):
     unreal = unreal_editor.unreal
     unreal_editor.press_enter()

@@ -9,6 +9,8 @@ from fake_unreal.core.base.guard import CallGate
 
 # Among the queued answers, a press of the Enter key.
 ENTER = object()
+# However long a frame took, callbacks are told of no more than this (SlateApplication.cpp).
+_LONGEST_DELTA = 1 / 8
 
 
 @dataclass
@@ -58,7 +60,7 @@ class Slate:
             for handle, callback in list(self.tick_callbacks.items()):
                 # An earlier callback may have unregistered this one.
                 if handle in self.tick_callbacks:
-                    callback(seconds)
+                    callback(min(seconds, _LONGEST_DELTA))
         finally:
             self._gate.in_call = was_in_call
 

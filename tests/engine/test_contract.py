@@ -98,7 +98,7 @@ BREAKS = {
     "failed_open_has_no_sequence": ("5.5", StageActor, "close", always(None)),
     "failed_open_resets": ("5.8", StageActor, "open", always(None)),
     "source_prims": ("5.8", api.UsdStageActor, "get_source_prim_path", always("")),
-    "dependencies_readable": ("5.8", api.StaticMesh, "_get_staticmaterials", always([])),
+    "dependencies_readable": ("5.8", api.StaticMesh, "get_editor_property", always([])),
     "options_round_trip": (
         "5.8",
         StageActor,

@@ -5,7 +5,9 @@ import struct
 
 import pytest
 
+from fake_unreal.core.formats import properties, real_package
 from studio import SHARED
+from usd_cache_persistence.formats.package import read_package
 
 TAG = b"\xc1\x83\x2a\x9e"
 LEGACY_VERSIONS = {482: -6, 513: -7, 518: -7, 522: -7, 1004: -8, 1009: -8, 1012: -8, 1013: -8, 1017: -9, 1018: -9}
@@ -228,3 +230,61 @@ def copy_of_shared(tmp_path):
         return target
 
     return copy
+
+
+class Script:
+    """Short ways to do what a script does in the running editor, and to read what it has saved."""
+
+    def __init__(self, editor):
+        self.editor, self.unreal, self.content = editor, editor.unreal, editor.content
+
+    @property
+    def registry(self):
+        return self.unreal.AssetRegistryHelpers.get_asset_registry()
+
+    @property
+    def utils(self):
+        return self.unreal.EditorLoadingAndSavingUtils
+
+    def load(self, path):
+        return self.unreal.load_object(None, path)
+
+    def save(self, obj):
+        return self.utils.save_packages([obj.get_package()], False)
+
+    def unsaved(self):
+        packages = [*self.utils.get_dirty_map_packages(), *self.utils.get_dirty_content_packages()]
+        return sorted(package.get_name() for package in packages)
+
+    def dependencies(self, package, hard=True, soft=True):
+        found = self.registry.get_dependencies(package, self.unreal.AssetRegistryDependencyOptions(soft, hard))
+        return None if found is None else sorted(str(name) for name in found if "/Script/" not in str(name))
+
+    def tracked(self):
+        paths = self.load("/Game/UsdAssetCache").get_all_tracked_assets()
+        return {hash: path.export_text() for hash, path in paths.items()}
+
+    def file(self, path):
+        stem = self.content / path.partition(".")[0].removeprefix("/Game/")
+        return stem.with_suffix(".umap") if stem.with_suffix(".umap").exists() else stem.with_suffix(".uasset")
+
+    def exports(self, package):
+        """Return the class and the tags of each export by its path, as the bytes of the file have them."""
+        tables = real_package.RealPackage(package, self.file(package).read_bytes())
+        return {
+            tables.path_of(export.reference): (
+                tables.class_path_of(export),
+                properties.read_export_tags(tables, export, tables.data_of(export)).tags,
+            )
+            for export in tables.exports
+        }
+
+    def imports(self, package):
+        """Return the content packages that a file imports, as the plugin's own reader finds them."""
+        names = read_package(self.file(package), lambda file: file.hard_references())
+        return sorted(name for name in names if not name.startswith("/Script/"))
+
+
+@pytest.fixture
+def engine(unreal_editor):
+    return Script(unreal_editor)

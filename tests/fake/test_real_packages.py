@@ -14,36 +14,6 @@ ROCK, CACHE = "/Game/UsdAssets/SM_Rock.SM_Rock", "/Game/UsdAssetCache.UsdAssetCa
 STAGE = "/Game/Set.Set:PersistentLevel.Stage"
 
 
-class Engine:
-    """Short ways to ask the running editor."""
-
-    def __init__(self, editor):
-        self.editor, self.unreal, self.content = editor, editor.unreal, editor.content
-
-    @property
-    def registry(self):
-        return self.unreal.AssetRegistryHelpers.get_asset_registry()
-
-    def dependencies(self, package, hard=True, soft=True):
-        found = self.registry.get_dependencies(package, self.unreal.AssetRegistryDependencyOptions(soft, hard))
-        return None if found is None else sorted(str(name) for name in found if "/Script/" not in str(name))
-
-    def save(self, obj):
-        return self.unreal.EditorLoadingAndSavingUtils.save_packages([obj.get_package()], False)
-
-    def tracked(self):
-        paths = self.unreal.load_asset(CACHE).get_all_tracked_assets()
-        return {hash: path.export_text() for hash, path in paths.items()}
-
-    def load(self, path):
-        return self.unreal.load_object(None, path)
-
-
-@pytest.fixture
-def engine(unreal_editor):
-    return Engine(unreal_editor)
-
-
 @pytest.fixture
 def rock(engine, real_file):
     return real_file("/Game/UsdAssets/SM_Rock").generated(MESH, "ROCK").save(engine.content)
@@ -72,7 +42,9 @@ def test_an_asset_that_is_not_named_after_its_package_is_unloaded_and_deleted(en
     assert engine.load("/Game/T_Wood") is None
     texture = engine.load("/Game/T_Wood.Wood_0")
     assert (isinstance(texture, engine.unreal.Texture), texture.get_class().get_name()) == (True, "TextureCube")
-    assert engine.unreal.EditorLoadingAndSavingUtils.unload_packages([texture.get_package()])[0]
+    del texture
+    engine.unreal.EditorLoadingAndSavingUtils.unload_packages([engine.unreal.find_package("/Game/T_Wood")])
+    engine.unreal.SystemLibrary.execute_console_command(None, "obj gc")
     assert engine.unreal.find_package("/Game/T_Wood") is None
     assert engine.unreal.EditorAssetLibrary.delete_asset("/Game/T_Wood.Wood_0")
     assert (file.exists(), engine.dependencies("/Game/T_Wood")) == (False, None)
@@ -187,9 +159,56 @@ def test_changing_a_mesh_rewrites_that_reference_and_keeps_the_rest(engine, real
         assert engine.save(engine.load(path))
         engine.editor.restart()
         assert engine.load(path).static_mesh == engine.load(new)
-        assert engine.dependencies("/Game/Set") == ["/Game/Missing", "/Game/SM_New_2", *rest]
+        assert engine.dependencies("/Game/Set") == ["/Game/SM_New_2", *rest]
     assert file.read_bytes().count(real_file.NATIVE_DATA) == len(world.exports)
     assert engine.load(STAGE).root_layer.file_path == "C:/a.usd"
+
+
+def test_overrides_are_written_and_engine_content_is_kept(engine, real_file, package_version):
+    world = real_file("/Game/Set", package_version)
+    world.mesh_actor(world.level(), "A", "/Engine/BasicShapes/Cube.Cube")
+    world.save(engine.content, ".umap")
+    path = "/Game/Set.Set:PersistentLevel.A.StaticMeshComponent0"
+    for name in ("/Game/MI_Blue", "/Game/MI_Red"):
+        material = engine.editor.create_material_instance(name)
+        engine.load(path).set_editor_property("override_materials", [engine.load(material)])
+        assert engine.save(engine.load(path))
+        engine.editor.restart()
+        assert engine.load(path).get_materials() == [engine.load(material)]
+        assert engine.imports("/Game/Set") == ["/Engine/BasicShapes/Cube", name]
+
+
+@pytest.mark.parametrize("old_cache", ["", "/Game/Gone.Gone", "/Game/Other.Other"])
+def test_a_stage_actor_is_given_another_cache_whatever_it_named(engine, real_file, old_cache):
+    for name in ("/Game/UsdAssetCache", "/Game/Other"):
+        real_file(name).directory_cache({}).save(engine.content)
+    world = real_file("/Game/Set")
+    world.stage_actor(world.level(), "C:/a.usd", old_cache)
+    world.save(engine.content, ".umap")
+    never = engine.unreal.PropertyAccessChangeNotifyMode.NEVER
+    engine.load(STAGE).set_editor_property("asset_cache", engine.load(CACHE), never)
+    assert engine.save(engine.load(STAGE))
+    engine.editor.restart()
+    assert (engine.load(STAGE).asset_cache, engine.imports("/Game/Set")) == (
+        engine.load(CACHE),
+        ["/Game/UsdAssetCache"],
+    )
+
+
+def test_parameters_are_written_into_a_material(engine, real_file, package_version):
+    real_file("/Game/MI_Stone", package_version).generated(MATERIAL, "STONE").save(engine.content)
+    library = engine.unreal.MaterialEditingLibrary
+    for value, name in ((0.25, "/Game/T_Old"), (0.75, "/Game/T_New")):
+        material, texture = engine.load("/Game/MI_Stone"), engine.load(engine.editor.create_texture(name))
+        library.set_material_instance_scalar_parameter_value(material, "Roughness", value)
+        library.set_material_instance_static_switch_parameter_value(material, "Wet", True)
+        library.set_material_instance_texture_parameter_value(material, "Map", texture)
+        assert engine.save(material)
+        engine.editor.restart()
+        material = engine.load("/Game/MI_Stone")
+        assert [each.parameter_value for each in material.scalar_parameter_values] == [value]
+        assert library.get_material_instance_static_switch_parameter_value(material, "Wet")
+        assert engine.imports("/Game/MI_Stone") == [name]
 
 
 def test_an_actor_with_a_package_of_its_own_is_loaded_into_its_map_and_saved_alone(engine, real_file):
@@ -218,6 +237,7 @@ def test_an_actor_with_a_package_of_its_own_is_loaded_into_its_map_and_saved_alo
     changed = [name for name, now in tree(engine.content).items() if now != before[name]]
     assert changed == ["__ExternalActors__/Set/0/AB/CDEF.uasset"]
     assert engine.dependencies(external.package) == ["/Game/BP_Stage", "/Game/Set", "/Game/UsdAssetCache"]
+    del actor
     assert unreal.EditorLoadingAndSavingUtils.unload_packages([unreal.find_package("/Game/Set")])[0]
     assert unreal.find_object(None, STAGE) is None
     assert data.get_asset().asset_cache == engine.load(CACHE)

@@ -9,6 +9,7 @@ from typing import Any
 
 from fake_unreal import api
 from fake_unreal.api import common, editor, play
+from fake_unreal.api.common.actors import MapBuildDataRegistry
 from fake_unreal.api.common.objects import ObjectRedirector
 from fake_unreal.api.editor.usd_stage import stage_properties
 from fake_unreal.core.base import class_paths, missing_names
@@ -104,6 +105,7 @@ def _classes_by_path(values: Iterable[Any]) -> dict[str, type]:
     faces = [value for value in values if isinstance(value, type) and issubclass(value, api.Object)]
     classes: dict[str, type] = {f"/Script/{face._module}.{face.__name__}": face for face in faces}
     classes[class_paths.REDIRECTOR] = ObjectRedirector
+    classes[class_paths.BUILT_DATA] = MapBuildDataRegistry
     return classes
 
 

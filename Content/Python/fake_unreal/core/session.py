@@ -14,6 +14,7 @@ from fake_unreal.core.objects.obj import Klass, Obj
 from fake_unreal.core.objects.runtime import Runtime
 from fake_unreal.core.packages import Packages
 from fake_unreal.core.packages.mounts import Mounts
+from fake_unreal.core.packages.validation import Validators
 from fake_unreal.core.play.play_session import PlaySession
 from fake_unreal.core.usd.plugin import UsdPlugin
 
@@ -29,6 +30,7 @@ class Session:
         # The sandbox mounts no plugin, so that nothing outside it can be written.
         plugins = [] if launch.sandbox else enabled_plugins(launch.project_file, launch.command_line)
         self.packages = Packages(self.runtime, Mounts(launch.content, plugins))
+        self.validators = Validators(self.packages, self.gate)
         self.usd = UsdPlugin(self.packages)
         self.actors = Actors(self.runtime)
         self.levels = EditorLevels(self.packages)

@@ -21,9 +21,9 @@ class LifeControls:
 
     def restart(self, **changes: Any) -> None:
         """Quit without saving and start again, optionally with another `version`, `commandlet` or `plugins`."""
-        perforce = self._session.packages.files.perforce
+        perforce = self._session.packages.files.configured_perforce
         self._session = module.start(dataclasses.replace(self._session.launch, **changes))
-        self._session.packages.files.perforce = perforce
+        self._session.packages.files.configured_perforce = perforce
 
     def close(self) -> None:
         """Quit without saving. This does nothing if another editor has been started since."""

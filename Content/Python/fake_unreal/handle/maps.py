@@ -10,7 +10,7 @@ from fake_unreal import api
 from fake_unreal.core.base import class_paths, hidden
 from fake_unreal.core.formats.own_package import Header
 from fake_unreal.core.formats.paths import package_of
-from fake_unreal.core.levels.world import World
+from fake_unreal.core.levels.world import World, external_packages
 from fake_unreal.core.objects.classes import GameClass
 from fake_unreal.core.objects.obj import key
 from fake_unreal.handle.life import LifeControls
@@ -80,9 +80,10 @@ class MapControls(LifeControls):
 
         Each of the World Partition `cells` is loaded while the player is near one of its actors.
         """
-        objects = self._session.runtime.objects
-        if loaded := objects.find(path):
-            objects.destroy(loaded, purge=True)
+        if loaded := self._session.runtime.objects.find(path):
+            self._session.packages.discard(loaded)
+        for package in external_packages(self._session.packages, path):
+            self._session.packages.files.delete(package)
         asset = self._session.packages.create(path, class_paths.WORLD)
         world: World = asset.state
         for placed in actors:
@@ -94,7 +95,7 @@ class MapControls(LifeControls):
         world.streaming = list(streaming)
         world.begin_play = [_stored_for_begin_play(placed) for placed in begin_play]
         self._session.packages.save(asset)
-        objects.destroy(asset.package, purge=True)
+        self._session.packages.discard(asset.package)
 
     def _place(self, world: World, placed: Placed) -> None:
         klass = self._session.runtime.classes.get(placed.class_path)
@@ -102,7 +103,7 @@ class MapControls(LifeControls):
         for name, value in placed.properties.items():
             actor.props[key(name)] = value._obj if isinstance(value, api.Object) else value
         if placed.external:
-            world.external[placed.name] = world.describe(actor)
+            world.make_external(actor)
 
     def open_map(self, path: str) -> None:
         """Open a saved map in the editor. Unsaved changes to the open one are lost."""

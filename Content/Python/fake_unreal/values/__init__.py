@@ -1,6 +1,6 @@
 """The engine's value types: names, containers, structs and enums.
 
-Those that only one side of the engine needs are imported from their own modules, `usd` and `gameplay`.
+Those that only one side of the engine needs are imported from their own modules, `assets`, `usd` and `gameplay`.
 """
 
 from fake_unreal.values.containers import Array, Map, Set, array_of, map_of, set_of

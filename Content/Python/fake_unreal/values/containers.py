@@ -29,6 +29,12 @@ class Array(Sequence[T]):
         for value in values:
             self.append(value)
 
+    def copy(self) -> Array[T]:
+        return array_of(self)
+
+    def __setitem__(self, index: int, value: T) -> None:
+        self._items[index] = value
+
     def __getitem__(self, index: Any) -> Any:
         return self._items[index]
 

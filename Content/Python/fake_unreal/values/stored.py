@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
-from fake_unreal.values import enums, gameplay, geometry, structs, text, usd
+from fake_unreal.values import assets, enums, gameplay, geometry, structs, text, usd
 from fake_unreal.values.enums import EnumBase
 from fake_unreal.values.gameplay import Maybe
 from fake_unreal.values.structs import StructBase
@@ -12,7 +12,7 @@ from fake_unreal.values.text import Name, Text
 
 _TYPES: dict[str, Any] = {
     name: value
-    for module in (enums, gameplay, geometry, structs, text, usd)
+    for module in (assets, enums, gameplay, geometry, structs, text, usd)
     for name, value in vars(module).items()
     if isinstance(value, type)
 }
@@ -23,8 +23,15 @@ def type_named(name: str) -> Any:
     return _TYPES.get(name)
 
 
-def to_stored(value: Any) -> Any:
-    """Return a value as JSON. Numbers, texts and lists are themselves, and all else is a dict that names its type."""
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def to_stored(value: Any, store_reference: Callable[[Any], Any] = _unchanged) -> Any:
+    """Return a value as JSON. Numbers, texts and lists are themselves, and all else is a dict that names its type.
+
+    What is no value at all refers to an object, and goes to `store_reference`, which returns a dict with no "type".
+    """
     if value is None or isinstance(value, (str, int, float)):
         return value
     type_name = type(value).__name__
@@ -33,28 +40,31 @@ def to_stored(value: Any) -> Any:
     if isinstance(value, (Name, Text)):
         return {"type": type_name, "fields": {"value": str(value)}}
     if isinstance(value, (StructBase, Maybe)):
-        return {"type": type_name, "fields": {name: to_stored(member) for name, member in vars(value).items()}}
-    return _container_to_stored(value)
+        fields = {name: to_stored(member, store_reference) for name, member in vars(value).items()}
+        return {"type": type_name, "fields": fields}
+    return _container_to_stored(value, store_reference)
 
 
-def _container_to_stored(value: Any) -> Any:
+def _container_to_stored(value: Any, store_reference: Callable[[Any], Any]) -> Any:
     if isinstance(value, dict):
-        return {"type": type(value).__name__, "items": to_stored(list(value.items()))}
+        return {"type": type(value).__name__, "items": to_stored(list(value.items()), store_reference)}
     if isinstance(value, set):
-        return {"type": type(value).__name__, "items": to_stored(sorted(value, key=str))}
+        return {"type": type(value).__name__, "items": to_stored(sorted(value, key=str), store_reference)}
     if isinstance(value, (list, tuple)):
-        return [to_stored(item) for item in value]
-    return value
+        return [to_stored(item, store_reference) for item in value]
+    return store_reference(value)
 
 
-def from_stored(stored: Any) -> Any:
+def from_stored(stored: Any, load_reference: Callable[[Any], Any] = _unchanged) -> Any:
     """Return the value that `to_stored` made this of."""
     if isinstance(stored, list):
-        return [from_stored(item) for item in stored]
+        return [from_stored(item, load_reference) for item in stored]
     if not isinstance(stored, dict):
         return stored
+    if "type" not in stored:
+        return load_reference(stored)
     if "items" in stored:
-        items = from_stored(stored["items"])
+        items = from_stored(stored["items"], load_reference)
         return dict(items) if stored["type"] == "dict" else set(items)
     kind = _TYPES[stored["type"]]
     if "member" in stored:
@@ -63,5 +73,5 @@ def from_stored(stored: Any) -> Any:
         return kind(stored["fields"]["value"])
     # The constructors of some structs do not take their members.
     struct = object.__new__(kind)
-    vars(struct).update({name: from_stored(member) for name, member in stored["fields"].items()})
+    vars(struct).update({name: from_stored(member, load_reference) for name, member in stored["fields"].items()})
     return struct

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 import re
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Callable, TypeVar
 
 from fake_unreal.core.base.guard import Exposed
+from fake_unreal.values.enums import PropertyAccessChangeNotifyMode
 from fake_unreal.values.text import Name
 
 T = TypeVar("T")
@@ -17,11 +17,28 @@ T = TypeVar("T")
 class StructBase(Exposed):
     """The base of every engine struct. Its members are its instance attributes."""
 
+    # Of a struct that a script has read from a property: the function that edits the object which holds it. A slot
+    # keeps it from being taken for a member.
+    __slots__ = ("_edit_owner",)
+
+    def _belong_to(self, edit_owner: Callable[[Any], None]) -> None:
+        object.__setattr__(self, "_edit_owner", edit_owner)
+
+    def copy(self: T) -> T:
+        return copy_of(self)
+
     def get_editor_property(self, name: Name | str) -> Any:
         return vars(self)[self._member(name)]
 
     def set_editor_property(self, name: Name | str, value: object, notify_mode: object = None) -> None:
-        vars(self)[self._member(name)] = value
+        """Unlike assigning to an attribute, this tells the object that the struct was read from."""
+        edit_owner = getattr(self, "_edit_owner", None)
+        if edit_owner is None or notify_mode is PropertyAccessChangeNotifyMode.NEVER:
+            vars(self)[self._member(name)] = value
+            return
+        edited = copy_of(self)
+        vars(edited)[self._member(name)] = value
+        edit_owner(edited)
 
     def _member(self, name: Name | str) -> str:
         """Return the attribute that a Python name or a C++ name stands for. Python drops the `b` of a bool's name."""
@@ -45,7 +62,18 @@ class StructBase(Exposed):
 
 def copy_of(value: T) -> T:
     """Return a copy of a struct or a container, which the engine passes by value. Anything else is left as it is."""
-    return copy.deepcopy(value) if isinstance(value, (StructBase, list, set, dict)) else value
+    # Every new object copies its defaults, and `copy.deepcopy` is several times slower.
+    duplicate: Any = value
+    if isinstance(value, list):
+        duplicate = [copy_of(item) for item in value]
+    elif isinstance(value, StructBase):
+        duplicate = object.__new__(type(value))
+        vars(duplicate).update(copy_of(vars(value)))
+    elif isinstance(value, dict):
+        duplicate = {name: copy_of(item) for name, item in value.items()}
+    elif isinstance(value, set):
+        duplicate = set(value)
+    return duplicate
 
 
 @dataclass

@@ -72,3 +72,6 @@ def unload(names: Iterable[str]) -> None:
     """Unload those of the packages that are in memory. The engine keeps any that is unsaved or in use."""
     if loaded := [package for package in map(unreal.find_package, names) if package]:
         unreal.EditorLoadingAndSavingUtils.unload_packages(loaded)
+        # Our own wrappers have kept the emptied packages alive through that garbage collection.
+        del loaded
+        unreal.SystemLibrary.execute_console_command(None, "obj gc")

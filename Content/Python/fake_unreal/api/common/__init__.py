@@ -38,6 +38,7 @@ from fake_unreal.api.common.object_functions import (
     load_package,
     new_object,
     uclass,
+    ufunction,
     uproperty,
 )
 from fake_unreal.api.common.objects import Class, Object, Package
@@ -156,6 +157,7 @@ __all__ = [
     "register_python_shutdown_callback",
     "register_slate_post_tick_callback",
     "uclass",
+    "ufunction",
     "unregister_python_shutdown_callback",
     "unregister_slate_post_tick_callback",
     "uproperty",

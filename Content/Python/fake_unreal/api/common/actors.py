@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from fake_unreal.api.common.objects import Class, Object, class_of, unwrap
-from fake_unreal.core.base import hidden
+from fake_unreal.core.base import class_paths, hidden
 from fake_unreal.core.levels import world
 from fake_unreal.core.levels.actors import location_of, root_of
+from fake_unreal.core.objects import templates
 from fake_unreal.core.objects.obj import Obj
 from fake_unreal.core.objects.runtime import wrap
 from fake_unreal.core.session import current
@@ -28,6 +29,13 @@ class Level(Object):
     """The outer of a world's actors."""
 
     _module = "Engine"
+    _protected = {"map_build_data": None}
+
+
+class MapBuildDataRegistry(Object):
+    """A map's baked lighting. The `unreal` module has no name for this class."""
+
+    _module = "Engine"
 
 
 class ActorComponent(Object):
@@ -38,6 +46,17 @@ class ActorComponent(Object):
     def get_owner(self) -> Actor | None:
         owner = self.get_outer()
         return owner if isinstance(owner, Actor) else None
+
+    def _store(self, property_key: str, value: Any) -> None:
+        if templates.is_template(self._obj):
+            templates.pass_on_to_instances(current().runtime, self._obj, property_key, value)
+        super()._store(property_key, value)
+
+    def _edited(self, property_key: str) -> None:
+        """A component is registered even in a level that is only loaded, so its actor is constructed again."""
+        component = self._obj
+        if component.valid and component.outer and component.outer.is_a(class_paths.ACTOR):
+            templates.rerun_construction_script(current().runtime, component.outer)
 
 
 class SceneComponent(ActorComponent):

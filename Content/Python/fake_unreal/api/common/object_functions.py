@@ -15,20 +15,24 @@ from fake_unreal.core.session import current
 from fake_unreal.values import Name
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class ObjectIterator:
-    """As in the engine, this also yields the class default object, and dead objects that are not yet collected."""
+    """As in the engine, this also yields class default objects, templates, and dead objects not yet collected."""
 
     def __init__(self, type: Class | type = Object) -> None:
         self._klass = class_of(type)
 
     def __iter__(self) -> Iterator[Any]:
         runtime = current().runtime
-        runtime.default_object(self._klass)
-        objects = list(runtime.objects.all)
-        family = {obj for obj in objects if isinstance(obj, Klass) and self._klass in obj.lineage()}
-        return (wrap(obj) for obj in objects if obj.klass in family and not obj.purged)
+        family = [obj for obj in runtime.objects.all if isinstance(obj, Klass) and self._klass in obj.lineage()]
+        # The default objects of all classes at once would be slow to make, and no script looks for them so.
+        for klass in family if self._klass.parent else [self._klass]:
+            if klass.valid:
+                runtime.default_object(klass)
+        classes = set(family)
+        return (wrap(obj) for obj in list(runtime.objects.all) if obj.klass in classes and not obj.purged)
 
 
 def _wrap_if_of_type(obj: Obj | None, kind: Class | type) -> Any:
@@ -74,13 +78,16 @@ def find_package(name: str) -> Package | None:
 
 @engine_call
 def load_package(name: str) -> Package | None:
-    asset = current().packages.load_package(package_of(name))
-    return wrap(asset.package) if asset else None
+    """An actor's own package loads its map too. It is empty if the actor's class is missing."""
+    if asset := current().packages.load_package(package_of(name)):
+        return wrap(asset.package)
+    package = current().runtime.objects.find(package_of(name))
+    return wrap(package) if package and package.state else None
 
 
 @engine_call
 def load_class(outer: Object | None, name: str, type: Class | type = Object) -> Class | None:
-    return wrap(current().runtime.classes.load(name))
+    return wrap(current().packages.load_class(name))
 
 
 @engine_call
@@ -100,6 +107,36 @@ def uproperty(type: type, meta: Any = None, getter: Any = None, setter: Any = No
     return _DeclaredProperty(type)
 
 
+def ufunction(
+    meta: Any = None,
+    ret: Any = None,
+    params: Any = None,
+    override: bool | None = None,
+    static: bool | None = None,
+    pure: bool | None = None,
+    getter: bool | None = None,
+    setter: bool | None = None,
+) -> Callable[[F], F]:
+    """Return the decorator that shows a method to the engine. Only an `override` is ever called by it here."""
+
+    def mark(method: F) -> F:
+        vars(method)["_is_override"] = bool(override)
+        return method
+
+    return mark
+
+
+def _overrides_in(face: type) -> dict[str, Any]:
+    """Return the methods of a script's class that are marked as overrides. Each must have something to override."""
+    overrides = {name: value for name, value in vars(face).items() if getattr(value, "_is_override", False)}
+    for name in overrides:
+        if not any(hasattr(base, name) for base in face.__bases__):
+            raise Exception(
+                f"{face.__name__}: Method '{name}' was set to 'override', but no method was found to override"
+            )
+    return overrides
+
+
 def uclass() -> Callable[[type[T]], type[T]]:
     """Return the decorator that makes a script's subclass of `Object` an engine class."""
 
@@ -109,6 +146,7 @@ def uclass() -> Callable[[type[T]], type[T]]:
             delattr(face, name)
         face._properties = {name: value.default for name, value in declared.items()}
         face._writable = tuple(declared)
+        face._overrides = _overrides_in(face)
         return face
 
     return generate

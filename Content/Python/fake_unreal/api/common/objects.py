@@ -6,8 +6,10 @@ import functools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from fake_unreal.api.common.property_values import LiveArray, from_script
 from fake_unreal.core.base.guard import Exposed, lineage
 from fake_unreal.core.base.missing_names import NoSuchName
+from fake_unreal.core.formats.tag_types import ArrayType
 from fake_unreal.core.objects.obj import Klass, Obj, State, key
 from fake_unreal.core.objects.runtime import bind, wrap
 from fake_unreal.core.session import current
@@ -18,6 +20,7 @@ from fake_unreal.values import (
     Name,
     PropertyAccessChangeNotifyMode,
     Set,
+    StructBase,
     Text,
     array_of,
     copy_of,
@@ -67,6 +70,8 @@ class Object(Exposed):
     _module: ClassVar[str] = "CoreUObject"
     # The default of each property that the class adds.
     _properties: ClassVar[dict[str, Any]] = {}
+    # The same, for those that are saved but that Python may not touch.
+    _protected: ClassVar[dict[str, Any]] = {}
     # Properties that even `set_editor_property` refuses.
     _read_only: ClassVar[tuple[str, ...]] = ()
     # Properties that Blueprints can read, or also write. Only these are attributes in Python.
@@ -127,6 +132,9 @@ class Object(Exposed):
 
     def get_package(self) -> Package:
         return wrap(self._obj.package)
+
+    def is_package_external(self) -> bool:
+        return self._obj.external_package is not None
 
     def get_fname(self) -> Name:
         return Name(self._obj.name)
@@ -191,7 +199,17 @@ class Object(Exposed):
         getter = f"_get_{key(name)}"
         if getter in _accessors(type(self)):
             return getattr(self, getter)()
-        return _to_python(self._obj.props[self._accessible_key(name)])
+        obj = self._obj
+        property_key = self._accessible_key(name)
+        value = obj.props[property_key]
+        saved = obj.klass.saved_properties.get(property_key)
+        if saved and isinstance(saved.type, ArrayType):
+            return LiveArray(obj, property_key, saved.type)
+        if saved and isinstance(value, StructBase):
+            # This is the property itself, and not a copy.
+            value._belong_to(lambda edited: wrap(obj).set_editor_property(name, edited))
+            return value
+        return _to_python(value)
 
     def set_editor_property(
         self,
@@ -207,20 +225,39 @@ class Object(Exposed):
         if setter in _accessors(type(self)):
             self.modify(may_notify)
             getattr(self, setter)(value)
-            if may_notify and self._obj.state:
-                self._obj.state.changed(key(name))
+            if may_notify:
+                self._notify(key(name))
             return
         obj = self._obj
         property_key = self._accessible_key(name)
-        new_value = _from_python(value, obj.props[property_key], name)
-        if not may_notify or new_value == obj.props[property_key]:
-            obj.props[property_key] = new_value
+        if saved := obj.klass.saved_properties.get(property_key):
+            new_value = from_script(saved.type, value, name)
+        else:
+            new_value = _from_python(value, obj.props[property_key], name)
+        is_new = new_value != obj.props[property_key]
+        if not may_notify or not (is_new or notify_mode is PropertyAccessChangeNotifyMode.ALWAYS):
+            self._store(property_key, new_value)
             return
         current().runtime.transactions.record_properties(obj)
-        obj.props[property_key] = new_value
+        self._store(property_key, new_value)
         obj.modify()
-        if obj.state:
-            obj.state.changed(property_key)
+        self._notify(property_key)
+
+    def _notify(self, property_key: str) -> None:
+        if self._obj.state:
+            self._obj.state.changed(property_key)
+        self._edited(property_key)
+
+    def _store(self, property_key: str, value: Any) -> None:
+        """Give a property its new value. A script that holds the struct which it had sees the change."""
+        obj = self._obj
+        if property_key in obj.klass.saved_properties and isinstance(value, StructBase):
+            vars(obj.props[property_key]).update(vars(value))
+        else:
+            obj.props[property_key] = value
+
+    def _edited(self, property_key: str) -> None:
+        """Do what the class does after a property was set with notification (PostEditChangeProperty)."""
 
     def set_editor_properties(self, properties: Mapping[str, object]) -> None:
         for name, value in properties.items():

@@ -9,7 +9,6 @@ from typing import Any, Callable
 from fake_unreal.api.common.objects import Class
 from fake_unreal.core.base import class_paths
 from fake_unreal.core.formats.paths import folder_of, object_name
-from fake_unreal.core.objects.obj import Obj
 from fake_unreal.core.objects.runtime import wrap
 from fake_unreal.core.session import current
 from fake_unreal.values import Name, SoftObjectPath, StructBase, TopLevelAssetPath
@@ -64,19 +63,10 @@ class AssetData(StructBase):
     def get_asset(self) -> Any:
         """Load the asset. Of a redirector this gives the redirector, and an actor is loaded into its map."""
         path = self._path()
-        if ":" in path:
-            return wrap(self._load_external_actor(path))
-        return wrap(current().packages.load(path, follow=False))
-
-    def _load_external_actor(self, path: str) -> Obj | None:
         packages = current().packages
-        if packages.files.is_real(str(self.package_name)):
-            return packages.load_package(str(self.package_name))
-        if actor := packages.load(path):
-            return actor
-        # An own map has its external actors in its record. Their packages are only there to be read by others.
-        world = packages.load(path.partition(":")[0])
-        return world.state.place(world.state.external[str(self.asset_name)]) if world else None
+        if ":" in path:
+            return wrap(packages.load_package(str(self.package_name)))
+        return wrap(packages.load(path, follow=False))
 
 
 def asset_data(package: str, on_disk_only: bool = False) -> AssetData | None:

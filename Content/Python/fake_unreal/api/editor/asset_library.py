@@ -255,8 +255,7 @@ class EditorAssetSubsystem(EditorSubsystem):
         assets = list(assets_to_delete)
         if not _is_ready() or not all(map(_is_asset, assets)):
             return False
-        current().packages.force_delete([asset._obj for asset in assets])
-        return True
+        return current().packages.force_delete([asset._obj for asset in assets])
 
     def delete_directory(self, directory_path: str) -> bool:
         """This fails if the folder stays, although its assets are then gone."""

@@ -10,7 +10,7 @@ from fake_unreal.api.common.objects import Class, Object, class_of
 from fake_unreal.api.common.subsystems import EditorSubsystem, forwarding, get_editor_subsystem, require_slate
 from fake_unreal.api.editor.assets import Blueprint, StaticMesh
 from fake_unreal.api.editor.meshes import StaticMeshActor
-from fake_unreal.api.editor.saving import save_all
+from fake_unreal.api.editor.saving import save_level
 from fake_unreal.core.base.guard import engine_call
 from fake_unreal.core.formats.paths import package_of
 from fake_unreal.core.objects.runtime import wrap
@@ -29,7 +29,11 @@ class EditorActorSubsystem(EditorSubsystem):
         session = current()
         if session.refuses_in_play():
             return None
-        actor = session.actors.spawn(class_of(actor_class), session.levels.world.state.level, location=location)
+        world = session.levels.world.state
+        klass = class_of(actor_class)
+        actor = session.actors.spawn(klass, world.level, world.free_actor_name(klass.name), location)
+        if world.is_partitioned and not transient:
+            world.make_external(actor)
         wrapper = wrap(actor)
         wrapper.set_actor_rotation(rotation or Rotator(), False)
         session.levels.give_unique_label(actor, actor.klass.name.removesuffix("_C"))
@@ -139,16 +143,20 @@ class LevelEditorSubsystem(EditorSubsystem):
         if session.refuses_in_play() or session.packages.files.exists(asset_path):
             return False
         session.levels.open_blank(asset_path)
+        session.levels.world.state.is_partitioned = is_partitioned_world
+        session.levels.world.modify()
         return self.save_current_level()
 
     def save_current_level(self) -> bool:
         session = current()
-        return not session.refuses_in_play() and session.packages.save(session.levels.world)
+        return not session.refuses_in_play() and save_level(session.levels.world)
 
     def save_all_dirty_levels(self) -> bool:
         session = current()
-        unsaved = [world for world in session.levels.worlds if world.package.dirty]
-        return not session.refuses_in_play() and save_all(unsaved)
+        if session.refuses_in_play():
+            return False
+        results = [save_level(world, only_dirty=True) for world in session.levels.worlds]
+        return all(results)
 
 
 class EditorLevelUtils(Object):

@@ -23,9 +23,30 @@ class ReloadPackagesInteractionMode(EnumBase):
 
 
 def _unsaved_assets(maps: bool) -> list[Obj]:
-    """Return the maps that have unsaved changes, or else the other assets that have."""
+    """Return the maps that have unsaved changes, with their actors and built data, or else the other assets."""
     unsaved = (asset_of(package) for package in current().runtime.objects.packages.values() if package.dirty)
-    return [asset for asset in unsaved if asset and asset.is_a(class_paths.WORLD) == maps]
+    map_classes = (class_paths.WORLD, class_paths.ACTOR, class_paths.BUILT_DATA)
+    return [asset for asset in unsaved if asset and asset.is_a(*map_classes) == maps]
+
+
+def _save_packages(packages: Iterable[Obj]) -> bool:
+    results = [current().packages.save_package(package) for package in packages]
+    return all(results)
+
+
+def save_level(world: Obj, only_dirty: bool = False) -> bool:
+    """Save a level as the editor does. The file of a partitioned map is left alone if only its actors have changed."""
+    if world.package.dirty or not (only_dirty or world.state.is_partitioned):
+        return current().packages.save(world)
+    return _save_packages(world.state.packages_saved_with_it())
+
+
+def _reload(package: Obj) -> bool:
+    """The open map is closed and opened again."""
+    levels = current().levels
+    if package is levels.world.package:
+        return levels.open(package.name)
+    return current().packages.reload(package)
 
 
 def save_all(assets: Iterable[Obj]) -> bool:
@@ -58,9 +79,9 @@ class EditorLoadingAndSavingUtils(Object):
 
     @classmethod
     def save_packages(cls, packages_to_save: Iterable[Package], only_dirty: bool) -> bool:
+        """A map takes its unsaved actors and built data along. The file of a package that is empty is deleted."""
         packages = [package._obj for package in packages_to_save]
-        assets = (asset_of(package) for package in packages if package.dirty or not only_dirty)
-        return save_all(filter(None, assets))
+        return _save_packages([package for package in packages if package.dirty or not only_dirty])
 
     @classmethod
     def reload_packages(
@@ -71,16 +92,29 @@ class EditorLoadingAndSavingUtils(Object):
         """Only ASSUME_POSITIVE discards unsaved changes. Return whether any package was reloaded."""
         discards_changes = interaction_mode is ReloadPackagesInteractionMode.ASSUME_POSITIVE
         packages = [package._obj for package in packages_to_reload]
-        results = [current().packages.reload(package) for package in packages if discards_changes or not package.dirty]
+        results = [_reload(package) for package in packages if discards_changes or not package.dirty]
         return any(results), Text()
 
     @classmethod
     def unload_packages(cls, packages_to_unload: Iterable[Package]) -> tuple[bool, Text]:
-        return current().packages.unload([package._obj for package in packages_to_unload]), Text()
+        """What Python holds stays loaded, and so do these packages themselves, empty, until a later collection.
+
+        The answer says only whether any package had no unsaved changes. The open map is replaced by a new one.
+        """
+        session = current()
+        packages = [package._obj for package in packages_to_unload]
+        saved = [package for package in packages if not package.dirty]
+        unsaved = ", ".join(package.name for package in packages if package.dirty)
+        if session.levels.world.package in saved:
+            session.levels.open_blank()
+        if saved:
+            session.packages.unload(saved)
+        message = f"These assets have been modified and cannot be unloaded: {unsaved}" if unsaved else ""
+        return bool(saved) or not packages, Text(message)
 
     @classmethod
     def save_current_level(cls) -> bool:
-        return current().packages.save(current().levels.world)
+        return save_level(current().levels.world)
 
     @classmethod
     def save_map(cls, world: Object, asset_path: str) -> bool:
@@ -96,7 +130,7 @@ class EditorLoadingAndSavingUtils(Object):
             return packages.save(level)
         copy = packages.duplicate(level, target)
         is_saved = packages.save(copy)
-        objects.destroy(copy.package, purge=True)
+        packages.discard(copy.package)
         return is_saved
 
     @classmethod
@@ -106,6 +140,9 @@ class EditorLoadingAndSavingUtils(Object):
 
     @classmethod
     def new_blank_map(cls, save_existing_map: bool) -> Any:
+        """Unless they are saved first, the open map's changes are lost."""
+        if save_existing_map and not cls.save_dirty_packages(True, False):
+            return None
         levels = current().levels
         levels.open_blank()
         return wrap(levels.world)

@@ -37,6 +37,15 @@ class CallGate:
         self.seconds = 0.0
         self.before_call: Callable[[str], None] | None = None
 
+    def call_script(self, function: Callable[..., Any], *args: Any) -> Any:
+        """Run a script's function from inside the engine. The calls that it makes are checked like any script's."""
+        was_in_call = self.in_call
+        self.in_call = False
+        try:
+            return function(*args)
+        finally:
+            self.in_call = was_in_call
+
 
 # The gate of the running editor. The list is empty if none runs.
 open_gates: list[CallGate] = []

@@ -23,6 +23,15 @@ METADATA = "#metadata"
 # The parent class and the variable names of a Blueprint.
 PARENT_CLASS = "#parent"
 VARIABLES = "#variables"
+# Of a component template: the mesh that the Blueprint's construction script gives the component.
+SCRIPTED_MESH = "#scripted"
+# The parameters that a base material declares, with their defaults.
+PARAMETERS = "#parameters"
+# The image that a texture was made from.
+SOURCE_FILE = "#source"
+# The type of a foliage component, and how often that type had been edited when the component last followed it.
+FOLIAGE_TYPE = "#foliage"
+FOLIAGE_EDITS = "#foliageedits"
 # An actor's label and folder in the outliner.
 LABEL = "#label"
 FOLDER = "#folder"

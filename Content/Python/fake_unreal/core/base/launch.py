@@ -26,6 +26,11 @@ class Launch:
         return "-game" not in self.command_line.lower().split()
 
     @functools.cached_property
+    def has_source_control(self) -> bool:
+        """False if the command line overrides the user's provider with none."""
+        return "-sccprovider=none" not in self.command_line.lower().split()
+
+    @functools.cached_property
     def root(self) -> Path:
         """The project's folder. Config and USD files are read from here, even in the sandbox."""
         return self.project_file.parent

@@ -66,6 +66,12 @@ class Perforce:
             self.opened[file] = "add"
         return self.available
 
+    def open_for_save(self, file: Path) -> None:
+        """Check a file out before a save. One that is opened for delete is reverted first (FileHelpers.cpp)."""
+        if self.opened.get(file) == "delete":
+            self.revert(file)
+        self.check_out(file)
+
     def delete(self, file: Path) -> bool:
         """Remove a file from the disk, and open it for delete if it is in the depot."""
         if not self.available or file in self.locks:

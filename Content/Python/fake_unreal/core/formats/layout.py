@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from fake_unreal.core.base import class_paths
 from fake_unreal.core.formats import versions
 from fake_unreal.core.formats.binary import counted, int32, int64, name_row, split_number, string
+from fake_unreal.core.formats.paths import object_name
+from fake_unreal.core.formats.properties import TypeName
 from fake_unreal.core.formats.summary import PACKAGE_TAG, Section
 from fake_unreal.core.formats.table_editor import encode_sub_path
 
@@ -33,9 +35,9 @@ class Layout:
     """Add the exports, and then `finish`. What an export names goes into the tables as it is encoded."""
 
     def __init__(self, engine: str, package: str) -> None:
-        self._engine = engine
+        self.engine = engine
         self._package = package
-        self._version = OBJECT_VERSIONS[engine]
+        self.version = OBJECT_VERSIONS[engine]
         # The index of each name and soft path, and the reference to each import.
         self._names: dict[str, int] = {}
         self._soft_paths: dict[str, int] = {}
@@ -52,13 +54,22 @@ class Layout:
         """Encode a soft object path."""
         return int32(self._soft_paths.setdefault(path, len(self._soft_paths)))
 
+    @property
+    def has_exports(self) -> bool:
+        return bool(self._exports)
+
+    def imported_packages(self) -> list[str]:
+        """Return the packages that are imported from so far, apart from the native ones."""
+        return sorted(path for path in self._import_references if "." not in path and not path.startswith("/Script/"))
+
     def imported(self, path: str, class_path: str = class_paths.CLASS) -> int:
-        """Return the reference to a package, or to an object at the top of one."""
+        """Return the reference to a package or an object. An outer that has a class of note is imported first."""
         if path not in self._import_references:
-            package, _, name = path.partition(".")
-            outer = self.imported(package) if name else 0
-            class_package, class_name = (class_path if name else class_paths.PACKAGE).split(".")
-            row = self.name(class_package) + self.name(class_name) + int32(outer) + self.name(name or package)
+            name = object_name(path)
+            outer_path = path[: -len(name)].rstrip(".:")
+            outer = self.imported(outer_path, class_paths.OBJECT) if outer_path else 0
+            class_package, class_name = (class_path if outer else class_paths.PACKAGE).split(".")
+            row = self.name(class_package) + self.name(class_name) + int32(outer) + self.name(name)
             # It has no package of its own, and is not optional.
             self._import_rows.append(row + self.name("None") + int32(False))
             self._import_references[path] = -len(self._import_rows)
@@ -66,8 +77,14 @@ class Layout:
 
     def tag(self, name: str, kind: str, data: bytes, *parameters: str, flags: int = 0) -> bytes:
         """Encode a property whose type is `kind`, with parameters that have none of their own."""
-        encoded_parameters = counted([self.name(parameter) + int32(0) for parameter in parameters])
-        return self.name(name) + self.name(kind) + encoded_parameters + int32(len(data)) + bytes([flags]) + data
+        return self.encode_tag(name, TypeName(kind, tuple(map(TypeName, parameters))), data, flags)
+
+    def encode_tag(self, name: str, type_name: TypeName, value: bytes, flags: int = 0) -> bytes:
+        """Encode a property of any type."""
+        return self.name(name) + self._encode_type(type_name) + int32(len(value)) + bytes([flags]) + value
+
+    def _encode_type(self, type_name: TypeName) -> bytes:
+        return self.name(type_name.name) + counted([self._encode_type(each) for each in type_name.parameters])
 
     def path_struct(self, name: str, kind: str, member: str, text: str) -> bytes:
         """Encode a property whose struct has one text in it, as FilePath and DirectoryPath have."""
@@ -119,7 +136,7 @@ class Layout:
     def _soft_path_row(self, path: str) -> bytes:
         asset_path, _, sub_path = path.partition(":")
         package, _, asset = asset_path.partition(".")
-        return self.name(package or "None") + self.name(asset or "None") + encode_sub_path(sub_path, self._version)
+        return self.name(package or "None") + self.name(asset or "None") + encode_sub_path(sub_path, self.version)
 
     def _dependency_flags(self, soft_package_count: int) -> bytes:
         """Return the bits that say that every import and soft package is used in the game."""
@@ -127,7 +144,7 @@ class Layout:
         for count in (len(self._import_rows), soft_package_count):
             words = (count + 31) // 32
             flags += int32(count) + b"\xff\xff\xff\xff" * words
-        if self._version >= versions.BUILD_DEPENDENCIES:
+        if self.version >= versions.BUILD_DEPENDENCIES:
             flags += counted([])
         return flags
 
@@ -152,9 +169,9 @@ class Layout:
 
     def _summary_start(self, header_size: int) -> bytes:
         licensee_version = 0
-        object_versions = int32(_UE3_VERSION, versions.NEWEST_UE4, self._version, licensee_version)
+        object_versions = int32(_UE3_VERSION, versions.NEWEST_UE4, self.version, licensee_version)
         custom_versions = counted([])
-        if self._version >= versions.SAVED_HASH:
+        if self.version >= versions.SAVED_HASH:
             start = int32(-9) + object_versions + bytes(20) + int32(header_size) + custom_versions
         else:
             start = int32(-8) + object_versions + custom_versions + int32(header_size)
@@ -170,20 +187,20 @@ class Layout:
             int32(len(self._exports), offsets[Section.EXPORTS]),
             int32(len(self._import_rows), offsets[Section.IMPORTS]),
         ]
-        if self._version >= versions.VERSE_CELLS:
+        if self.version >= versions.VERSE_CELLS:
             parts += [_NO_TABLE, _NO_TABLE, int32(0)]  # Cell exports, cell imports, and metadata.
         parts += [
             int32(offsets[Section.DEPENDS]),
             int32(soft_package_count, offsets[Section.SOFT_PACKAGES]),
             int32(0, 0),  # Searchable names, and thumbnails.
         ]
-        if self._version >= versions.IMPORT_TYPE_HIERARCHIES:
+        if self.version >= versions.IMPORT_TYPE_HIERARCHIES:
             parts.append(_NO_TABLE)
         return b"".join(parts)
 
     def _summary_end(self, offsets: Mapping[Section, int]) -> bytes:
-        guid_count = 1 if self._version >= versions.SAVED_HASH else 2
-        major, minor = map(int, self._engine.split("."))
+        guid_count = 1 if self.version >= versions.SAVED_HASH else 2
+        major, minor = map(int, self.engine.split("."))
         engine_version = struct.pack("<3HI", major, minor, 0, 0) + string("Headless")
         parts = [
             bytes(16 * guid_count),

@@ -1,12 +1,12 @@
-"""The exports of an own package. Only caches, USD user data and stage actors get their properties.
+"""The exports of an own package. This has those of caches and USD user data, and the tags of stage actors.
 
 Values arrive here as JSON, as `values.to_stored` and each `State.store` make it.
 """
 
 from __future__ import annotations
 
+import json
 import struct
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,35 +26,28 @@ _USER_DATA_CLASSES = {
 class SavedActor:
     """A stage actor. `options` are those that differ from the default, by their Python names."""
 
-    name: str
-    class_path: str
     root_layer: str
     cache: str
     options: dict[str, Any]
 
 
-def add_exports(
-    layout: Layout, engine: str, path: str, class_path: str, body: dict[str, Any], actors: Sequence[SavedActor]
-) -> int:
-    """Add the exports of the asset at `path`, and return the size of the bulk data that must follow them."""
+def add_exports(layout: Layout, path: str, class_path: str, body: dict[str, Any]) -> int:
+    """Complete the exports of the asset at `path`, and return the size of the bulk data that must follow them.
+
+    The layout may already have the asset, as its first export, and what is inside it.
+    """
     name = path.rpartition(".")[2]
     props = body["props"]
     bulk_size = 0
-    outer = 0
+    outer = 1
     if class_path == class_paths.BUDGETED_CACHE:
         bulk_size = _add_budgeted_cache(layout, path, props, body["state"])
     elif class_path == class_paths.DIRECTORY_CACHE:
         layout.export(class_path, name, tags=_directory_cache_tags(layout, props, body["state"]))
-    elif class_path == class_paths.WORLD:
-        outer = layout.export(class_paths.LEVEL, "PersistentLevel", layout.export(class_path, name))
-    elif not actors:
-        outer = layout.export(class_path, name)
+    elif not layout.has_exports:
+        layout.export(class_path, name)
     if original_hash := props.get(hidden.ORIGINAL_HASH):
         _add_user_data(layout, class_path, outer, original_hash, props.get(hidden.PRIM_PATHS, []))
-    for actor in actors:
-        layout.export(actor.class_path, actor.name, outer, _stage_actor_tags(layout, engine, actor))
-    if class_path == class_paths.WORLD:
-        _add_other_actors(layout, outer, body["state"]["actors"], actors)
     # A Blueprint's variables appear only as names.
     for variable in props.get(hidden.VARIABLES, ()):
         layout.name(variable)
@@ -63,12 +56,23 @@ def add_exports(
 
 def registry_tags(class_path: str, body: dict[str, Any]) -> dict[str, str]:
     """Return the tags that an asset shows the asset registry."""
+    props = body["props"]
     tags = {}
     if class_path == class_paths.STATIC_MESH:
-        tags["Materials"] = str(len(body["refs"]))
-    if hidden.PARENT_CLASS in body["props"]:
-        tags["ParentClass"] = f"{class_paths.CLASS}'{body['props'][hidden.PARENT_CLASS]}'"
+        tags["Materials"] = str(len(props.get("staticmaterials", body["refs"])))
+    if class_path == class_paths.MATERIAL_INSTANCE and (parent := props.get("parent")):
+        tags["Parent"] = f"{parent['class']}'{parent['object']}'"
+    if hidden.SOURCE_FILE in props:
+        tags["AssetImportData"] = source_files_json(props[hidden.SOURCE_FILE])
+    if hidden.PARENT_CLASS in props:
+        tags["ParentClass"] = f"{class_paths.CLASS}'{props[hidden.PARENT_CLASS]}'"
     return tags
+
+
+def source_files_json(file: str) -> str:
+    """Return what an AssetImportData says of its file. That of a generated texture has no date and no digest."""
+    row = {"RelativeFilename": file, "Timestamp": "-62135596800", "FileMD5": "", "DisplayLabelName": ""}
+    return json.dumps([row], ensure_ascii=False)
 
 
 def _add_user_data(layout: Layout, asset_class: str, asset: int, original_hash: str, prim_paths: list[str]) -> None:
@@ -78,15 +82,6 @@ def _add_user_data(layout: Layout, asset_class: str, asset: int, original_hash: 
         tags += layout.tag("PrimPaths", "ArrayProperty", counted([string(prim) for prim in prim_paths]), "StrProperty")
     tags += layout.tag("OriginalHash", "StrProperty", string(original_hash))
     layout.export(f"/Script/USDClasses.{class_name}", f"{class_name}_0", asset, tags)
-
-
-def _add_other_actors(
-    layout: Layout, level: int, stored_actors: list[dict[str, Any]], stage_actors: Sequence[SavedActor]
-) -> None:
-    already_added = {actor.name for actor in stage_actors}
-    for actor in stored_actors:
-        if actor["name"] not in already_added:
-            layout.export(actor["class"], actor["name"], level)
 
 
 def _directory_cache_tags(layout: Layout, props: dict[str, Any], paths: dict[str, str]) -> bytes:
@@ -120,7 +115,9 @@ def _add_budgeted_cache(layout: Layout, cache_path: str, props: dict[str, Any], 
     return sum(entry.bulk_size for entry in entries)
 
 
-def _stage_actor_tags(layout: Layout, engine: str, actor: SavedActor) -> bytes:
+def stage_actor_tags(layout: Layout, actor: SavedActor) -> bytes:
+    """Return the tags of what a stage actor has beyond any other actor."""
+    engine = layout.engine
     tags = b""
     if actor.root_layer:
         tags += layout.path_struct("RootLayer", "FilePath", "FilePath", actor.root_layer)

@@ -2,7 +2,7 @@
 
 It starts in the engine's layout, so that the plugin's reader can be tested on it. The headless engine itself reads
 only the *record* at its end: a line of JSON for the `Header`, and another for the body. The body has the asset's
-"props", its "refs" and its "state".
+"props", its "refs" and its "state". That of an actor's own package is the actor, as `World.describe` gives it.
 """
 
 from __future__ import annotations
@@ -10,14 +10,13 @@ from __future__ import annotations
 import json
 import os
 import struct
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from fake_unreal.core.base import hidden
 from fake_unreal.core.formats.layout import Layout
-from fake_unreal.core.formats.own_exports import SavedActor, add_exports, registry_tags
+from fake_unreal.core.formats.own_exports import add_exports, registry_tags
 
 # Starts the record. Packages of the first release are nothing but the record.
 _RECORD_START = b"FAKE-UNREAL-PACKAGE "
@@ -82,12 +81,10 @@ def read(file: Path) -> Record | None:
     return Record(Header(**lines[0]), lines[1]) if lines else None
 
 
-def write(
-    stream: BinaryIO, engine: str, header: Header, body: dict[str, Any], actors: Sequence[SavedActor] = ()
-) -> None:
-    """Write a package as that version of the engine would lay it out. `actors` are the stage actors in it."""
-    layout = Layout(engine, header.package)
-    bulk_size = add_exports(layout, engine, header.object_path, header.class_path, body, actors)
+def write(stream: BinaryIO, engine: str, header: Header, body: dict[str, Any], layout: Layout | None = None) -> None:
+    """Write a package as that version of the engine would lay it out. `layout` has the exports made so far."""
+    layout = layout or Layout(engine, header.package)
+    bulk_size = add_exports(layout, header.object_path, header.class_path, body)
     for package in header.hard:
         layout.imported(package)
     # An actor in a package of its own is listed by its whole path.

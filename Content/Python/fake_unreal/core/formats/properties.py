@@ -59,6 +59,8 @@ class TagList:
     tags: dict[str, Tag]
     # Where the name "None" is that ends them.
     terminator: int
+    # Every tag in order, with the further elements of fixed-size arrays.
+    in_order: list[Tag]
 
     @property
     def end(self) -> int:
@@ -82,12 +84,12 @@ def read_export_tags(package: RealPackage, export: Export, data: bytes) -> TagLi
 
 def read_tags(reader: PackageReader) -> TagList:
     """Read tags up to and including the name "None"."""
-    tags: dict[str, Tag] = {}
+    in_order: list[Tag] = []
     while True:
         start = reader.position
         name = reader.name()
         if name == NO_NAME:
-            return TagList(tags, start)
+            return TagList({tag.name: tag for tag in reversed(in_order)}, start, in_order)
         if reader.package.version >= versions.COMPLETE_TYPE_NAMES:
             type_name, size, flags = _read_description(reader)
         else:
@@ -95,7 +97,7 @@ def read_tags(reader: PackageReader) -> TagList:
         if not type_name.name.endswith("Property"):
             raise UnreadablePackageError(f"the property {name} has the type {type_name.name}")
         value = reader.take(size)
-        tags.setdefault(name, Tag(name, type_name, flags, value, start, reader.position))
+        in_order.append(Tag(name, type_name, flags, value, start, reader.position))
 
 
 def _read_type_name(reader: PackageReader, depth: int = 0) -> TypeName:
@@ -136,6 +138,12 @@ def _read_old_description(reader: PackageReader) -> tuple[TypeName, int, int]:
     if version >= versions.TAG_EXTENSIONS:
         _skip_extensions(reader)
     return TypeName(kind, parameters), size, flags
+
+
+def skip_old_tag_start(reader: PackageReader) -> None:
+    """Move to the value of a tag that was written before 5.4."""
+    reader.name()
+    _read_old_description(reader)
 
 
 def old_parameter_count(kind: str, version: int) -> int:

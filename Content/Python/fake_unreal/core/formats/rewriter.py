@@ -11,7 +11,7 @@ import hashlib
 import itertools
 from dataclasses import dataclass
 
-from fake_unreal.core.formats import properties, versions
+from fake_unreal.core.formats import properties, reference_search, versions
 from fake_unreal.core.formats.binary import counted, int32
 from fake_unreal.core.formats.properties import TagList, TypeName
 from fake_unreal.core.formats.real_package import NO_NAME, Export, RealPackage
@@ -62,8 +62,24 @@ class Rewriter:
 
     def tags_of(self, export: Export) -> TagList:
         """Return the tags of an export, with the changes so far."""
-        names = [*self.package.names, *self.tables.new_names]
-        return properties.read_export_tags(self.package.with_names(names), export, self.data_of(export))
+        self._give_blank_export_tags(export)
+        return properties.read_export_tags(self.with_new_names(), export, self.data_of(export))
+
+    def with_new_names(self) -> RealPackage:
+        """Return the package with the names added so far, to read what has been written into it."""
+        return self.package.with_names([*self.package.names, *self.tables.new_names])
+
+    def _give_blank_export_tags(self, export: Export) -> None:
+        """A package can be shared without its content, with zeros for its exports. Such a one starts with no tags."""
+        if any(self.data_of(export)):
+            return
+        start = export.tags_start.value if export.tags_start else 0
+        control_byte = b"\0" if self.package.version >= versions.TAG_EXTENSIONS else b""
+        up_to_their_end = bytes(start) + control_byte + self.tables.name(NO_NAME)
+        has_guid = int32(False)
+        self._export_data[export.reference] = up_to_their_end + has_guid
+        if export.tags_end:
+            self._tag_growth[export.reference] = len(up_to_their_end) - export.tags_end.value
 
     def set_tag(self, export: Export, name: str, tag: bytes) -> None:
         """Replace the tag of that name, or add it. An empty `tag` removes it, which restores the default."""
@@ -120,9 +136,9 @@ class Rewriter:
     def finish(self) -> bytes:
         """Return the bytes of the package with all the changes."""
         package = self.package
-        if not self._is_changed:
+        self.tables.drop_unused_imports(self._is_in_data)
+        if not self._is_changed and self.tables.imports == package.imports:
             return package.data
-        self.tables.drop_unused_imports([self.data_of(export) for export in package.exports])
         splices = [*self._data_splices(), *self._import_splices()]
         counts = {Section.IMPORTS: len(self.tables.imports)}
         soft_packages = self.tables.soft_packages()
@@ -144,6 +160,10 @@ class Rewriter:
         splices.append(_Splice(names_start, names_end, all_names, Section.NAMES))
         counts[Section.NAMES] = len(package.names) + len(self.tables.new_names)
         return self._assemble(splices, counts)
+
+    def _is_in_data(self, reference: int) -> bool:
+        package = self.with_new_names()
+        return any(reference_search.may_use(package, each, self.data_of(each), reference) for each in package.exports)
 
     def _data_splices(self) -> list[_Splice]:
         package = self.package

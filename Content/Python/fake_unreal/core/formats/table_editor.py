@@ -7,6 +7,7 @@ go at the end, and a row that is no longer used is blanked.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Callable
 
 from fake_unreal.core.formats import versions
 from fake_unreal.core.formats.binary import int32, name_row, split_number, string
@@ -30,6 +31,7 @@ class TableEditor:
         self._released_soft_paths: set[str] = set()
         self.imports = list(package.imports)
         self._released_imports: set[int] = set()
+        self._missing_imports: set[int] = set()
 
     def name(self, text: str) -> bytes:
         """Encode an FName."""
@@ -125,20 +127,21 @@ class TableEditor:
         if reference < 0:
             self._released_imports.add(reference)
 
-    def drop_unused_imports(self, export_data: Sequence[bytes]) -> None:
-        """Blank each released import that nothing uses any more, and then its outers in the same way.
+    def release_missing(self, references: Iterable[int]) -> None:
+        """Say that these imports could not be loaded. Data that still uses one will find a blank row, which is null."""
+        self._missing_imports.update(references)
+        self._released_imports.update(self._missing_imports)
 
-        The engine would know every use. Here an import counts as used if its four bytes occur anywhere in an export,
-        so a reference may outlive its last use, but none is ever lost.
-        """
+    def drop_unused_imports(self, is_in_data: Callable[[int], bool]) -> None:
+        """Blank each released import that no table and no export's data uses any more, and then its outers likewise."""
         for released in sorted(self._released_imports):
             reference = released
-            while reference < 0 and not self._is_needed(reference, export_data):
+            while reference < 0 and not self._is_needed(reference, is_in_data):
                 outer = self.imports[-reference - 1].outer
                 self.imports[-reference - 1] = _BLANK_IMPORT
                 reference = outer
 
-    def _is_needed(self, reference: int, export_data: Sequence[bytes]) -> bool:
+    def _is_needed(self, reference: int, is_in_data: Callable[[int], bool]) -> bool:
         if any(row.outer == reference for row in self.imports):
             return True
         for row in self._package.exports:
@@ -146,7 +149,7 @@ class TableEditor:
                 return True
         # A package is imported only for the sake of the objects in it.
         is_package = not self.imports[-reference - 1].outer
-        return not is_package and any(int32(reference) in data for data in export_data)
+        return not is_package and reference not in self._missing_imports and is_in_data(reference)
 
     def encode_import(self, row: Import) -> bytes:
         """Return a row of the import table."""

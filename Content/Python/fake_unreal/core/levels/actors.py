@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Callable
 
+from fake_unreal.core.objects import templates
 from fake_unreal.core.objects.obj import Klass, Obj
 from fake_unreal.core.objects.runtime import Runtime
 from fake_unreal.values import Vector, with_float_members
 
-# The name of the root component of every actor that the headless engine spawns.
+# The name of an actor's root component, unless its class gives it another.
 ROOT_NAME = "Root"
 
 
@@ -35,12 +36,14 @@ class Actors:
     def spawn(self, klass: Klass, level: Obj, name: str = "", location: Vector | None = None) -> Obj:
         """Make an actor in a level. That does not mark the level as unsaved."""
         actor = self._runtime.new(klass, level, name)
-        actor.root_component = self._runtime.new(klass.root_component_class, actor, ROOT_NAME)
+        root_name = getattr(klass.face, "_root_name", ROOT_NAME)
+        actor.root_component = self._runtime.new(klass.root_component_class, actor, root_name)
         if location:
             actor.root_component.props["relativelocation"] = with_float_members(location)
         for ancestor in klass.lineage():
             for component_name, class_path in ancestor.components.items():
                 self._runtime.new(class_path, actor, component_name)
+        templates.construct_components(self._runtime, actor)
         return actor
 
     def destroy(self, actor: Obj) -> None:
@@ -50,4 +53,7 @@ class Actors:
         for listener in self.on_destroyed:
             listener(actor)
         actor.modify()
+        if actor.external_package:
+            # It must last until the map is saved, which deletes its file.
+            actor.external_package.rooted = True
         self._runtime.objects.destroy(actor)

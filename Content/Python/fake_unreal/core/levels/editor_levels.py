@@ -49,7 +49,8 @@ class EditorLevels:
             self.open_blank()
             return False
         sublevels = map(self._packages.load, world.state.streaming)
-        self.worlds = [world, *filter(None, sublevels)]
+        world.state.open_sublevels = list(filter(None, sublevels))
+        self.worlds = [world, *world.state.open_sublevels]
         for actor in self.actors():
             if actor.state:
                 actor.state.entered_level()
@@ -60,6 +61,8 @@ class EditorLevels:
             if actor.state:
                 actor.state.left_level()
         for world in self.worlds:
-            self._runtime.objects.destroy(world.package, purge=True)
+            self._packages.discard(world.package)
         self.selected_actors = []
         self._runtime.transactions.reset()
+        if self.worlds:
+            self._runtime.objects.collect()

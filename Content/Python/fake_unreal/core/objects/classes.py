@@ -56,7 +56,7 @@ class Classes:
         return klass
 
     def declare_stand_in(self, path: str, parent: Klass) -> Klass:
-        """Add a class that a real package needs. It has only what it inherits."""
+        """Add a class that a real package or a Blueprint needs. It has only what it inherits."""
         return self._declare(path, parent, parent.face)
 
     def of(self, face: type) -> Klass:
@@ -65,7 +65,9 @@ class Classes:
             base = next((base for base in face.__mro__[1:] if base in self._engine_paths), None)
             path = self._engine_paths.get(face, f"/Engine/PythonTypes.{face.__name__}")
             klass = self._declare(path, self.of(base) if base else None, face)
-            klass.declared = dict(vars(face).get("_properties", {}))
+            protected = vars(face).get("_protected", {})
+            klass.declared = {**vars(face).get("_properties", {}), **protected}
+            klass.protected = {key(name) for name in protected}
             self._by_face[face] = klass
         return self._by_face[face]
 

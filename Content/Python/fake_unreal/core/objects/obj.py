@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Callable
 
 from fake_unreal.core.base import class_paths
+from fake_unreal.core.formats import saved_properties
 from fake_unreal.core.formats.real_package import Export, RealPackage
 from fake_unreal.core.formats.rewriter import Rewriter
-from fake_unreal.values import copy_of
+from fake_unreal.core.formats.tag_types import SavedProperty
+from fake_unreal.values import StructBase, copy_of
 
 
 def key(name: object) -> str:
@@ -32,6 +34,9 @@ class State:
 
     def renamed(self, old: str, new: str) -> None:
         """React to an asset, which this may refer to softly, having moved to another path."""
+
+    def duplicated(self, original: Obj) -> None:
+        """React to the asset having been made as a copy of another."""
 
     def entered_level(self) -> None:
         """React to the actor's level having been opened in the editor, or to an undo having brought the actor back."""
@@ -61,6 +66,10 @@ class State:
     def saved(self) -> None:
         """React to the object's package having been saved."""
 
+    def packages_saved_with_it(self) -> list[Obj]:
+        """Return the other packages that the engine saves whenever it saves this asset."""
+        return []
+
 
 class Obj:
     """One engine object (UObject). Python holds wrappers of it, and a live wrapper is a strong reference."""
@@ -76,8 +85,12 @@ class Obj:
         self.props: dict[str, Any] = {}
         if klass:
             self.props = {name: copy_of(value) for name, value in klass.defaults().items()}
-        # Hard references that are no single property: a mesh's materials, a material's textures, a redirector's target.
+        # Hard references that Python cannot reach as a property, such as a graph pin's or a redirector's target.
         self.refs: list[Obj] = []
+        # Of the asset of a real package: all that the package imports. Most of it is used by data that is not decoded.
+        self.imports: Sequence[Obj] = ()
+        # Of a component that a Blueprint made: the template whose values it has, unless it overrides them.
+        self.archetype: Obj | None = None
         # A State, if its class has one.
         self.state: Any = None
         self.wrapper: weakref.ref[Any] | None = None
@@ -85,6 +98,8 @@ class Obj:
         self.transient = False
         # Garbage collection keeps it, as it does a loaded asset.
         self.rooted = False
+        # Native code has a reference to it that not even a force delete can clear.
+        self.is_held_natively = False
         # False once it is garbage. Its wrappers still work until it is `purged`.
         self.valid = True
         self.purged = False
@@ -131,18 +146,58 @@ class Obj:
         for child in list(self.children.values()):
             yield from child.walk()
 
+    def inherited_props(self) -> dict[str, Any]:
+        """Return the values that the object's properties have unless they are set. Do not change them."""
+        return self.archetype.props if self.archetype else self.klass.defaults()
+
+    def props_to_save(self) -> dict[str, Any]:
+        """Return its properties, less those that are saved as tags and have their inherited values."""
+        inherited = self.inherited_props()
+        tagged = self.klass.saved_properties
+        return {name: value for name, value in self.props.items() if name not in tagged or value != inherited[name]}
+
+    def references_in(self, props: dict[str, Any]) -> list[Obj]:
+        """Return the objects that these of its properties refer to."""
+        found = [value for value in props.values() if isinstance(value, Obj)]
+        for name in self.klass.reference_arrays:
+            for item in props.get(name, ()):
+                members = vars(item).values() if isinstance(item, StructBase) else [item]
+                found += [member for member in members if isinstance(member, Obj)]
+        return found
+
     def references(self) -> Iterator[Obj]:
         """Yield the objects that it keeps from being garbage collected, apart from its outer."""
         yield from self.refs
-        yield from (value for value in self.props.values() if isinstance(value, Obj))
+        yield from self.imports
+        yield from self.references_in(self.props)
+        if not self.klass.rooted:
+            yield self.klass
+        if self.archetype:
+            yield self.archetype
         if self.external_package:
             yield self.external_package
         if self.state:
             yield from self.state.references()
 
 
+def map_objects(value: Any, convert: Callable[[Obj], Any]) -> Any:
+    """Return a copy of a property's value, with each object in it converted."""
+    if isinstance(value, Obj):
+        return convert(value)
+    if isinstance(value, list):
+        return [map_objects(item, convert) for item in value]
+    if isinstance(value, StructBase):
+        converted = object.__new__(type(value))
+        vars(converted).update({name: map_objects(member, convert) for name, member in vars(value).items()})
+        return converted
+    return copy_of(value)
+
+
 class Klass(Obj):
-    """A class (UClass). `face` is the Python type of the wrappers of its instances."""
+    """A class (UClass). `face` is the Python type of the wrappers of its instances.
+
+    The children of a Blueprint's class are its component templates.
+    """
 
     def __init__(self, name: str, outer: Obj, parent: Klass | None, face: type) -> None:
         super().__init__(None, name, outer)
@@ -158,6 +213,19 @@ class Klass(Obj):
         self.rooted = True
         # Garbage collection asks `descends` of every object, so the answer is prepared here.
         self._lineage_paths = {klass.path.lower() for klass in self.lineage()}
+        # The properties that are saved as tags, inherited ones too, by their keys.
+        self.saved_properties: dict[str, SavedProperty] = saved_properties.added_by(self.path)
+        if parent:
+            self.saved_properties.update(parent.saved_properties)
+        # The keys of those that are arrays with references in them.
+        self.reference_arrays = [name for name, each in self.saved_properties.items() if each.is_reference_array]
+        self._defaults: dict[str, Any] | None = None
+
+    def references(self) -> Iterator[Obj]:
+        yield from self.refs
+        yield from self.children.values()
+        if self.parent:
+            yield self.parent
 
     @property
     def root_component_class(self) -> str:
@@ -175,5 +243,7 @@ class Klass(Obj):
         return not self._lineage_paths.isdisjoint(map(str.lower, class_paths))
 
     def defaults(self) -> dict[str, Any]:
-        """Return the default of each property, inherited ones too, by its key."""
-        return {key(name): value for klass in self.lineage() for name, value in klass.declared.items()}
+        """Return the default of each property, inherited ones too, by its key. Do not change them."""
+        if self._defaults is None:
+            self._defaults = {key(name): value for klass in self.lineage() for name, value in klass.declared.items()}
+        return self._defaults

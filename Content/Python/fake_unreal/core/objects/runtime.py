@@ -25,6 +25,7 @@ class Runtime:
         self.log = Log(launch.saved / "Logs", launch.project_file.stem)
         self.console = Console()
         self.console.commands["log"] = self._set_verbosity
+        self.console.commands["obj"] = self._collect_garbage
         self.console.commands["transaction"] = self._undo_or_redo
         # Work that the engine puts off. A commandlet never gets to it.
         self.next_tick: list[Callable[[], object]] = []
@@ -39,6 +40,10 @@ class Runtime:
         if len(arguments) == 2:
             category, level = arguments
             self.log.verbosity[category] = level
+
+    def _collect_garbage(self, arguments: list[str]) -> None:
+        if arguments == ["gc"]:
+            self.objects.collect()
 
     def _undo_or_redo(self, arguments: list[str]) -> None:
         if arguments == ["undo"]:
@@ -74,7 +79,7 @@ class Runtime:
 
     def default_object(self, klass: Klass) -> Obj:
         """Return the class default object. It is made when it is first asked for."""
-        if klass.default_object is None:
+        if klass.default_object is None or not klass.default_object.valid:
             klass.default_object = self.new(klass, klass.package, f"Default__{klass.name}")
             klass.default_object.rooted = True
         return klass.default_object

@@ -9,6 +9,11 @@ from fake_unreal.core.objects.obj import Obj
 _OWNERS_OF_THEIR_CHILDREN = (class_paths.WORLD, class_paths.LEVEL, class_paths.ACTOR)
 
 
+def _is_kept_by_its_outer(obj: Obj) -> bool:
+    """Loading an actor's own package does not add the actor to its level's list, and it is not RF_Standalone."""
+    return not (obj.external_package and obj.placed)
+
+
 class ObjectTable:
     """The objects in memory. Garbage stays in `all`, where an iterator meets it, until it is collected."""
 
@@ -68,9 +73,9 @@ class ObjectTable:
             inner.purged = purge
         self.detach(obj)
 
-    def reachable(self, python_holds: bool = True) -> set[Obj]:
-        """Return the objects that garbage collection would keep. Unloading a package ignores what Python holds."""
-        pending = [obj for obj in self.all if obj.rooted or (python_holds and obj.is_held_by_python)]
+    def reachable(self) -> set[Obj]:
+        """Return the objects that garbage collection would keep."""
+        pending = [obj for obj in self.all if obj.rooted or obj.is_held_natively or obj.is_held_by_python]
         reached: set[Obj] = set()
         while pending:
             obj = pending.pop()
@@ -81,7 +86,7 @@ class ObjectTable:
             if obj.outer:
                 pending.append(obj.outer)
                 if obj.is_a(*_OWNERS_OF_THEIR_CHILDREN):
-                    pending.extend(obj.children.values())
+                    pending.extend(filter(_is_kept_by_its_outer, obj.children.values()))
         return reached
 
     def collect(self) -> None:

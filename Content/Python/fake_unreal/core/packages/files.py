@@ -20,12 +20,18 @@ from fake_unreal.core.packages.registry import Registry
 class PackageFiles:
     """All that is done to the disk. As in the engine, a failure is a line in the log and never an exception."""
 
-    def __init__(self, mounts: Mounts, registry: Registry, log: Log) -> None:
+    def __init__(self, mounts: Mounts, registry: Registry, log: Log, has_source_control: bool) -> None:
         self._mounts = mounts
         self._registry = registry
         self._log = log
-        # The source control provider, if one is connected.
-        self.perforce: Perforce | None = None
+        self._has_source_control = has_source_control
+        # The server that the user's settings name, if they name one.
+        self.configured_perforce: Perforce | None = None
+
+    @property
+    def perforce(self) -> Perforce | None:
+        """The source control provider, if one is connected."""
+        return self.configured_perforce if self._has_source_control else None
 
     def _name_on_disk(self, package: str) -> str:
         """Package names ignore letter case, and the file system may not."""
@@ -86,9 +92,9 @@ class PackageFiles:
         return self.perforce is not None and file in self.perforce.depot
 
     def replace(self, file: Path, write: Callable[[BinaryIO], object]) -> bool:
-        """Write a package's file. Like the engine, this checks it out first, and moves a finished file into place."""
-        if self.perforce and is_read_only(file):
-            self.perforce.check_out(file)
+        """Write a package's file. Like a script's save, this checks it out first, or afterwards marks it for add."""
+        if self.perforce:
+            self.perforce.open_for_save(file)
         if is_read_only(file):
             self._log.write("LogSavePackage", "Error", f"Cannot save '{file}': it is read-only.")
             return False
@@ -101,6 +107,8 @@ class PackageFiles:
         except OSError as error:
             self._log.write("LogSavePackage", "Error", f"Error saving '{file}': {error}")
             return False
+        if self.perforce:
+            self.perforce.add(file)
         self._registry.scan(file)
         return True
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from fake_unreal.core.base import class_paths
+from fake_unreal.core.base.guard import EngineCrash
 from fake_unreal.core.base.perforce import is_read_only
 from fake_unreal.core.formats.paths import short_name
-from fake_unreal.core.objects.obj import Obj
+from fake_unreal.core.objects.obj import Obj, map_objects
 from fake_unreal.core.packages.loader import asset_of, followed
 from fake_unreal.core.packages.real_source import real_source
 from fake_unreal.core.packages.saver import PackageSaver
@@ -16,23 +17,35 @@ from fake_unreal.core.packages.saver import PackageSaver
 class Packages(PackageSaver):
     """Everything that the editor does with packages. Loading and saving are in its bases."""
 
-    def force_delete(self, assets: list[Obj]) -> None:
-        """Delete assets whether or not anything refers to them. References in memory are cleared (ObjectTools.cpp)."""
+    def force_delete(self, assets: list[Obj]) -> bool:
+        """Delete assets whether or not anything refers to them, and return whether all are gone (ObjectTools.cpp).
+
+        References in memory are cleared first, Python's among them. An asset that is still referenced then stays.
+        """
+        launch = self.runtime.launch
         self.runtime.transactions.reset()
         for referencer in self._replace_references(dict.fromkeys(assets)):
             referencer.modify()
         for asset in assets:
-            self._delete(asset.package)
+            if not asset.is_held_natively:
+                self._delete(asset.package)
+            elif launch.commandlet and launch.version == "5.5":
+                raise EngineCrash(f"{asset.path} is still referenced, and a commandlet has no undo buffer to ask why.")
+            else:
+                self.runtime.log.write("LogObjectTools", "Warning", f"{asset.path} is in use, and was not deleted.")
         self.runtime.objects.collect()
+        return not any(asset.valid for asset in assets)
 
     def _delete(self, package: Obj) -> None:
-        self._discard(package)
+        self.discard(package)
         self.files.delete(package.name)
 
-    def _discard(self, package: Obj) -> None:
+    def discard(self, package: Obj) -> None:
         """Take a package out of memory, and empty Python's wrappers of what was in it."""
-        # An actor with a package of its own is not among that package's children.
+        # An actor with a package of its own is not among that package's children, but among its map's.
         if asset := asset_of(package):
+            for external in filter(None, [inner.external_package for inner in asset.walk()]):
+                self.runtime.objects.destroy(external, purge=True)
             self.runtime.objects.destroy(asset, purge=True)
         self.runtime.objects.destroy(package, purge=True)
 
@@ -91,38 +104,35 @@ class Packages(PackageSaver):
         old_asset = asset_of(package)
         if old_asset is None or not self.files.exists(package.name):
             return False
-        self._discard(package)
+        self.discard(package)
         self._replace_references({old_asset: followed(self.load_package(package.name))})
         return True
 
-    def unload(self, packages: list[Obj]) -> bool:
-        """Unload those that are saved and that nothing in the engine uses, and return whether there were any.
+    def unload(self, packages: list[Obj]) -> None:
+        """Let garbage collection take the assets of these packages (PackageTools.cpp).
 
-        What Python holds does not count: its wrappers are emptied (PackageTools.cpp).
+        Whatever the engine or Python still holds stays. So does a package that Python holds, even if it is now empty.
         """
-        objects = self.runtime.objects
         self.runtime.transactions.reset()
-        assets = [asset for package in packages if not package.dirty and (asset := asset_of(package))]
-        for asset in assets:
-            asset.rooted = False
-        in_use = objects.reachable(python_holds=False)
-        for asset in assets:
-            if asset in in_use:
-                # An actor is kept by its level, and must not keep that level in turn.
-                asset.rooted = not asset.external_package
-            else:
-                self._discard(asset.package)
-        objects.collect()
-        return any(not asset.valid for asset in assets)
+        standalone = [obj for package in packages for obj in package.children.values() if obj.rooted]
+        for obj in standalone:
+            obj.rooted = False
+        self.runtime.objects.collect()
+        for obj in standalone:
+            obj.rooted = obj.valid
+        for package in packages:
+            if asset_of(package) is None:
+                package.state = None
 
 
 def _replace_in(obj: Obj, replacements: Mapping[Obj, Obj | None]) -> bool:
     """Replace one object's references, and return whether it had any to replace."""
-    names = [name for name, value in obj.props.items() if isinstance(value, Obj) and value in replacements]
-    if not names and replacements.keys().isdisjoint(obj.refs):
+    if replacements.keys().isdisjoint([*obj.refs, *obj.references_in(obj.props)]):
         return False
-    for name in names:
-        obj.props[name] = replacements[obj.props[name]]
-    new_refs = (replacements.get(ref, ref) for ref in obj.refs)
-    obj.refs = list(filter(None, new_refs))
+
+    def replace(target: Obj) -> Obj | None:
+        return replacements.get(target, target)
+
+    obj.props.update({name: map_objects(value, replace) for name, value in obj.props.items()})
+    obj.refs = list(filter(None, map(replace, obj.refs)))
     return True

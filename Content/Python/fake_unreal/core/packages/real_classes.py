@@ -12,11 +12,11 @@ from fake_unreal.core.objects.obj import Klass
 
 # The nearest modelled ancestor of some classes that matter to a cache.
 _ANCESTORS = {
-    "/Script/Engine.Material": class_paths.MATERIAL_INTERFACE,
     "/Script/Engine.TextureCube": class_paths.TEXTURE,
-    "/Script/Engine.InstancedStaticMeshComponent": class_paths.STATIC_MESH_COMPONENT,
-    "/Script/Engine.HierarchicalInstancedStaticMeshComponent": class_paths.STATIC_MESH_COMPONENT,
-    "/Script/Foliage.FoliageInstancedStaticMeshComponent": class_paths.STATIC_MESH_COMPONENT,
+    "/Script/Engine.MaterialExpressionTextureObject": class_paths.TEXTURE_EXPRESSION,
+    "/Script/Engine.MaterialExpressionTextureObjectParameter": class_paths.TEXTURE_EXPRESSION,
+    "/Script/Engine.MaterialExpressionTextureSampleParameter2D": class_paths.TEXTURE_EXPRESSION,
+    "/Script/Engine.SplineMeshComponent": class_paths.STATIC_MESH_COMPONENT,
 }
 # These are modelled. If one is missing, this version of the engine lacks it, or its plugin is off.
 _NEVER_STOOD_IN_FOR = (class_paths.BUDGETED_CACHE, class_paths.DIRECTORY_CACHE, class_paths.STAGE_ACTOR)

@@ -1,13 +1,16 @@
 """Loading real packages.
 
-Of a package's exports, these become objects: its assets, the actors of a map or of an actor package, and their
-components. The rest stay bytes. As in the engine (LinkerLoad.cpp), all objects are made before any is filled in, so
+Of a package's exports, these become objects: its assets, the actors of a map or of an actor package, their
+components, a Blueprint's component templates, and a material's texture expressions. The rest stay bytes.
+
+As in the engine (LinkerLoad.cpp), all objects are made before any is filled in, so
 that packages may refer to each other, and a reference to what cannot be loaded becomes null.
 """
 
 from __future__ import annotations
 
 import functools
+import json
 from typing import Callable
 
 from fake_unreal.core.base import class_paths, hidden
@@ -16,15 +19,18 @@ from fake_unreal.core.formats.binary import UnreadablePackageError
 from fake_unreal.core.formats.paths import package_of, without_class
 from fake_unreal.core.formats.properties import Tag
 from fake_unreal.core.formats.real_package import Export, RealPackage
-from fake_unreal.core.objects.obj import Obj
+from fake_unreal.core.objects import asset_settings, templates
+from fake_unreal.core.objects.obj import Klass, Obj
 from fake_unreal.core.objects.runtime import Runtime
 from fake_unreal.core.packages import real_values
+from fake_unreal.core.packages.engine_content import engine_asset, is_engine_content
+from fake_unreal.core.packages.mounts import Mounts
 from fake_unreal.core.packages.real_classes import RealClasses
 from fake_unreal.core.packages.real_source import RealSource
 
 # An export in a level that has one of these is an actor. The level's own list of them is in data that is not decoded.
 _TAGS_OF_AN_ACTOR = ("ActorLabel", "ActorGuid", "RootComponent")
-# The class of the imports that an asset of each class holds in its `refs`.
+# The class of the imports that an asset of each class is taken to use, if its tags name none.
 _USED_CLASSES = {
     class_paths.STATIC_MESH: class_paths.MATERIAL_INTERFACE,
     class_paths.MATERIAL_INSTANCE: class_paths.TEXTURE,
@@ -34,8 +40,11 @@ _USED_CLASSES = {
 class RealLoader:
     """Makes the objects of real packages. `load_package` loads any package, and comes back here for a real one."""
 
-    def __init__(self, runtime: Runtime, classes: RealClasses, load_package: Callable[[str], object]) -> None:
+    def __init__(
+        self, runtime: Runtime, mounts: Mounts, classes: RealClasses, load_package: Callable[[str], object]
+    ) -> None:
         self._runtime = runtime
+        self._mounts = mounts
         self._classes = classes
         self._load_package = load_package
         # The packages of the load that is under way, whose objects are made but not yet filled in.
@@ -58,7 +67,8 @@ class RealLoader:
             for row in source.package.imports:
                 if not row.outer:
                     self._load_package(row.name)
-        for package, source in self._unfinished:
+        # A Blueprint comes after the map that imports it, and its templates must be filled in before their instances.
+        for package, source in reversed(self._unfinished):
             try:
                 self._fill(source)
             except UnreadablePackageError as error:
@@ -94,13 +104,23 @@ class RealLoader:
             return
         # A Blueprint's package lists its class too.
         if export.super_reference:
-            self._classes.find(source.package.path_of(export.reference))
+            if klass := self._classes.find(source.package.path_of(export.reference)):
+                self._create_inner(source, export, klass, class_paths.MESH_COMPONENT)
             return
         asset = self._create(source, export, package, class_paths.OBJECT)
         if asset:
             asset.rooted = True
             if asset.is_a(class_paths.WORLD):
                 self._create_actors(source, export, asset)
+            elif asset.is_a(class_paths.MATERIAL):
+                self._create_inner(source, export, asset, class_paths.TEXTURE_EXPRESSION)
+
+    def _create_inner(self, source: RealSource, outer_export: Export, outer: Obj, class_path: str) -> None:
+        """Make those of the exports inside another that are of a class."""
+        for export in source.package.exports_inside(outer_export):
+            klass = self._classes.find(source.package.class_path_of(export))
+            if klass and klass.descends(class_path):
+                self._create(source, export, outer, class_path)
 
     def _create(self, source: RealSource, export: Export, outer: Obj, assumed_parent: str) -> Obj | None:
         klass = self._classes.find_or_declare(source.package.class_path_of(export), assumed_parent)
@@ -163,6 +183,27 @@ class RealLoader:
             return source.objects.get(reference)
         return self._find_past_redirectors(source.package.path_of(reference))
 
+    def _resolve_property(self, source: RealSource, reference: int) -> Obj | None:
+        """Return the object that a property refers to, or a stand-in if it comes with the engine."""
+        found = self._resolve(source, reference)
+        if found or reference >= 0 or not is_engine_content(source.package.path_of(reference), self._mounts):
+            return found
+        row = source.package.imports[-reference - 1]
+        klass = self._classes.find_or_declare(row.class_path, class_paths.OBJECT)
+        return engine_asset(self._runtime, source.package.path_of(reference), klass) if klass else None
+
+    def _missing_imports(self, package: RealPackage) -> set[int]:
+        """Return the references into mounted packages that have not loaded."""
+        missing = set()
+        for reference in range(-len(package.imports), 0):
+            name = package_of(package.path_of(reference))
+            loaded = self._runtime.objects.find(name)
+            # A stand-in for a missing Blueprint's class has a package too, with nothing but classes in it.
+            has_content = loaded and (loaded.state or not all(map(_is_class_or_default, loaded.children.values())))
+            if self._mounts.is_mounted(name) and not has_content:
+                missing.add(reference)
+        return missing
+
     def _find_past_redirectors(self, path: str) -> Obj | None:
         visited: list[Obj] = []
         obj = self._runtime.objects.find(path)
@@ -176,31 +217,50 @@ class RealLoader:
 
     def _fill(self, source: RealSource) -> None:
         package = source.package
-        resolve = functools.partial(self._resolve, source)
-        imported = (resolve(-number) for number, row in enumerate(package.imports, start=1) if row.outer)
-        source.imported = [obj for obj in imported if obj]
+        imported = (self._resolve(source, -number) for number, row in enumerate(package.imports, start=1) if row.outer)
+        imports = [obj for obj in imported if obj]
+        source.missing_imports = self._missing_imports(package)
+        if source.asset:
+            source.asset.imports = imports
         for reference, obj in source.objects.items():
             export = source.export(reference)
-            if obj.is_a(class_paths.STAGE_ACTOR, class_paths.BUDGETED_CACHE, class_paths.DIRECTORY_CACHE):
-                tags = properties.read_export_tags(package, export, package.data_of(export)).tags
-            else:
-                tags = _tags_if_readable(package, export)
-            real_values.apply_tags(obj, package, tags, resolve)
+            self._fill_properties(source, export, obj)
             if user_data := usd_exports.read_user_data(package, export):
                 obj.props[hidden.ORIGINAL_HASH] = user_data.original_hash
                 obj.props[hidden.PRIM_PATHS] = user_data.prim_paths
-            obj.refs = self._used_assets(source, obj)
+            if obj.is_a(class_paths.TEXTURE) and (source_file := _source_file_of(source, obj)):
+                asset_settings.set_source_file(obj, source_file)
+            self._fill_used_assets(source, obj, imports)
             if obj.state:
                 obj.state.read_export(package, export)
         source.mark_as_saved(package)
 
-    def _used_assets(self, source: RealSource, obj: Obj) -> list[Obj]:
-        """Return a redirector's destination, a mesh's materials, or a material's textures, in the order of imports."""
+    def _fill_properties(self, source: RealSource, export: Export, obj: Obj) -> None:
+        package = source.package
+        if obj.is_a(class_paths.STAGE_ACTOR, class_paths.BUDGETED_CACHE, class_paths.DIRECTORY_CACHE):
+            tags = properties.read_export_tags(package, export, package.data_of(export)).tags
+        else:
+            tags = _tags_if_readable(package, export)
+        if obj.is_a(class_paths.MESH_COMPONENT):
+            templates.inherit_from_template(obj)
+        references = real_values.apply_tags(obj, package, tags, functools.partial(self._resolve_property, source))
+        for name, used in references.items():
+            if not source.missing_imports.isdisjoint(used):
+                source.nulled.add((obj, name))
+
+    def _fill_used_assets(self, source: RealSource, obj: Obj, imports: list[Obj]) -> None:
+        """Find a redirector's destination. A mesh or material with no tags gets what its package imports."""
         if obj.is_a(class_paths.REDIRECTOR):
             destination = self._find_past_redirectors(_destination_of(source, obj))
-            return [destination] if destination else []
-        used_class = _USED_CLASSES.get(obj.klass.path)
-        return [used for used in source.imported if used.is_a(used_class)] if used_class else []
+            obj.refs = [destination] if destination else []
+        elif obj.klass.path in _USED_CLASSES and not obj.props_to_save().keys() & obj.klass.saved_properties.keys():
+            asset_settings.set_used_assets(obj, [used for used in imports if used.is_a(_USED_CLASSES[obj.klass.path])])
+        elif obj.is_a(class_paths.SKELETAL_MESH):
+            obj.refs = [used for used in imports if used.is_a(class_paths.MATERIAL_INTERFACE)]
+
+
+def _is_class_or_default(obj: Obj) -> bool:
+    return isinstance(obj, Klass) or obj is obj.klass.default_object
 
 
 def _tags_if_readable(package: RealPackage, export: Export) -> dict[str, Tag]:
@@ -211,9 +271,21 @@ def _tags_if_readable(package: RealPackage, export: Export) -> dict[str, Tag]:
         return {}
 
 
+def _registry_tag(source: RealSource, obj: Obj, name: str) -> str:
+    for asset in source.package.assets:
+        if asset.path.lower() == obj.path.lower():
+            return asset.tags.get(name, "")
+    return ""
+
+
 def _destination_of(source: RealSource, redirector: Obj) -> str:
     """Return the path that a real redirector leads to. It tells the asset registry."""
-    for asset in source.package.assets:
-        if asset.path.lower() == redirector.path.lower():
-            return without_class(asset.tags.get("DestinationObject", "")).rpartition(" ")[2]
-    return ""
+    return without_class(_registry_tag(source, redirector, "DestinationObject")).rpartition(" ")[2]
+
+
+def _source_file_of(source: RealSource, texture: Obj) -> str:
+    """Return the first file that a texture tells the asset registry that it was made from."""
+    try:
+        return json.loads(_registry_tag(source, texture, "AssetImportData"))[0]["RelativeFilename"]
+    except (ValueError, LookupError, TypeError):
+        return ""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +9,9 @@ from fake_unreal.core.base import class_paths, hidden
 from fake_unreal.core.formats import usd_exports
 from fake_unreal.core.formats.real_package import Export, RealPackage
 from fake_unreal.core.formats.rewriter import Rewriter, UnsupportedChangeError
-from fake_unreal.core.objects.obj import Obj, State
+from fake_unreal.core.objects.obj import Obj
 from fake_unreal.core.packages import real_values
+from fake_unreal.core.packages.package_source import PackageSource
 from fake_unreal.values import to_stored
 
 
@@ -25,29 +25,27 @@ class _Snapshot:
 
     @classmethod
     def of(cls, obj: Obj) -> _Snapshot:
-        props = {name: value.path if isinstance(value, Obj) else to_stored(value) for name, value in obj.props.items()}
+        props = {name: to_stored(value, lambda target: target.path) for name, value in obj.props.items()}
         return cls(obj.path, props, [ref.path for ref in obj.refs])
 
 
-class RealSource(State):
+class RealSource(PackageSource):
     """The state of a package object that was loaded from a file which a real editor wrote."""
 
     def __init__(self, package: RealPackage) -> None:
+        super().__init__()
         self.package = package
         # The exports that became objects, by their references. Most exports do not.
         self.objects: dict[int, Obj] = {}
         # Objects that have no export: the root components that were made for actors which were saved without one.
         self.made_up: list[Obj] = []
-        self.asset: Obj | None = None
-        self.imported: list[Obj] = []
+        # The imports from packages that could not be loaded, and each object and key whose value had one of them.
+        self.missing_imports: set[int] = set()
+        self.nulled: set[tuple[Obj, str]] = set()
         self._snapshots: dict[Obj, _Snapshot] = {}
-
-    def references(self) -> Iterable[Obj]:
-        return self.imported
 
     @property
     def is_loaded(self) -> bool:
-        """False for an actor's package that is left over after its map was closed."""
         return not self.objects or any(obj.valid for obj in self.objects.values())
 
     def export(self, reference: int) -> Export:
@@ -62,6 +60,7 @@ class RealSource(State):
     def rewritten(self) -> bytes:
         """Return the file with the changes to its objects. Raises UnsupportedChangeError rather than lose one."""
         rewriter = Rewriter(self.package)
+        rewriter.tables.release_missing(self.missing_imports)
         for obj in self.made_up:
             if _Snapshot.of(obj) != self._snapshots[obj]:
                 raise UnsupportedChangeError(f"{obj.path}, which the file does not have")
@@ -77,7 +76,7 @@ class RealSource(State):
         if not obj.valid or obj.path != saved.path:
             raise UnsupportedChangeError(f"the removal or renaming of {saved.path}")
         if [ref.path for ref in obj.refs] != saved.refs:
-            raise UnsupportedChangeError(f"the materials or textures of {obj.path}")
+            raise UnsupportedChangeError(f"the references of {obj.path}")
         if obj.is_a(class_paths.LEVEL):
             for actor in obj.children.values():
                 if not (actor in self._snapshots or actor.transient or actor.external_package):
@@ -86,7 +85,7 @@ class RealSource(State):
     def _write_properties(self, rewriter: Rewriter, export: Export, obj: Obj) -> None:
         saved = self._snapshots[obj].props
         for name, value in _Snapshot.of(obj).props.items():
-            if name in saved and value == saved[name]:
+            if name in saved and value == saved[name] and (obj, name) not in self.nulled:
                 continue
             if name in (hidden.EDITS, hidden.TUNED_COLLISION):
                 # It stands for a change by hand to data that the headless engine does not model.

@@ -14,6 +14,7 @@ from fake_unreal.core.formats.binary import int32, string
 from fake_unreal.core.formats.properties import Tag, TypeName
 from fake_unreal.core.formats.real_package import Export, PackageReader, RealPackage
 from fake_unreal.core.formats.rewriter import Rewriter, UnsupportedChangeError
+from fake_unreal.core.formats.tag_types import SavedProperty, StructType
 from fake_unreal.core.objects.obj import Obj, key
 from fake_unreal.values import DirectoryPath, FilePath, Name, Rotator, StructBase, Vector, copy_of
 
@@ -31,13 +32,33 @@ def _name_among(tag_name: str, names: Mapping[str, object]) -> str:
     return next((name for name in names if key(name) in spellings), "")
 
 
-def apply_tags(obj: Obj, package: RealPackage, tags: Mapping[str, Tag], resolve: Resolve) -> None:
-    """Set the properties that the object's class has here. The other tags stay in the file."""
+def apply_tags(obj: Obj, package: RealPackage, tags: Mapping[str, Tag], resolve: Resolve) -> dict[str, list[int]]:
+    """Set the properties that the object's class has here, and return the references in each, by its key.
+
+    The other tags stay in the file.
+    """
+    references: dict[str, list[int]] = {}
     for tag in tags.values():
         if tag.name in _HIDDEN_NAMES:
             obj.props[_HIDDEN_NAMES[tag.name]] = _decode(package, tag, "", resolve)
         elif name := _name_among(tag.name, obj.props):
-            obj.props[name] = _decode(package, tag, obj.props[name], resolve)
+            saved = obj.klass.saved_properties.get(name)
+            if saved:
+                obj.props[name] = saved.type.decode_tag(package, tag, obj.props[name], resolve)
+            else:
+                obj.props[name] = _decode(package, tag, obj.props[name], resolve)
+            references[name] = _references_in(package, tag, saved)
+    return references
+
+
+def _references_in(package: RealPackage, tag: Tag, saved: SavedProperty | None) -> list[int]:
+    """Return the references in what is modelled of a tag's value."""
+    found: list[int] = []
+    if tag.type.name == "ObjectProperty":
+        found.append(PackageReader(package, tag.value).int32())
+    elif saved and saved.is_reference_array:
+        saved.type.decode_tag(package, tag, None, found.append)
+    return found
 
 
 def _decode(package: RealPackage, tag: Tag, default: Any, resolve: Resolve) -> Any:
@@ -85,19 +106,48 @@ def _decode_struct(reader: PackageReader, default: StructBase, resolve: Resolve)
     return value
 
 
+class _RealTagWriter:
+    """The `TagWriter` for a real package."""
+
+    def __init__(self, rewriter: Rewriter) -> None:
+        self._rewriter = rewriter
+        self.version = rewriter.package.version
+
+    def name(self, text: str) -> bytes:
+        return self._rewriter.tables.name(text)
+
+    def reference(self, target: Obj) -> int:
+        return _reference(self._rewriter, target)
+
+    def encode_tag(self, name: str, type_name: TypeName, value: bytes, flags: int = 0) -> bytes:
+        return self._rewriter.encode_tag(name, type_name, value, flags)
+
+
 def write_property(rewriter: Rewriter, export: Export, obj: Obj, name: str) -> None:
     """Write one property of an object into its export, in place of the tag that it had."""
     value = obj.props[name]
+    saved = obj.klass.saved_properties.get(name)
     tags = rewriter.tags_of(export).tags
     tag_name = next((each for each in tags if _name_among(each, {name: value})), "") or _new_tag_name(obj, name)
     old_tag = tags.get(tag_name)
-    if old_tag and old_tag.type.name == "ObjectProperty":
-        rewriter.tables.release_reference(int.from_bytes(old_tag.value, "little", signed=True))
-    rewriter.set_tag(export, tag_name, _encode(rewriter, tag_name, value))
+    package = rewriter.with_new_names()
+    for reference in _references_in(package, old_tag, saved) if old_tag else ():
+        rewriter.tables.release_reference(reference)
+    if saved is None:
+        new_tag = _encode(rewriter, tag_name, value)
+    # A struct may have members that are not modelled, so its tag always stays.
+    elif value == obj.inherited_props()[name] and not isinstance(saved.type, StructType):
+        new_tag = b""
+    else:
+        old_value = PackageReader(package, old_tag.value) if old_tag else None
+        new_tag = saved.type.encode_tag(_RealTagWriter(rewriter), tag_name, value, old_value)
+    rewriter.set_tag(export, tag_name, new_tag)
 
 
 def _new_tag_name(obj: Obj, name: str) -> str:
     """Return the C++ name of a property, as the engine would spell it in a tag."""
+    if name in obj.klass.saved_properties:
+        return obj.klass.saved_properties[name].tag_name
     for tag_name, hidden_name in _HIDDEN_NAMES.items():
         if name == hidden_name:
             return tag_name
@@ -131,8 +181,8 @@ def _encode(rewriter: Rewriter, name: str, value: Any) -> bytes:
 
 
 def _reference(rewriter: Rewriter, target: Obj | None) -> int:
-    """As in the engine, a reference to a transient object is saved as null."""
-    if target is None or target.transient:
+    """As in the engine, a reference into a transient package is saved as null."""
+    if target is None or target.package.transient:
         return 0
     outers_first: list[tuple[str, str]] = []
     obj: Obj | None = target

@@ -2,38 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from fake_unreal.core.base import class_paths
 from fake_unreal.core.formats import own_package
 from fake_unreal.core.formats.binary import UnreadablePackageError
-from fake_unreal.core.formats.own_exports import SavedActor
+from fake_unreal.core.formats.layout import Layout
 from fake_unreal.core.formats.own_package import Header
 from fake_unreal.core.formats.real_package import RealPackage
 from fake_unreal.core.formats.rewriter import UnsupportedChangeError
-from fake_unreal.core.objects.obj import Klass, Obj, key
-from fake_unreal.core.packages.loader import PackageLoader, store_props, stored_reference
+from fake_unreal.core.objects.obj import Obj
+from fake_unreal.core.objects.runtime import Runtime
+from fake_unreal.core.packages.loader import PackageLoader, store_props
+from fake_unreal.core.packages.mounts import Mounts
+from fake_unreal.core.packages.own_objects import ObjectWriter
+from fake_unreal.core.packages.package_source import source_of
 from fake_unreal.core.packages.real_source import RealSource, real_source
 
 
 class PackageSaver(PackageLoader):
     """Adds saving to the loader."""
 
+    def __init__(self, runtime: Runtime, mounts: Mounts) -> None:
+        super().__init__(runtime, mounts)
+        # Each is told the name of every package that has been saved.
+        self.on_saved: list[Callable[[str], None]] = []
+        # What a test does to a package's asset just before its next save, by the package's lower-case name.
+        self.before_next_save: dict[str, Callable[[Obj], None]] = {}
+
+    def save_package(self, package: Obj) -> bool:
+        """Save a package as a script does. The file of one that has lost its actor is deleted (FileHelpers.cpp)."""
+        source = source_of(package)
+        if source and not source.is_loaded:
+            self.files.delete(package.name)
+            package.dirty = False
+            return True
+        asset = self.load_package(package.name)
+        return asset is None or self.save(asset)
+
     def save(self, asset: Obj, extension: str = "") -> bool:
         """Save an asset's package, whether or not it has changed. If that fails, the log says why."""
         package = asset.package
         if not self.mounts.is_mounted(package.name):
             return False
+        if spoil := self.before_next_save.pop(package.name.lower(), None):
+            spoil(asset)
         source = real_source(package)
         if source and asset in source.objects.values():
             is_saved = self._save_real(package, source)
         else:
             is_saved = self._save_own(asset, extension or _extension_for(asset))
-        if is_saved:
-            package.dirty = False
-        return is_saved
+        if not is_saved:
+            return False
+        package.dirty = False
+        for listener in self.on_saved:
+            listener(package.name)
+        others = asset.state.packages_saved_with_it() if asset.state else []
+        results = [self.save_package(other) for other in others]
+        return all(results)
 
     def _save_real(self, package: Obj, source: RealSource) -> bool:
         file = self.files.file(package.name, _extension_for(source.asset))
@@ -46,6 +73,8 @@ class PackageSaver(PackageLoader):
         if not self.files.replace(file, lambda stream: stream.write(data)):
             return False
         source.mark_as_saved(RealPackage(package.name, data))
+        source.missing_imports.clear()
+        source.nulled.clear()
         for obj in source.objects.values():
             if obj.state:
                 obj.state.saved()
@@ -53,50 +82,33 @@ class PackageSaver(PackageLoader):
 
     def _save_own(self, asset: Obj, extension: str) -> bool:
         package = asset.package.name
+        layout = Layout(self.runtime.launch.version, package)
+        # A cache's export is made from its state.
+        if not asset.is_a(class_paths.BUDGETED_CACHE, class_paths.DIRECTORY_CACHE):
+            ObjectWriter(self.runtime, layout, asset).add_exports()
         soft_references = asset.state.soft_references() if asset.state else []
-        header = Header(package, asset.path, asset.klass.path, self._hard_references(asset), soft_references)
-        state = asset.state.store() if asset.state else None
-        body = {"props": store_props(asset), "refs": [ref.path for ref in asset.refs], "state": state}
-        actors = state["actors"] if state and asset.is_a(class_paths.WORLD) else ()
-        if not self.write(self.files.file(package, extension), header, body, actors):
+        header = Header(package, asset.path, asset.klass.path, layout.imported_packages(), soft_references)
+        if not self.write(self.files.file(package, extension), header, _body_of(asset), layout):
             return False
         if asset.state:
             asset.state.saved()
         return True
 
-    def _hard_references(self, asset: Obj) -> list[str]:
-        """Return the other packages that an asset, or anything saved inside it, refers to."""
-        packages = set()
-        for inner in asset.walk():
-            if not inner.transient:
-                for value in (*inner.refs, *inner.props.values()):
-                    if isinstance(value, Obj) and not value.transient:
-                        packages.add(value.package.name)
-        packages.discard(asset.package.name)
-        return sorted(filter(self.mounts.is_mounted, packages))
-
-    def write(self, file: Path, header: Header, body: dict[str, Any], actors: Sequence[dict[str, Any]] = ()) -> bool:
-        """Write an own package. `actors` are those in it, as `World.describe` gives them."""
+    def write(self, file: Path, header: Header, body: dict[str, Any], layout: Layout | None = None) -> bool:
+        """Write an own package. `layout` has the exports that were made from objects in memory."""
         if file.exists() and not own_package.read_header(file):
             self.runtime.log.write("LogSavePackage", "Error", f"Cannot save '{file}' over a real package.")
             return False
-        stage_actors = []
-        for actor in actors:
-            klass = self.runtime.classes.get(actor["class"])
-            if klass.descends(class_paths.STAGE_ACTOR):
-                stage_actors.append(self._stage_actor(actor["name"], klass, actor["props"]))
         version = self.runtime.launch.version
-        return self.files.replace(file, lambda stream: own_package.write(stream, version, header, body, stage_actors))
+        return self.files.replace(file, lambda stream: own_package.write(stream, version, header, body, layout))
 
-    def _stage_actor(self, name: str, klass: Klass, props: dict[str, Any]) -> SavedActor:
-        """Like the engine, this keeps only the properties that differ from the class default object's."""
-        defaults = store_props(self.runtime.default_object(klass))
-        declared = self.runtime.classes.get(class_paths.STAGE_ACTOR).declared
-        changed = {option: props[key(option)] for option in declared if props[key(option)] != defaults[key(option)]}
-        layer = changed.pop("root_layer", None)
-        root_layer = layer["fields"]["file_path"] if layer else ""
-        cache = changed.pop("asset_cache", None) or changed.pop("usd_asset_cache", None)
-        return SavedActor(name, klass.path, root_layer, stored_reference(cache), changed)
+
+def _body_of(asset: Obj) -> dict[str, Any]:
+    if asset.external_package and asset.outer and asset.outer.outer:
+        world = asset.outer.outer
+        return world.state.describe(asset)
+    state = asset.state.store() if asset.state else None
+    return {"props": store_props(asset), "refs": [ref.path for ref in asset.refs], "state": state}
 
 
 def _extension_for(asset: Obj | None) -> str:

@@ -116,7 +116,7 @@ class PlaySession:
     def _copy_open_map(self) -> Obj:
         editor_world = self._editor_levels.world
         self._map_package = editor_world.package.name
-        stored = editor_world.state.store()
+        stored = editor_world.state.store_for_play()
         # Outside Play In Editor the copy has the map's own name, so the map must make way.
         if self.options.way is not Way.PIE:
             self._editor_levels.open_blank()

@@ -15,6 +15,7 @@ from fake_unreal.core.formats.paths import object_name
 from fake_unreal.core.formats.real_package import Export, RealPackage
 from fake_unreal.core.formats.rewriter import Rewriter
 from fake_unreal.core.formats.usd_exports import BudgetedEntry
+from fake_unreal.core.objects import asset_settings
 from fake_unreal.core.objects.obj import Obj
 from fake_unreal.core.packages import Packages
 from fake_unreal.core.packages.loader import store_props
@@ -100,7 +101,7 @@ class BudgetedCache(AssetCache):
             self._packages.loads += 1
             entry.asset = self._runtime.new(entry.class_path, self.obj, entry.name)
             entry.asset.transient = True
-            entry.asset.refs = [need for need in needs if need]
+            asset_settings.set_used_assets(entry.asset, [need for need in needs if need])
             self._packages.load_props(entry.asset, entry.saved_props or {})
         self.touch(entry, referencer)
         return entry.asset
@@ -171,7 +172,7 @@ class BudgetedCache(AssetCache):
         for entry in self.entries.values():
             if not entry.size and entry.asset:
                 entry.size = entry.asset.props.get(hidden.SIZE, _DEFAULT_SIZE)
-                _link(entry, map(self.entry_of, dict.fromkeys(entry.asset.refs)))
+                _link(entry, map(self.entry_of, asset_settings.used_assets(entry.asset)))
 
     def _try_to_unload(self, entry: Entry) -> bool:
         """Unload an entry that is on disk and unreferenced, after its consumers. Return whether it is unloaded."""

@@ -6,6 +6,7 @@ import abc
 from dataclasses import dataclass
 
 from fake_unreal.core.base import hidden
+from fake_unreal.core.objects import asset_settings
 from fake_unreal.core.objects.obj import Obj, State
 
 
@@ -26,7 +27,7 @@ class Recipe:
         """Give a new asset its content. `needs` are the assets of this recipe's `needs`."""
         asset.props[hidden.SIZE] = self.size
         asset.props[hidden.CONTENT] = self.hash
-        asset.refs = needs
+        asset_settings.set_used_assets(asset, needs)
         if not self.needs_virtual_textures:
             return
         for texture in needs:

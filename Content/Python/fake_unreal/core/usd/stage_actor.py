@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fake_unreal.core.base import class_paths, hidden, ini
+from fake_unreal.core.objects import asset_settings
 from fake_unreal.core.objects.obj import Obj, State, key
 from fake_unreal.core.usd import opening
 from fake_unreal.core.usd.plugin import UsdPlugin
@@ -130,7 +131,7 @@ class StageActor(State):
         for prim, (recipe, *textures) in translation.linked.items():
             asset = self._provide(cache, recipe)
             # A cached material brings its own textures, which need not be those that its files would give now.
-            assets = [asset, *asset.refs] if textures else [asset]
+            assets = [asset, *asset_settings.used_assets(asset)] if textures else [asset]
             self._in_use += assets
             for each in assets:
                 _add_prim_path(each, prim)
@@ -138,7 +139,7 @@ class StageActor(State):
         for prim, mesh in translation.component_meshes.items():
             component = self._runtime.new(class_paths.STATIC_MESH_COMPONENT, self._runtime.transient)
             component.props["staticmesh"] = self._provide(cache, mesh)
-            component.refs = [self._provide(cache, material) for material in mesh.needs]
+            component.props["overridematerials"] = [self._provide(cache, material) for material in mesh.needs]
             self._in_use.append(component)
             if not self._plugin.hides_link(prim, component):
                 self.components[prim] = component

@@ -211,7 +211,7 @@ def files(root: Path) -> Iterator[Row]:
 # Each asset that the stand-in editor translates takes this long.
 SLOW = """
 import time
-from fake_unreal.core.translate import Recipe
+from fake_unreal.core.usd.recipe import Recipe
 fill = Recipe.fill
 Recipe.fill = lambda *arguments: (time.sleep(1), fill(*arguments))
 """

@@ -358,7 +358,7 @@ def test_a_budgeted_caches_file_gives_its_budgets_and_what_unknown_entries_need(
     assert studio.files.status().budgets == ucp.Budgets(7, -1)
     studio.cache.pin("/Game/UsdAssetCache.UsdAssetCache:aLook")
     for cache in (studio.files, studio.cache):
-        assert [row.bytes for row in cache.plan_prune(also="unknown").remove] == [3057]
+        assert [row.bytes for row in cache.plan_prune(also="unknown").remove] == [3046]
 
 
 @directory

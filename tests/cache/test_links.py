@@ -9,6 +9,7 @@ from pxr import Sdf, UsdUtils
 
 import fake_unreal
 import usd_cache_persistence as ucp
+from stage_text import mesh
 from studio import CACHE, Studio, both_caches, directory, outcomes, reasons, tree
 
 
@@ -112,8 +113,8 @@ def test_two_places_that_share_a_ledger_keep_each_others_materials(studio, tmp_p
 @both_caches
 @pytest.mark.parametrize("change", ["session", "muted", "nothing"])
 def test_the_users_open_stage_is_never_recorded_as_the_stages_own_state(studio, change):
-    studio.write("USD/more.usda", '#usda 1.0\ndef Mesh "More" {}\n')
-    file = studio.write("USD/a.usda", '#usda 1.0\n(subLayers = [@./more.usda@])\ndef Mesh "A" { int n = 1; }\n')
+    studio.write("USD/more.usda", '#usda 1.0\ndef Sphere "More" {}\n')
+    file = studio.write("USD/a.usda", '#usda 1.0\n(subLayers = [@./more.usda@])\ndef Cube "A" {}\n')
     studio.cache.warm(file)
     studio.open_stage("USD/a.usda")
     stage = UsdUtils.StageCache.Get().FindOneMatching(Sdf.Layer.Find(str(file)))
@@ -124,7 +125,7 @@ def test_the_users_open_stage_is_never_recorded_as_the_stages_own_state(studio, 
     del stage
     (outcome,) = studio.cache.warm(file, force=True).stages
     assert ("is open in this editor with" in outcome.error) == (change != "nothing")
-    assert len(studio.cache.list(kind="current")) == 2
+    assert len(studio.cache.list(kind="current", class_name="StaticMesh")) == 2
 
 
 @directory
@@ -161,9 +162,12 @@ def test_a_warm_leaves_nothing_unsaved_and_one_that_changed_nothing_writes_no_pa
 @directory
 def test_a_texture_that_a_later_stage_switches_is_saved_and_is_not_taken_for_edited(studio):
     studio.write("USD/tex/tile.1001.png", "one")
-    studio.warm("a", texture="./tex/tile.1001.png")
+    studio.warm("a")
     texture = studio.entry("a", "Texture2D")
-    changed = studio.warm("b", texture="./tex/tile.<UDIM>.png").changed_files
+    # A material that has a UDIM set switches its other textures.
+    file = studio.root / studio.stage("b", texture="./tex/a.png")
+    file.write_text(file.read_text().replace("float inputs:tint = 0", "asset inputs:tiles = @./tex/tile.<UDIM>.png@"))
+    changed = studio.cache.warm(file).changed_files
     assert (studio.file_of(texture) in changed, unsaved(studio)) == (True, [])
     studio.editor.restart()
     assert studio.unreal.load_asset(texture.path).get_editor_property("virtual_texture_streaming")
@@ -180,9 +184,9 @@ def test_a_save_that_reports_success_and_writes_nothing_fails_the_stage(studio, 
 @directory
 def test_meshes_that_differ_in_letter_case_are_two_entries(studio):
     for number, name in enumerate(("Mesh", "mesh")):
-        studio.cache.warm(studio.write(f"USD/{number}.usda", f'#usda 1.0\ndef Mesh "{name}" {{ int n = {number}; }}\n'))
+        studio.cache.warm(studio.write(f"USD/{number}.usda", f"#usda 1.0\n{mesh(name, size=number + 1)}\n"))
         studio.editor.restart()
-    assert (len(studio.hashes()), studio.cache.check().ok) == (2, True)
+    assert (len(studio.cache.list(class_name="StaticMesh")), studio.cache.check().ok) == (2, True)
 
 
 @directory

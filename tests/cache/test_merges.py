@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import fake_unreal
+import stage_text
 from branches import Repository, needs_git
 from studio import Studio, directory
 
@@ -70,7 +71,7 @@ def test_a_record_that_both_branches_changed_heals_from_both_sides_digests(studi
     studio.policy("+Stages=USD/a.usda", "LedgerDirectory=Ledger")
 
     def part(name, revision):
-        studio.write(f"USD/parts/{name}.usda", f'#usda 1.0\ndef Mesh "{name}" {{ string s = "{name}{revision}"; }}\n')
+        studio.write(f"USD/parts/{name}.usda", f"#usda 1.0\n{stage_text.mesh(name, size=10 * len(name) + revision)}\n")
 
     def work(name):
         part(name, 1)
@@ -88,7 +89,7 @@ def test_a_record_that_both_branches_changed_heals_from_both_sides_digests(studi
     assert not studio.files.check().ok
     night(studio)
     kinds = {kind: share.entries for kind, share in studio.cache.status().shares.items() if share.entries}
-    assert kinds == ({"current": 1, "edited": 1} if edited else {"current": 2})
+    assert kinds == ({"current": 2, "edited": 1} if edited else {"current": 3})
 
 
 @pytest.mark.parametrize("unreal_version", ["5.4"])

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from stage_text import mesh
 from studio import SHARED, both_caches, directory, outcomes, reasons, tree
 
 KIT = SHARED / "stages" / "car-kit"
@@ -10,17 +11,18 @@ KIT = SHARED / "stages" / "car-kit"
 def choice(name, bodies, selected=None):
     variants = "\n".join(f'"{variant}" {{\n{body}\n}}' for variant, body in bodies.items())
     selection = f'variants = {{string {name} = "{selected or next(iter(bodies))}"}}'
-    head = f'def Xform "{name}" ({selection}; prepend variantSets = "{name}")'
+    head = f'def Xform "{name}" (kind = "group"; {selection}; prepend variantSets = "{name}")'
     return f'{head} {{\nvariantSet "{name}" = {{\n{variants}\n}}\n}}'
 
 
 def part(studio, name, revision=0):
-    studio.write(f"USD/parts/{name}.usda", f'#usda 1.0\ndef Mesh "M" {{ string s = "{name}{revision}"; }}\n')
+    size = int(f"{name[:3]}{revision}", 36)
+    studio.write(f"USD/parts/{name}.usda", f"#usda 1.0\n{mesh('M', size=size)}\n")
     return f'def "{name}" (references = @./parts/{name}.usda@</M>) {{}}'
 
 
 def garage(studio, cars=("van", "bus", "cab")):
-    """Three cars, one with a nested set of two roofs, and beside them a set of two signs."""
+    """Three cars, one with a nested set of two roofs, and beside them a set of two signs. All share one material."""
     roofs = choice("roof", {name: part(studio, name) for name in ("flat", "high")})
     bodies = {name: part(studio, name) + f"\n{roofs}" * (name == "bus") for name in cars}
     signs = choice("sign", {name: part(studio, name) for name in ("open", "shut")})
@@ -33,11 +35,11 @@ def test_each_variant_is_warmed_one_set_at_a_time_and_belongs_to_the_stage(studi
     stage = garage(studio)
     before = tree(studio.root / "USD")
     (outcome,) = studio.cache.warm(stage, variants="all").stages
-    assert (outcome.created, outcome.selections, tree(studio.root / "USD")) == (7, 4, before)
+    assert (outcome.created, outcome.selections, tree(studio.root / "USD")) == (8, 4, before)
     studio.editor.restart()
     assert (outcomes(studio.cache.warm(stage)), studio.editor.stages_opened) == ({"garage": "unchanged"}, 0)
     studio.cache.pin(stage)
-    assert ([entry.pinned for entry in studio.cache.list()], studio.cache.plan_prune(0).remove) == ([True] * 7, [])
+    assert ([entry.pinned for entry in studio.cache.list()], studio.cache.plan_prune(0).remove) == ([True] * 8, [])
     named = {maker.selection for entry in studio.cache.list() for maker in studio.cache.why(entry.hash).makers}
     assert named == {"", "car=bus", "car=cab", "car=bus > roof=high", "sign=shut"}
     assert studio.files.check(strict=True).ok
@@ -45,7 +47,7 @@ def test_each_variant_is_warmed_one_set_at_a_time_and_belongs_to_the_stage(studi
 
 @directory
 def test_a_named_set_brings_its_nested_sets_and_no_others(studio):
-    assert studio.cache.warm(garage(studio), variants="car").stages[0].created == 6
+    assert studio.cache.warm(garage(studio), variants="car").stages[0].created == 7
     studio.policy("+Stages=USD/garage.usda", "+Variants=sign")
     assert "has variants that are not warm" in str(studio.cache.check())
     assert (studio.cache.warm().stages[0].created, studio.cache.check().ok) == (1, True)

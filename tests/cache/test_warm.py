@@ -75,8 +75,8 @@ def test_a_broken_sublayer_fails_the_stage_until_it_is_mended(studio):
     studio.write("USD/part.usda", "#usda 1.0\ndef {")
     stage = studio.stage("a", extra='def "P" (references = @./part.usda@</P>) {}')
     assert "part.usda" in studio.cache.warm(stage).stages[0].error
-    studio.write("USD/part.usda", '#usda 1.0\ndef Mesh "P" {}')
-    assert studio.cache.warm(stage).stages[0].created == 4
+    studio.write("USD/part.usda", '#usda 1.0\ndef Cube "P" {}')
+    assert studio.cache.warm(stage).stages[0].created == 5
 
 
 @directory
@@ -208,7 +208,8 @@ def test_the_projects_default_cache_is_used(studio):
 
 @budgeted
 def test_an_entry_that_cannot_be_saved_does_not_make_its_stage_stale(studio):
-    assert studio.warm("a", extra='def SkelAnimation "Walk" {}').stages[0].created == 4
+    sky = 'def DomeLight "Sky" {\nasset inputs:texture:file = @./tex/a.png@\n}'
+    assert studio.warm("a", extra=sky).stages[0].created == 4
     studio.editor.restart()
     assert len(studio.hashes()) == 3
     assert outcomes(studio.cache.warm("USD/a.usda")) == {"a": "unchanged"}

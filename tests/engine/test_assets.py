@@ -125,7 +125,7 @@ def test_the_old_class_on_a_new_engine_is_told_by_what_it_can_do(studio):
 def test_sizes_are_exact_from_the_file_and_for_unsaved_entries_unknown_until_a_refresh_log(studio):
     studio.use_by_hand(studio.stage("a", size=50_000))
     listed = studio.cache.list()
-    assert (sorted(entry.bytes for entry in listed), listed.estimated) == ([3057, 6080, 52_000], False)
+    assert (sorted(entry.bytes for entry in listed), listed.estimated) == ([3046, 6040, 52_000], False)
     studio.open_stage(studio.stage("b", size=20_123))
     listed = studio.cache.list()
     assert ([entry.bytes for entry in listed].count(None), listed.estimated) == (3, True)

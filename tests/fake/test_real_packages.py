@@ -134,12 +134,12 @@ def test_a_map_opens_with_its_actors_and_its_sublevels(engine, real_file, rock, 
     world.export("/Script/Engine.LevelStreamingDynamic", "Streaming", 1, streamed)
     world.save(engine.content, ".umap")
     (engine.editor.project / "USD").mkdir()
-    (engine.editor.project / "USD/a.usda").write_text('#usda 1.0\ndef Mesh "A" {}\n')
+    (engine.editor.project / "USD/a.usda").write_text('#usda 1.0\ndef Cube "A" {}\n')
     engine.editor.open_map("/Game/Set")
     stage, placed = engine.editor.actors()
     assert (stage.root_layer.file_path, stage.subdivision_level, stage.get_actor_label()) == ("USD/a.usda", 2, "Set")
-    # The stage's own mesh, and the sublevel's, which the cache adopts because it lies in the cache's folder.
-    assert (stage.asset_cache, len(engine.tracked())) == (engine.load(CACHE), 2)
+    # The stage's own mesh and material, and the sublevel's mesh, which is adopted since it lies in the folder.
+    assert (stage.asset_cache, len(engine.tracked())) == (engine.load(CACHE), 3)
     assert placed.static_mesh_component.static_mesh == engine.load(ROCK)
 
 

@@ -41,6 +41,7 @@ from fake_unreal.api.editor.materials import (
     MaterialInterface,
     Texture,
     Texture2D,
+    TextureCube,
 )
 from fake_unreal.api.editor.meshes import (
     FoliageInstancedStaticMeshComponent,
@@ -141,6 +142,7 @@ __all__ = [
     "Texture",
     "Texture2D",
     "TextureCompressionSettings",
+    "TextureCube",
     "TextureGroup",
     "TextureParameterValue",
     "UnrealEditorSubsystem",

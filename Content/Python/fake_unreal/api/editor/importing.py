@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from fake_unreal.api.common.dialogs import ask
 from fake_unreal.api.common.objects import Object
 from fake_unreal.api.editor.assets import Factory
 from fake_unreal.api.editor.usd_stage import stage_properties
+from fake_unreal.core.base import class_paths
 from fake_unreal.core.base.slate import Dialog
 from fake_unreal.core.formats.paths import object_name
+from fake_unreal.core.objects import asset_settings
 from fake_unreal.core.objects.obj import Obj, key
 from fake_unreal.core.objects.runtime import wrap
 from fake_unreal.core.session import current
+from fake_unreal.core.usd.generation import Generation
 from fake_unreal.core.usd.naming import asset_name
-from fake_unreal.core.usd.recipe import Recipe
+from fake_unreal.core.usd.plan import Options
+from fake_unreal.core.usd.recipe import AssetCache, Needs, Recipe
 from fake_unreal.values import Array, Name, array_of
 
 _USD_EXTENSIONS = (".usd", ".usda", ".usdc", ".usdz")
@@ -36,6 +40,10 @@ _CATEGORIES = {
     "StaticMesh": _Category("StaticMeshes", "importgeometry"),
     "MaterialInstanceConstant": _Category("Materials", "importmaterials"),
     "Texture2D": _Category("Textures", "importmaterials"),
+    "TextureCube": _Category("Textures", "importmaterials"),
+    "SkeletalMesh": _Category("SkeletalMeshes", "importgeometry"),
+    "Skeleton": _Category("SkeletalMeshes", "importgeometry"),
+    "PhysicsAsset": _Category("SkeletalMeshes", "importgeometry"),
     "AnimSequence": _Category("SkeletalMeshes", "importskeletalanimations"),
 }
 
@@ -90,7 +98,7 @@ class AssetImportTask(Object):
 
 def import_file(task: Obj) -> list[Obj]:
     """Import a task's file under DESTINATION/NAME, and return the assets. It asks the user unless it is automated."""
-    from fake_unreal.core.usd.translate import Translator
+    from fake_unreal.core.usd.translation import translate
 
     session = current()
     file = Path(task.props["filename"])
@@ -103,10 +111,8 @@ def import_file(task: Obj) -> list[Obj]:
         return []
     options = (task.props["options"] or UsdStageImportOptions()._obj).props
     importer = _Importer(f"{destination}/{_sanitized(task.props['destinationname'] or file.stem)}", options)
-    translation = Translator(stage, _as_stage_options(options), session.launch.version).translate()
-    for recipes in translation.linked.values():
-        importer.make(recipes[0])
-    return list(importer.assets.values())
+    Generation(session.packages, importer, task).run(translate(stage, _translation_options(options)))
+    return [asset for asset in importer.assets.values() if not asset.transient]
 
 
 def _open_stage(file: Path) -> Any:
@@ -123,40 +129,52 @@ def _open_stage(file: Path) -> Any:
         return None
 
 
-def _as_stage_options(import_options: dict[str, Any]) -> dict[str, Any]:
-    """Return the `props` of a stage actor that would translate in the same way."""
-    options = {key(name): value for name, value in stage_properties(current().launch.version).items()}
-    options.update(import_options)
-    options["purposestoload"] = import_options["purposestoimport"]
-    options["rendercontext"] = import_options["rendercontexttoimport"]
-    return options
+def _translation_options(import_options: dict[str, Any]) -> Options:
+    """An import translates as a stage actor would, but takes materials that nothing is bound to as well."""
+    version = current().launch.version
+    props = {key(name): value for name, value in stage_properties(version).items()}
+    props.update(import_options)
+    props["purposestoload"] = import_options["purposestoimport"]
+    props["rendercontext"] = import_options["rendercontexttoimport"]
+    return replace(Options.of_actor(props, version), skips_unbound_materials=False)
 
 
 def _sanitized(name: str) -> str:
     return re.sub(r"\W", "_", name)
 
 
-class _Importer:
+class _Importer(AssetCache):
     """Makes the assets of one import. One that is already there is replaced, as the USD importer's default has it."""
 
     def __init__(self, folder: str, options: dict[str, Any]) -> None:
         self._folder = folder
         self._options = options
+        # By hash. Those of a class that the options leave out are transient.
         self.assets: dict[str, Obj] = {}
+        self._hashes: dict[Obj, str] = {}
 
-    def make(self, recipe: Recipe) -> Obj | None:
-        """Return the asset for a recipe, or None if the options leave its class out. Its needs are made in any case."""
-        needs = [asset for asset in map(self.make, recipe.needs) if asset]
+    def provide(self, recipe: Recipe, make_needs: Callable[[], Needs], actor: Obj) -> tuple[Obj, bool]:
+        if recipe.hash in self.assets:
+            return self.assets[recipe.hash], False
+        needs = [None if need is None or need.transient else need for need in make_needs()]
+        asset = self._asset_for(recipe)
+        if asset.is_a(class_paths.MATERIAL_INSTANCE):
+            asset_settings.clear_parameters(asset)
+        recipe.fill(asset, needs)
+        asset.modify()
+        self.assets[recipe.hash] = asset
+        self._hashes[asset] = recipe.hash
+        return asset, True
+
+    def use(self, asset: Obj, actor: Obj) -> str:
+        return self._hashes.get(asset, "")
+
+    def _asset_for(self, recipe: Recipe) -> Obj:
+        session = current()
         if not self._options[_CATEGORIES[object_name(recipe.class_path)].option]:
-            return None
-        if recipe.hash not in self.assets:
-            packages = current().packages
-            package = self._package_for(recipe)
-            asset = packages.load(package) or packages.create(package, recipe.class_path)
-            recipe.fill(asset, needs)
-            asset.modify()
-            self.assets[recipe.hash] = asset
-        return self.assets[recipe.hash]
+            return session.runtime.new(recipe.class_path, session.runtime.transient)
+        package = self._package_for(recipe)
+        return session.packages.load(package) or session.packages.create(package, recipe.class_path)
 
     def _package_for(self, recipe: Recipe) -> str:
         """Only a clash within this import appends a number."""

@@ -76,6 +76,10 @@ class Texture2D(Texture):
     """An image."""
 
 
+class TextureCube(Texture):
+    """The image of a sky."""
+
+
 class MaterialInterface(Object):
     _module = "Engine"
 

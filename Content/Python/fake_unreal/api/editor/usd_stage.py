@@ -97,17 +97,18 @@ class UsdStageActor(Actor):
         self._obj.props["time"] = float(time)
 
     def get_generated_component(self, prim_path: str) -> SceneComponent | None:
-        return wrap(self._stage_actor.components.get(prim_path))
+        """Only a static mesh has a component here."""
+        links = self._stage_actor.links
+        return wrap(links.component_of(prim_path)) if links else None
 
     def get_generated_assets(self, prim_path: str) -> Array[Object | None]:
         """An asset that has been deleted since is None. Over all prims, the answers still miss some assets."""
         if prim_path.startswith("/__Prototype_"):
             raise EnsureFailed(f"get_generated_assets was asked about the prototype prim {prim_path}.")
-        assets = self._stage_actor.generated.get(prim_path, [])
+        links = self._stage_actor.links
+        assets = links.assets_of(prim_path) if links else []
         return array_of(wrap(asset) if asset.valid else None for asset in assets)
 
     def get_source_prim_path(self, object: Object) -> str:
-        for prim, assets in self._stage_actor.generated.items():
-            if unwrap(object) in assets:
-                return prim
-        return ""
+        links = self._stage_actor.links
+        return links.prim_of(object._obj) if links and object is not None else ""

@@ -6,7 +6,7 @@ import weakref
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Callable
 
 from fake_unreal.core.base import class_paths, hidden
 from fake_unreal.core.base.guard import EnsureFailed
@@ -20,7 +20,7 @@ from fake_unreal.core.objects.obj import Obj
 from fake_unreal.core.packages import Packages
 from fake_unreal.core.packages.loader import store_props
 from fake_unreal.core.usd.budgets import BYTES_PER_MB, Entry, Refresh, Storage
-from fake_unreal.core.usd.recipe import AssetCache, Recipe
+from fake_unreal.core.usd.recipe import AssetCache, Needs, Recipe
 
 # The console variable that lets a refresh unload what is on disk.
 ON_DEMAND_LOADING = "usd.ondemandcachedassetloading"
@@ -172,7 +172,7 @@ class BudgetedCache(AssetCache):
         for entry in self.entries.values():
             if not entry.size and entry.asset:
                 entry.size = entry.asset.props.get(hidden.SIZE, _DEFAULT_SIZE)
-                _link(entry, map(self.entry_of, asset_settings.used_assets(entry.asset)))
+                _link(entry, map(self.entry_of, dict.fromkeys(entry.asset.references())))
 
     def _try_to_unload(self, entry: Entry) -> bool:
         """Unload an entry that is on disk and unreferenced, after its consumers. Return whether it is unloaded."""
@@ -188,17 +188,23 @@ class BudgetedCache(AssetCache):
 
     # What a stage actor asks.
 
-    def has(self, hash: str) -> bool:
-        return hash in self.entries
+    def provide(self, recipe: Recipe, make_needs: Callable[[], Needs], actor: Obj) -> tuple[Obj, bool]:
+        if cached := self.get(recipe.hash, actor):
+            return cached, False
+        needs = make_needs()
+        transient = self._runtime.transient
+        asset = self._runtime.new(recipe.class_path, transient)
+        self._runtime.objects.move(asset, transient, recipe.name)
+        recipe.fill(asset, needs)
+        self.cache(recipe.hash, asset, actor)
+        return asset, True
 
-    def provide(self, recipe: Recipe, needs: list[Obj], actor: Obj) -> Obj | None:
-        if recipe.hash not in self.entries:
-            transient = self._runtime.transient
-            asset = self._runtime.new(recipe.class_path, transient)
-            self._runtime.objects.move(asset, transient, recipe.name)
-            recipe.fill(asset, needs)
-            self.cache(recipe.hash, asset, actor)
-        return self.get(recipe.hash, actor)
+    def use(self, asset: Obj, actor: Obj) -> str:
+        entry = self.entry_of(asset)
+        if entry is None:
+            return ""
+        self.touch(entry, actor)
+        return entry.hash
 
     def after_stage(self) -> None:
         """The actor refreshes the cache, and so may evict, if its load added anything."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Callable
 
 from fake_unreal.core.base import hidden
 from fake_unreal.core.base.guard import EnsureFailed
@@ -18,7 +18,7 @@ from fake_unreal.core.packages import Packages
 from fake_unreal.core.packages.loader import asset_of
 from fake_unreal.core.packages.unique_names import unique_package
 from fake_unreal.core.usd import naming
-from fake_unreal.core.usd.recipe import AssetCache, Recipe
+from fake_unreal.core.usd.recipe import AssetCache, Needs, Recipe
 from fake_unreal.values import DirectoryPath
 
 
@@ -176,14 +176,20 @@ class DirectoryCache(AssetCache):
     def before_stage(self) -> None:
         self.rescan()
 
-    def has(self, hash: str) -> bool:
-        return self.get(hash) is not None
-
-    def provide(self, recipe: Recipe, needs: list[Obj], actor: Obj) -> Obj:
+    def provide(self, recipe: Recipe, make_needs: Callable[[], Needs], actor: Obj) -> tuple[Obj, bool]:
         asset, is_new = self.get_or_create(recipe.hash, recipe.class_path, recipe.name, actor)
         if is_new:
-            recipe.fill(asset, needs)
-        return asset
+            recipe.fill(asset, make_needs())
+        return asset, is_new
+
+    def use(self, asset: Obj, actor: Obj) -> str:
+        hash = self.hash_of(asset)
+        self.add_referencer(hash, actor)
+        return hash
+
+    def blocks_import(self, hash: str) -> bool:
+        """An entry whose asset is gone counts too."""
+        return self.paths.get(hash, "").lower() in self.hashes
 
     def stage_closed(self, actor: Obj) -> None:
         self.obj.modify()

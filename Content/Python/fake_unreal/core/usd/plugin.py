@@ -7,7 +7,7 @@ from typing import Any, Callable
 from fake_unreal.core.base import class_paths, ini
 from fake_unreal.core.objects.obj import Obj
 from fake_unreal.core.packages import Packages
-from fake_unreal.core.usd import settings
+from fake_unreal.core.usd import reference_materials, settings
 from fake_unreal.core.usd.budgeted_cache import ON_DEMAND_LOADING
 
 _FALLBACK_CACHE = "/Game/UsdAssetCache"
@@ -29,7 +29,10 @@ class UsdPlugin:
 
     def start(self) -> None:
         """Do what the plugin does as the editor starts."""
-        settings.set_resolver_search_path(self.packages.runtime.launch)
+        launch = self.packages.runtime.launch
+        settings.set_resolver_search_path(launch)
+        if "USDImporter" in launch.plugins:
+            reference_materials.load_all(self.packages)
 
     def default_cache(self) -> Obj:
         """Return the cache for an actor that has none (USDClassesModule.cpp).

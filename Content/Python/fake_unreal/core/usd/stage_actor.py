@@ -9,12 +9,13 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from fake_unreal.core.base import class_paths, hidden, ini
-from fake_unreal.core.objects import asset_settings
+from fake_unreal.core.base import class_paths, ini
 from fake_unreal.core.objects.obj import Obj, State, key
 from fake_unreal.core.usd import opening
+from fake_unreal.core.usd.generation import Generation
+from fake_unreal.core.usd.links import Links
+from fake_unreal.core.usd.plan import Options
 from fake_unreal.core.usd.plugin import UsdPlugin
-from fake_unreal.core.usd.recipe import Recipe
 from fake_unreal.values import EnumBase, FilePath, Name
 from fake_unreal.values.usd import UsdInitialLoadSet, UsdStageState
 
@@ -32,13 +33,10 @@ class StageActor(State):
         self._runtime = plugin.packages.runtime
         # The property was renamed in 5.5.
         self._cache_key = "assetcache" if "assetcache" in obj.props else "usdassetcache"
-        # What is linked to each prim, by its path.
-        self.generated: dict[str, list[Obj]] = {}
-        self.components: dict[str, Obj] = {}
-        # It exists while a stage is loaded, animated or not.
+        # These exist while a stage is loaded, the sequence even if nothing is animated.
         self.level_sequence: Obj | None = None
-        # All that was generated, linked or not, and the cache that it came from.
-        self._in_use: list[Obj] = []
+        self.links: Links | None = None
+        # The cache that the loaded stage's assets came from.
         self._cache_in_use: Obj | None = None
         self._apply_config()
 
@@ -125,36 +123,12 @@ class StageActor(State):
             self.obj.props["rootlayer"] = FilePath()
 
     def _generate(self, stage: Any, cache: Obj) -> None:
-        from fake_unreal.core.usd.translate import Translator
+        from fake_unreal.core.usd.translation import translate
 
-        translation = Translator(stage, self.obj.props, self._runtime.launch.version).translate()
-        for prim, (recipe, *textures) in translation.linked.items():
-            asset = self._provide(cache, recipe)
-            # A cached material brings its own textures, which need not be those that its files would give now.
-            assets = [asset, *asset_settings.used_assets(asset)] if textures else [asset]
-            self._in_use += assets
-            for each in assets:
-                _add_prim_path(each, prim)
-            self.generated[prim] = [each for each in assets if not self._plugin.hides_link(prim, each)]
-        for prim, mesh in translation.component_meshes.items():
-            component = self._runtime.new(class_paths.STATIC_MESH_COMPONENT, self._runtime.transient)
-            component.props["staticmesh"] = self._provide(cache, mesh)
-            component.props["overridematerials"] = [self._provide(cache, material) for material in mesh.needs]
-            self._in_use.append(component)
-            if not self._plugin.hides_link(prim, component):
-                self.components[prim] = component
-
-    def _provide(self, cache: Obj, recipe: Recipe) -> Obj:
-        """A material's textures are read only if the material is not cached, so a repaint never reaches the cache."""
-        is_cached_material = recipe.class_path == class_paths.MATERIAL_INSTANCE and cache.state.has(recipe.hash)
-        needs = [] if is_cached_material else [self._provide(cache, need) for need in recipe.needs]
-        is_reused_mesh = recipe.class_path == class_paths.STATIC_MESH and cache.state.has(recipe.hash)
-        asset: Obj = cache.state.provide(recipe, needs, self.obj)
-        if is_reused_mesh and self._runtime.launch.version == "5.5":
-            if asset.props.get(hidden.TUNED_COLLISION):
-                asset.props[hidden.TUNED_COLLISION] = False
-            asset.modify()
-        return asset
+        plan = translate(stage, Options.of_actor(self.obj.props, self._runtime.launch.version))
+        generation = Generation(self._plugin.packages, cache.state, self.obj)
+        generation.run(plan)
+        self.links = Links(generation, plan, self._plugin.hides_link)
 
     def close(self) -> None:
         """Close the stage, and stop being a referencer of its assets.
@@ -163,9 +137,7 @@ class StageActor(State):
         """
         cache = self.obj.props.get("assetcache", self._cache_in_use)
         self._cache_in_use = None
-        self._in_use = []
-        self.generated = {}
-        self.components = {}
+        self.links = None
         self.level_sequence = None
         self._plugin.release_stage(self.obj)
         if cache and cache.valid:
@@ -174,7 +146,9 @@ class StageActor(State):
     # What the object system asks.
 
     def references(self) -> Iterable[Obj]:
-        return [*self._in_use, self.level_sequence] if self.level_sequence else []
+        if self.links and self.level_sequence:
+            return [self.level_sequence, *self.links.in_use]
+        return []
 
     def changed(self, name: str) -> None:
         if name not in _NO_RELOAD:
@@ -189,13 +163,6 @@ class StageActor(State):
 
     def destroyed(self) -> None:
         self.close()
-
-
-def _add_prim_path(asset: Obj, prim: str) -> None:
-    """Note a prim in an asset's user data. That changes what a save would write, but marks nothing as unsaved."""
-    prim_paths = asset.props.get(hidden.PRIM_PATHS, [])
-    if prim not in prim_paths:
-        asset.props[hidden.PRIM_PATHS] = [*prim_paths, prim]
 
 
 def _parse_like(default: Any, text: str) -> Any:

@@ -7,9 +7,11 @@ from pxr import Usd
 
 import fake_unreal
 from fake_unreal import api
-from fake_unreal.core import budgeted, directory, packages, persistence, translate, wire, worlds
+from fake_unreal.core import budgeted, directory, packages, persistence, wire, worlds
+from fake_unreal.core.base import hidden
 from fake_unreal.core.stage import StageActor
-from fake_unreal.core.usd import opening
+from fake_unreal.core.usd import derived_materials, generation, opening
+from fake_unreal.core.usd.translation import collapsing, materials
 from harbour import BARREL, Harbour
 
 
@@ -54,6 +56,14 @@ def after(change):
 
 def unshared(original):
     return lambda root_layer, loads_payloads: Usd.Stage.Open(root_layer)
+
+
+def linking_without_a_note(original):
+    def link(self, prim, asset, source_prim=None):
+        asset.props.setdefault(hidden.PRIM_PATHS, [])
+        original(self, prim, asset, "")
+
+    return link
 
 
 def dirtying(actor, *_):
@@ -115,7 +125,7 @@ BREAKS = {
     "instances_have_components": ("5.8", api.UsdStageActor, "get_generated_component", always(None)),
     "hits_are_loaded": ("5.8", packages.Packages, "unload", always(False)),
     "references_can_be_asked": ("5.4", api.UsdAssetCache2, "remove_asset_reference", always(True)),
-    "materials_hash_paths": ("5.8", translate, "_contents", always(b"")),
+    "materials_hash_paths": ("5.8", materials, "_hashed_input", always(b"")),
     "stages_are_shared": ("5.8", opening, "shared_stage", unshared),
     "state_layer_counts": ("5.8", opening, "shared_stage", unshared),
     "time_counts": ("5.8", api.UsdStageActor, "set_time", always(None)),
@@ -123,6 +133,14 @@ BREAKS = {
     "selections_are_taken": ("5.8", opening, "shared_stage", unshared),
     "copies_reuse": ("5.8", directory.DirectoryCache, "store", always({})),
     "editor_is_known": ("5.8", "unreal", "is_editor", always(False)),
+    "kinds_collapse": ("5.8", collapsing.Collapsing, "collapses_children", always(False)),
+    "twins_extend_the_hash": ("5.8", derived_materials, "_TWO_SIDED", lambda original: "_Twin"),
+    "reused_meshes_keep_materials": ("5.8", api.MeshComponent, "get_materials", always([])),
+    "reuse_dirties_only_in_5_5": ("5.5", api.EditorLoadingAndSavingUtils, "get_dirty_content_packages", always([])),
+    "loads_add_prim_paths": ("5.8", generation.Generation, "_link", linking_without_a_note),
+    "ascii_paths_only_up_to_5_5": ("5.5", opening, "_ASCII_ONLY_VERSIONS", lambda original: ()),
+    "materialx_keeps_a_temporary_texture": ("5.8", directory.DirectoryCache, "blocks_import", always(False)),
+    "deleted_files_leave_the_registry": ("5.8", api.AssetRegistry, "scan_files_synchronous", always(None)),
     "listing_is_aligned": (
         "5.4",
         api.UsdAssetCache2,

@@ -133,6 +133,17 @@ def delete_removes_file(bench: Bench) -> None:
     expect(not packages.file_of(package_of(paths["mesh"])).exists(), "the file is still there")
 
 
+@check("Directory: a file that was deleted behind the editor's back leaves the registry when it is scanned again")
+def deleted_files_leave_the_registry(bench: Bench) -> None:
+    _, _, paths = _saved_directory_cache(bench)
+    package = package_of(paths["mesh"])
+    packages.unload([package])
+    file = packages.file_of(package)
+    file.unlink()
+    registry.scan_files([file])
+    expect(not registry.class_of(package), "the registry still lists its asset")
+
+
 @check("Directory: a saved asset that is unloaded at once does not count as changed a tick later", assumed=True)
 def unloaded_stays_clean(bench: Bench) -> Steps[None]:
     only_if(not runtime.is_commandlet(), "a commandlet does not tick")

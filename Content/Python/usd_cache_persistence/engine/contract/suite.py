@@ -5,14 +5,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from usd_cache_persistence.engine import runtime
-from usd_cache_persistence.engine.contract import cache_checks, link_checks, play_checks, stage_checks
+from usd_cache_persistence.engine.contract import (
+    cache_checks,
+    generation_checks,
+    link_checks,
+    play_checks,
+    stage_checks,
+)
 from usd_cache_persistence.engine.contract.bench import Bench
 from usd_cache_persistence.engine.contract.checks import CHECKS, Check, DiffersError, SkipError
 from usd_cache_persistence.engine.game import play_session, resuming, running
 from usd_cache_persistence.engine.ticks import Steps
 
 # Play comes first, while the project's own level is still open.
-AREAS = [module.__name__ for module in (play_checks, stage_checks, link_checks, cache_checks)]
+AREAS = [module.__name__ for module in (play_checks, stage_checks, link_checks, generation_checks, cache_checks)]
 # From the least telling to the most.
 OUTCOMES = ("skipped", "held", "differs")
 # One check's outcome, as it is in the self-test's JSON.

@@ -30,7 +30,7 @@ def test_a_transient_cache_generates_transient_assets_and_leaves_the_project_alo
     actor.set_usd_asset_cache(scratch)
     actor.set_root_layer(studio.stage("a"))
     actor.set_root_layer("")
-    unreal.SystemLibrary.collect_garbage()
+    unreal.SystemLibrary.execute_console_command(None, "obj gc")
     studio.save_all()
     assets = scratch.load_and_get_all_tracked_assets().values()
     assert [asset.get_package().get_name() for asset in assets] == ["/Engine/Transient"] * 3

@@ -4,8 +4,10 @@ import dataclasses
 import enum
 import importlib.metadata
 import inspect
+import os
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -47,6 +49,16 @@ UNSTUBBED_VALUES = {"UsdStageState", "UsdInitialLoadSet", "UsdInterpolationType"
 UNSTUBBED_VALUES |= {"LevelStreamingPersistentProperty"}
 # Structs that have many more members in the engine.
 FIRST_MEMBER_ONLY = {"MeshNaniteSettings"}
+# The version of the unreal-stub package that was made from each earlier shape's engine.
+EARLIER_STUBS = {"5.4": "0.1", "5.5": "0.2.0"}
+# Optional parameters and members of structs that came with 5.6. Every shape has them.
+FROM_5_6 = {
+    "alignment=",
+    "is_checked_out_in_other_branch=",
+    "is_modified_in_other_branch=",
+    "overlay_material_interface=",
+    "update_material_instance=",
+}
 FACTS = SHARED / "engine-facts.md"
 
 
@@ -87,6 +99,11 @@ def test_the_list_of_the_engines_names_is_the_stubs(stub):
 @pytest.mark.parametrize("name", sorted(set(api.__all__) - UNSTUBBED.keys() - UNSTUBBED_VALUES))
 def test_each_name_and_parameter_list_is_the_stubs(stub, name):
     thing = getattr(api, name)
+    assert_matches(stub, name, thing, {} if inspect.isfunction(thing) else members(thing))
+
+
+def assert_matches(stub, name, thing, its_members, later=frozenset()):
+    """`later` are parameters that the stub may lack."""
     if inspect.isfunction(thing):
         assert ours(thing) == parameters(stub[""][1][name])
         return
@@ -95,19 +112,54 @@ def test_each_name_and_parameter_list_is_the_stubs(stub, name):
         assert thing.__members__.keys() <= real.keys()
         return
     fields = {field.name for field in dataclasses.fields(thing)} if dataclasses.is_dataclass(thing) else set()
-    assert members(thing).keys() - fields - {"items"} <= real.keys()
+    assert its_members.keys() - fields - {"items"} <= real.keys()
     assert vars(thing).get("_properties", {}).keys() <= real.keys()
     access = {
         **dict.fromkeys(vars(thing).get("_visible", ()), "get"),
         **dict.fromkeys(vars(thing).get("_writable", ()), "set"),
     }
     assert access == {n: real[n] for n in access}
-    functions = {n: member for n, member in members(thing).items() if inspect.isfunction(member) and n in real}
+    functions = {n: member for n, member in its_members.items() if inspect.isfunction(member) and n in real}
     if "__init__" in vars(thing) and name != "StructBase":
         functions["__init__"] = thing.__init__
     if name in FIRST_MEMBER_ONLY:
         assert ours(functions.pop("__init__")) == parameters(real["__init__"])[:1]
-    assert {n: ours(function) for n, function in functions.items()} == {n: parameters(real[n]) for n in functions}
+    for n, function in functions.items():
+        expected = parameters(real[n])
+        assert [each for each in ours(function) if each in expected or each not in later] == expected, f"{name}.{n}"
+
+
+@pytest.fixture
+def earlier_stub(unreal_version):
+    """`.ci/run` installs these side by side, in the folder that UNREAL_STUBS names."""
+    if "UNREAL_STUBS" not in os.environ:
+        pytest.skip("UNREAL_STUBS does not name a folder of earlier stubs")
+    return engine_names.read_stub(Path(os.environ["UNREAL_STUBS"], EARLIER_STUBS[unreal_version]))
+
+
+def present_members(face):
+    return {name: member for name, member in members(face).items() if name in vars(face)}
+
+
+@pytest.mark.parametrize("unreal_version", EARLIER_STUBS)
+def test_an_earlier_shape_has_only_what_its_own_stub_has(unreal_editor, earlier_stub):
+    for name, thing in vars(unreal_editor.unreal).items():
+        if name in set(api.__all__) - UNSTUBBED.keys() - UNSTUBBED_VALUES:
+            its_members = {} if inspect.isfunction(thing) else present_members(thing)
+            assert_matches(earlier_stub, name, thing, its_members, FROM_5_6)
+    for each in shapes.VERSIONED_MEMBERS:
+        if (owner := each.owner.__name__) in earlier_stub:
+            assert (each.name in engine_names.inherited(earlier_stub, owner)) == (each.name in vars(each.owner))
+
+
+@pytest.mark.parametrize("unreal_version", ["5.5"])
+@pytest.mark.parametrize("name", ["UsdAssetCache", "UsdAssetCache2"])
+def test_a_cache_class_has_all_that_the_stub_of_5_5_has_and_no_more(unreal_editor, earlier_stub, name):
+    cache = getattr(unreal_editor.unreal, name)
+    assert_matches(earlier_stub, name, cache, members(cache))
+    properties = {*cache._writable, *cache._read_only}
+    assert members(cache).keys() | properties == earlier_stub[name][1].keys()
+    assert all(cache().get_editor_property(each) is not None for each in properties)
 
 
 @pytest.mark.parametrize("name", UNSTUBBED)
@@ -126,6 +178,8 @@ def test_each_shape_has_only_its_own_names(unreal_editor):
     assert hasattr(unreal.UsdAssetCache, "refresh_storage") == (version == "5.4")
     assert hasattr(unreal.UsdStageActor, "set_asset_cache") == (version in ("5.4", "5.5"))
     assert hasattr(unreal.UsdStageActor, "set_usd_asset_cache") == (version != "5.4")
+    assert hasattr(unreal, "collect_garbage") == (version in ("5.6", "5.8"))
+    assert hasattr(unreal.SourceControl, "query_file_states") == (version in ("5.6", "5.8"))
     assert hasattr(unreal, "LevelStreamingPersistenceManager") == (version == "5.8")
     assert {name for name in vars(unreal) if not name.startswith("__")} <= set(api.__all__)
 

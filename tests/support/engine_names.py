@@ -20,13 +20,14 @@ FUNCTION = re.compile(r"(?P<indent>    )?def (?P<name>\w+)\((?P<parameters>.*)\)
 LISTED = re.compile(r"    - ``(\w+)`` \(|    ([A-Z_0-9]+): ")
 
 
-def read_stub():
+def read_stub(folder=None):
     """Return the base and the members of each class, and under "" those of the module.
 
     A function has its parameters as a text, and a property has "get" or "set". What only the editor shows has None.
-    The stub does not parse, so it is read line by line.
+    The stub does not parse, so it is read line by line. `folder` holds another version than the one that is installed.
     """
-    file = importlib.metadata.distribution("unreal-stub").locate_file("unreal/unreal.py")
+    folder = folder or importlib.metadata.distribution("unreal-stub").locate_file("")
+    file = folder / "unreal/unreal.py"
     module_members = {}
     classes = {"": ("", module_members)}
     class_members = module_members

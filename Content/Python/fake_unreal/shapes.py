@@ -77,6 +77,8 @@ def apply_shape(launch: Launch) -> Shape:
     names = dict(ALL_NAMES)
     if launch.version == "5.4":
         names["UsdAssetCache"] = names.pop("UsdAssetCache2")
+    if launch.version in ("5.4", "5.5"):
+        del names["collect_garbage"]
     for plugin, prefix in _PREFIXES.items():
         if plugin not in launch.plugins:
             names = _without(names, prefix)

@@ -63,6 +63,7 @@ class SourceControl(Object):
     """The engine's helpers (SourceControlHelpers.cpp). A failure returns false, and raises nothing."""
 
     _module = "SourceControl"
+    _only_in = {"query_file_states": ("5.6", "5.8")}
 
     @classmethod
     def is_enabled(cls) -> bool:

@@ -28,6 +28,7 @@ class UsdAssetCache2(Object):
         "unreferenced_asset_storage_size_mb": DEFAULT_BUDGET_MB,
     }
     _read_only = ("asset_storage",)
+    _writable = tuple(_properties)
 
     @classmethod
     def _make_state(cls, obj: Obj) -> BudgetedCache:
@@ -124,6 +125,7 @@ class UsdAssetCache3(Object):
         "clean_up_unreferenced_assets": False,
         "only_handle_assets_within_asset_directory": False,
     }
+    _writable = (*_properties, "hash_to_asset_paths")
 
     @classmethod
     def _make_state(cls, obj: Obj) -> DirectoryCache:

@@ -35,7 +35,6 @@ class EditorUtilitySubsystem(EditorSubsystem):
     """Both events fire before the change that they announce."""
 
     _module = "Blutility"
-    _only_in = {"on_begin_pie": ("5.5", "5.6", "5.8"), "on_end_pie": ("5.5", "5.6", "5.8")}
 
     @property
     def on_begin_pie(self) -> MulticastDelegateBase:

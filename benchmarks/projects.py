@@ -8,8 +8,10 @@ from datetime import date
 from pathlib import Path
 
 import fake_unreal
-from fake_unreal.core import package_file, tags, wire
-from fake_unreal.core.layout import Layout, string
+from fake_unreal.core.formats import own_package
+from fake_unreal.core.formats.binary import string
+from fake_unreal.core.formats.layout import Layout
+from fake_unreal.core.persistence import payload, records, tag_writer
 from fake_unreal.values import SoftObjectPath, Vector
 from usd_cache_persistence.cache.ledger.entry import LedgerEntry
 from usd_cache_persistence.cache.ledger.record import Record
@@ -60,10 +62,10 @@ def _package(
     soft: Sequence[str] = (),
     hash: str = "",
 ) -> tuple[int, str]:
-    header = package_file.Header(package, f"{package}.{package.rsplit('/', 1)[1]}", class_path, [], list(soft))
+    header = own_package.Header(package, f"{package}.{package.rsplit('/', 1)[1]}", class_path, [], list(soft))
     file = root / "Content" / f"{package[len('/Game/') :]}.uasset"
     with open(file, "wb") as stream:
-        package_file.write(stream, version, header, {"props": {"#hash": hash}, "refs": [], "state": state})
+        own_package.write(stream, version, header, {"props": {"#hash": hash}, "refs": [], "state": state})
     return file.stat().st_size, hashlib.sha256(file.read_bytes()).hexdigest()
 
 
@@ -134,8 +136,8 @@ def large_project(root: Path, packages: int, entries: int) -> None:
         for hash, entry in record.all_entries.items():
             data = template.replace(blank.encode(), hash.encode())
             (root / "Content" / f"{entry.path[len('/Game/') :].partition('.')[0]}.uasset").write_bytes(data)
-            entries = record.entries if hash in record.entries else record.earlier
-            entries[hash] = entry._replace(bytes=len(data), digest=hashlib.sha256(data).hexdigest())
+            table = record.entries if hash in record.entries else record.earlier
+            table[hash] = entry._replace(bytes=len(data), digest=hashlib.sha256(data).hexdigest())
         ledger.write(record)
     folders = (packages - entries) // PER_FOLDER
     for folder in range(folders):
@@ -154,12 +156,14 @@ def cooked_payload(actors: int) -> bytes:
     """A hundred actors to a cell, each with a private number and vector, and a public flag and reference."""
     levels = {}
     for cell in range(actors // 100):
-        levels[path := f"{WORLD}/_Generated_/Cell{cell}.Bay:PersistentLevel"] = level = wire.LevelRecords()
+        levels[path := f"{WORLD}/_Generated_/Cell{cell}.Bay:PersistentLevel"] = level = records.LevelRecords()
         for number in range(100):
             name, at = f"{path}.Crate_{number}", Vector(float(cell), float(number), 0.0)
             private = {"Weight": cell + number / 100, "At": at}
             public = {"IsOpen": True, "Next": SoftObjectPath(f"{path}.Crate_{number + 1}")}
             for table, values in ((level.private, private), (level.public, public)):
-                data = b"".join(tags.tag(*each, None, False) for each in values.items()) + string("None")
-                table[name] = wire.Record("/Game/BP_Crate.BP_Crate_C", list(values), b"\0" * (values is private) + data)
-    return wire.Writer(1).payload(levels)
+                data = b"".join(tag_writer.tag(*each, None, False) for each in values.items()) + string("None")
+                table[name] = records.Record(
+                    "/Game/BP_Crate.BP_Crate_C", list(values), b"\0" * (values is private) + data
+                )
+    return payload.Writer(1).payload(levels)

@@ -7,10 +7,14 @@ from pxr import Usd
 
 import fake_unreal
 from fake_unreal import api
-from fake_unreal.core import budgeted, directory, packages, persistence, wire, worlds
+from fake_unreal.core import packages, persistence
 from fake_unreal.core.base import hidden
-from fake_unreal.core.stage import StageActor
-from fake_unreal.core.usd import derived_materials, generation, opening
+from fake_unreal.core.levels.world import World
+from fake_unreal.core.persistence import payload
+from fake_unreal.core.persistence.plugin import MANAGER_CLASS
+from fake_unreal.core.play.play_session import PlaySession
+from fake_unreal.core.usd import budgeted_cache, derived_materials, directory_cache, generation, opening
+from fake_unreal.core.usd.stage_actor import StageActor
 from fake_unreal.core.usd.translation import collapsing, materials
 from harbour import BARREL, Harbour
 
@@ -90,7 +94,7 @@ def announce_late(original):
 
 
 def second_manager(_, self):
-    self._session.new(worlds.MANAGER, self.game)
+    self._runtime.new(MANAGER_CLASS, self.game)
 
 
 def without_prefix(world, *_):
@@ -120,8 +124,8 @@ BREAKS = {
         ),
     ),
     "level_stays_clean": ("5.8", api.EditorActorSubsystem, "spawn_actor_from_class", after(dirtying)),
-    "level_references": ("5.8", worlds.World, "soft_references", also_assets),
-    "map_readable": ("5.8", worlds.World, "place", always(None)),
+    "level_references": ("5.8", World, "soft_references", also_assets),
+    "map_readable": ("5.8", World, "place", always(None)),
     "instances_have_components": ("5.8", api.UsdStageActor, "get_generated_component", always(None)),
     "hits_are_loaded": ("5.8", packages.Packages, "unload", always(False)),
     "references_can_be_asked": ("5.4", api.UsdAssetCache2, "remove_asset_reference", always(True)),
@@ -131,7 +135,7 @@ BREAKS = {
     "time_counts": ("5.8", api.UsdStageActor, "set_time", always(None)),
     "last_save_lasts": ("5.8", packages.Packages, "save", after(lambda saved, self, asset: asset.modify() or saved)),
     "selections_are_taken": ("5.8", opening, "shared_stage", unshared),
-    "copies_reuse": ("5.8", directory.DirectoryCache, "store", always({})),
+    "copies_reuse": ("5.8", directory_cache.DirectoryCache, "store", always({})),
     "editor_is_known": ("5.8", "unreal", "is_editor", always(False)),
     "kinds_collapse": ("5.8", collapsing.Collapsing, "collapses_children", always(False)),
     "twins_extend_the_hash": ("5.8", derived_materials, "_TWO_SIDED", lambda original: "_Twin"),
@@ -139,7 +143,7 @@ BREAKS = {
     "reuse_dirties_only_in_5_5": ("5.5", api.EditorLoadingAndSavingUtils, "get_dirty_content_packages", always([])),
     "loads_add_prim_paths": ("5.8", generation.Generation, "_link", linking_without_a_note),
     "ascii_paths_only_up_to_5_5": ("5.5", opening, "_ASCII_ONLY_VERSIONS", lambda original: ()),
-    "materialx_keeps_a_temporary_texture": ("5.8", directory.DirectoryCache, "blocks_import", always(False)),
+    "materialx_keeps_a_temporary_texture": ("5.8", directory_cache.DirectoryCache, "blocks_import", always(False)),
     "deleted_files_leave_the_registry": ("5.8", api.AssetRegistry, "scan_files_synchronous", always(None)),
     "listing_is_aligned": (
         "5.4",
@@ -147,29 +151,29 @@ BREAKS = {
         "get_all_cached_asset_paths",
         after(lambda paths, _: paths[::-1]),
     ),
-    "get_touches": ("5.4", budgeted.BudgetedCache, "touch", always(None)),
+    "get_touches": ("5.4", budgeted_cache.BudgetedCache, "touch", always(None)),
     "removal_is_guarded": ("5.4", api.UsdAssetCache2, "can_remove_asset", always(True)),
     "refresh_is_logged": ("5.4", api.SystemLibrary, "execute_console_command", always(None)),
-    "referencer_does_not_persist": ("5.4", budgeted.BudgetedCache, "_limit", always(10**9)),
-    "package_can_be_restored": ("5.4", budgeted.BudgetedCache, "load", always(None)),
+    "referencer_does_not_persist": ("5.4", budgeted_cache.BudgetedCache, "_limit", always(10**9)),
+    "package_can_be_restored": ("5.4", budgeted_cache.BudgetedCache, "load", always(None)),
     "paths_have_files": ("5.8", api.SoftObjectPath, "export_text", after(lambda text, _: f"(Path={text})")),
     "registry_lists_assets": ("5.8", api.AssetRegistry, "get_assets_by_path", always(None)),
-    "cache_is_a_referencer": ("5.8", directory.DirectoryCache, "soft_references", always([])),
+    "cache_is_a_referencer": ("5.8", directory_cache.DirectoryCache, "soft_references", always([])),
     "consumers_are_referencers": ("5.8", api.AssetRegistry, "get_referencers", always(None)),
     "cleanup_skips_saved": (
         "5.8",
-        directory.DirectoryCache,
+        directory_cache.DirectoryCache,
         "delete_unreferenced",
         after(lambda _, self: self.paths.clear()),
     ),
-    "rescan_adopts": ("5.8", directory.DirectoryCache, "rescan", always(None)),
+    "rescan_adopts": ("5.8", directory_cache.DirectoryCache, "rescan", always(None)),
     "delete_removes_file": ("5.8", packages.Packages, "force_delete", always(None)),
     "unloaded_stays_clean": ("5.8", packages.Packages, "unload", always(False)),
-    "manager_is_found": ("5.8", worlds.Worlds, "_begin", after(second_manager)),
-    "pie_prefix": ("5.8", worlds.Worlds, "_duplicate", after(without_prefix)),
+    "manager_is_found": ("5.8", PlaySession, "_begin", after(second_manager)),
+    "pie_prefix": ("5.8", PlaySession, "_duplicate", after(without_prefix)),
     "subsystems_refuse": ("5.8", api.UnrealEditorSubsystem, "get_editor_world", always("a world")),
-    "payload_layout": ("5.8", wire.Writer, "_level", after(lambda data, *_: b"\1" + data)),
-    "property_bag_layout": ("5.8", wire.Writer, "_descriptor", after(lambda data, *_: data[:-5])),
+    "payload_layout": ("5.8", payload.Writer, "_level", after(lambda data, *_: b"\1" + data)),
+    "property_bag_layout": ("5.8", payload.Writer, "_descriptor", after(lambda data, *_: data[:-5])),
     "player_can_be_placed": ("5.8", api.Actor, "set_actor_location_and_rotation", always(None)),
     "settings_are_readable": ("5.8", api.LevelStreamingPersistenceSettings, "_get_properties", always(None)),
     "empty_records_track": (
@@ -179,7 +183,7 @@ BREAKS = {
         after(lambda kept, self, record, public: kept and public),
     ),
     "restore_merges": ("5.8", persistence.Manager, "initialize", always(True)),
-    "end_event_has_manager": ("5.8", worlds.Worlds, "_end", announce_late),
+    "end_event_has_manager": ("5.8", PlaySession, "_end", announce_late),
 }
 
 

@@ -12,5 +12,5 @@ Each package imports only those listed after it, and nothing imports in a circle
     formats       the bytes of package files
     base          the command line, config, plugins, the log, Slate and source control
 
-`fake_unreal.values` lies between `base` and `formats`. The other modules beside this one only forward earlier paths.
+`fake_unreal.values` lies between `base` and `formats`.
 """

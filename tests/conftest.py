@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from harbour import Harbour
+from scene import Scene
 from studio import Files, Studio
 from usd_cache_persistence.base import clock
 
@@ -52,3 +53,8 @@ def days_pass(monkeypatch):
         monkeypatch.setattr(clock, "now", lambda: later)
 
     return advance
+
+
+@pytest.fixture
+def scene(unreal_editor):
+    return Scene(unreal_editor)

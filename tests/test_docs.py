@@ -28,10 +28,12 @@ SHOWN = {
 PRINTED = {
     "README.md": ["Installed", " 0 differ", "USD/Barrel.usda  warmed", "Nothing to remove", "report.html"],
     "files.md": ["/Game/Maps/Set  USD/Crate.usda", "0 untracked files", "Nothing to remove"],
+    "fixing.md": ["No problems found"],
+    "levels.md": ["Everything is up to date", "Nothing was relinked"],
     "report.md": ["report.html"],
     "saves.md": ["1 save would load whole", 'only a plan: --apply writes "copy"', 'Imported "edited"'],
     "teams.md": ["No problems found", "warms 1 stage again", "Would warm 0 stages", "Own size"],
-    "automation.md": ["Engine 5.8", " 0 differ", "USD/Barrel.usda  warmed", "USDCachePersistence.zip", "1 task"],
+    "automation.md": ["Engine 5.8", " 0 differ", "Warmed 3 stages", "USDCachePersistence.zip", "1 task"],
     "cache.md": [
         "USD/Crate.usda   unchanged",
         "made by USD/Barrel.usda",
@@ -68,7 +70,7 @@ def test_terminal_examples(editor, page, tmp_path, monkeypatch):
     monkeypatch.chdir(editor.project)
     monkeypatch.setenv("UCP_ENGINE", str(create_engine(tmp_path / "Engine", "5.8")))
     assert page == "README.md" or cli.execute(["install"]).exit_code == 0
-    assert page != "files.md" or cli.execute(["cache", "warm"]).exit_code == 0
+    assert page not in ("files.md", "levels.md", "fixing.md") or cli.execute(["cache", "warm"]).exit_code == 0
     commands = [shlex.split(text, comments=True) for text in re.split(r"\n|&&", "".join(examples("sh")[page]))]
     outcomes = {(n, *words): cli.execute(words[1:]) for n, words in enumerate(commands) if words[:1] == ["ucp"]}
     printed = "\n".join(outcome.text for outcome in outcomes.values())

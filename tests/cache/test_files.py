@@ -101,7 +101,7 @@ def test_a_root_layer_that_is_missing_or_outside_and_an_asset_that_is_gone_are_n
     assert f"{LEVEL} opens C:/gone.usd, which is not on this machine" in said
     assert f"{LEVEL} opens {outside.as_posix()}, outside the project" in said
     assert "1 generated asset (SM_a), still referred to by /Game/Mine" in said
-    assert "a prune keeps those that are pinned or still used" in said
+    assert "If they are only unsynced, sync the project" in said
 
 
 @both_caches
@@ -109,7 +109,7 @@ def test_a_cache_that_no_level_uses_is_told_with_the_command_that_frees_it(studi
     studio.use_by_hand(studio.stage("a"))
     studio.policy("MaxSize=1GB")
     (note,) = (note for note in studio.files.status().notes if "No level" in note)
-    assert f"`cache prune --also unknown --max-size 0 --cache {CACHE} --apply`" in note
+    assert "`ucp cache prune --also unknown --max-size 0`" in note
     assert len(studio.cache.plan_prune(0, also="unknown").apply().remove) == 3
     assert "No level" not in str(studio.files.status())
 

@@ -30,10 +30,7 @@ def as_release_0_1_wrote(studio, change=lambda record: None):
         file.write_text(json.dumps(record))
 
 
-def test_a_moved_instance_keeps_its_mesh_and_a_changed_one_does_not(studio, request):
-    if studio.editor.version == "5.5":
-        reason = "a warm leaves the meshes that 5.5 reuses unsaved, so the prune keeps them"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_a_moved_instance_keeps_its_mesh_and_a_changed_one_does_not(studio):
     studio.cache.warm(studio.instanced("a"))
     studio.editor.restart()
     assert [(stage.created, stage.reused) for stage in studio.cache.warm(studio.instanced("a", x=5)).stages] == [(0, 2)]

@@ -383,7 +383,7 @@ def test_a_cancelled_prune_can_be_undone(studio, monkeypatch):
 @both_caches
 def test_status_advises_a_prune_only_if_it_would_remove_something(studio):
     old = studio.superseded()
-    assert "Run `cache prune`" in studio.cache.status().next_step
+    assert "Run `ucp cache prune`" in studio.cache.status().next_step
     studio.cache.pin(old.path)
     status = studio.cache.status()
     assert (status.shares["superseded"].entries, status.next_step) == (1, "")

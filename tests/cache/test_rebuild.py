@@ -3,7 +3,7 @@
 import pytest
 
 import usd_cache_persistence as ucp
-from fake_unreal.core.stage import StageActor
+from fake_unreal.core.usd.stage_actor import StageActor
 from studio import both_caches, budgeted, directory, outcomes, reasons, tree
 
 
@@ -54,7 +54,8 @@ def test_what_may_hold_work_is_outdated_until_the_remedy_is_run(studio, kind):
         result = studio.cache.warm("USD/a.usda")
         assert (result.ok, outcomes(result), contents(studio)) == (False, {"a": "outdated"}, before)
     for told in (result, studio.files.check(), studio.files.status()):
-        assert f"is {kind}. `cache warm USD/a.usda --rebuild --apply`" in str(told)
+        assert f"is {kind}." in str(told)
+        assert "`ucp cache warm USD/a.usda --rebuild --apply`" in str(told)
     plan = studio.files.warm("USD/a.usda", rebuild=True)
     assert (len(plan.rebuild), plan.applied, contents(studio)) == (3, False, before)
     assert studio.cache.warm("USD/a.usda", rebuild=True, apply=True).ok
@@ -76,7 +77,7 @@ def test_a_budgeted_cache_is_rebuilt_only_when_asked(studio):
 
 
 @directory
-@pytest.mark.parametrize("guard", ["pinned", "referenced by /Game/Mine", "used by the open stage", "Unsaved changes"])
+@pytest.mark.parametrize("guard", ["pinned", "used by the open stage", "Unsaved changes"])
 def test_no_rebuild_takes_what_a_prune_would_never_take(studio, guard):
     studio.warm("a")
     mesh = studio.entry("a")
@@ -85,8 +86,8 @@ def test_no_rebuild_takes_what_a_prune_would_never_take(studio, guard):
     elif "open" in guard:
         studio.open_stage("USD/a.usda")
     else:
-        studio.editor.create_asset("/Game/Mine", uses=[mesh.path] * ("Mine" in guard))
-        studio.editor.edit_asset("/Game/Mine", save="Mine" in guard)
+        studio.editor.create_asset("/Game/Mine")
+        studio.editor.edit_asset("/Game/Mine", save=False)
     before = contents(studio)
     studio.repaint("a")
     assert guard in studio.cache.warm("USD/a.usda").stages[0].error
@@ -95,6 +96,19 @@ def test_no_rebuild_takes_what_a_prune_would_never_take(studio, guard):
     except ucp.RefusedError as error:
         assert guard in str(error)
     assert contents(studio) == before
+
+
+@directory
+def test_a_rebuild_leaves_what_another_package_refers_to_and_still_cures_the_stage(studio):
+    studio.warm("a")
+    studio.editor.create_asset("/Game/Mine", uses=[studio.entry("a").path])
+    old, before = studio.paint_of("a"), contents(studio)
+    studio.repaint("a")
+    result = studio.cache.warm("USD/a.usda", rebuild=True, apply=True)
+    assert result.ok, result
+    assert "referenced by /Game/Mine" in str(result)
+    assert before.items() <= contents(studio).items()
+    assert studio.paint_of("a") != old
 
 
 @both_caches

@@ -71,7 +71,7 @@ def test_every_entry_answers_in_every_state(studio, state):
         for menu, where in (("USD Cache", {}), ("World State", {}), ("USD Cache", context))
         for label in studio.editor.menu(menu, **where)
     ]
-    assert len(entries) == 40
+    assert len(entries) == 44
     for menu, label, where in entries:
         before = len(studio.editor.urls) + len(studio.editor.dialogs)
         text = click(studio, menu, label, **where)
@@ -244,6 +244,7 @@ def test_start_up_imports_little_and_makes_the_editor_visible_to_other_processes
     assert imported - {"fcntl", "msvcrt"} == {
         "",
         ".errors",
+        ".editor.validator",
         ".base",
         ".base.locks",
         ".project",

@@ -183,7 +183,7 @@ def test_a_package_cut_at_any_point_is_unreadable_or_still_shows_its_references(
         file.write_bytes(whole[:size])
         saved = look_at(studio).get("/Game/UsdAssets/MI_aLook")
         outcomes.add((saved.cause, TEXTURE in saved.references))
-    assert outcomes == {(Problem.DAMAGED, False), (Problem.DAMAGED, True), (None, True)}
+    assert outcomes == {(Problem.DAMAGED, False), (Problem.DAMAGED, True)}
 
 
 def test_a_package_that_has_lost_only_its_end_is_damaged_and_keeps_its_references(studio):

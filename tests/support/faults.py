@@ -20,6 +20,7 @@ os.environ["PXR_WORK_THREAD_LIMIT"] = "1"
 import fake_unreal
 import usd_cache_persistence as ucp
 from harbour import MAP, Harbour
+from scene import LEVEL, Scene
 from sharding import run_farm_verb, warm_twin_shards
 from studio import CACHE, Studio
 from usd_cache_persistence.base import storage
@@ -159,6 +160,125 @@ class Repaint(Scenario):
         assert (found := studio.cache.check()).ok, found
         kinds = {kind: share.entries for kind, share in studio.cache.status().shares.items() if share.entries}
         assert kinds == {"current": 4}, kinds
+
+
+class Relink(Scenario):
+    """A tuned material and a new mesh reach a level and an actor's package."""
+
+    def start(self):
+        scene = Scene.__new__(Scene)
+        Studio.__init__(scene, fake_unreal.install(self.version, self.root, sandbox=False))
+        return scene
+
+    def prepare(self, studio):
+        scene = Scene(studio.editor)
+        scene.publish()
+        scene.editor.place_mesh(LEVEL, scene.mesh)
+        scene.editor.place_mesh("/Game/Maps/Yard", scene.mesh, external=True)
+        scene.tune(scene.material, Roughness=0.3)
+        scene.publish(shape=2, metallic=1)
+        self.newest = [(scene.mesh, scene.material)]
+        self.before = self.packages(scene)
+
+    def packages(self, scene):
+        return {name: content for name, content in scene.contents().items() if name.endswith((".uasset", ".umap"))}
+
+    def act(self, scene):
+        return scene.cache.relink(apply=True)
+
+    def undo(self):
+        with contextlib.suppress(ucp.UcpError):
+            self.start().cache.undo()
+        assert self.packages(self.start()) == self.before
+
+    def verify(self):
+        with restored_afterwards(self.root):
+            self.undo()
+        assert (result := Relink.act(self, self.start())).ok, result
+        scene = self.start()
+        assert scene.shown() == self.newest
+        assert scene.scalar(self.newest[0][1], "Roughness") == 0.3
+        assert (found := scene.cache.check(strict=True)).ok, found
+
+
+class UndoRelink(Relink):
+    def prepare(self, studio):
+        super().prepare(studio)
+        assert super().act(self.start()).ok
+
+    def act(self, scene):
+        return scene.cache.undo()
+
+
+class SetAside(Relink):
+    """A repaint of a tuned material that a level uses."""
+
+    def prepare(self, studio):
+        scene = Scene(studio.editor)
+        scene.publish()
+        scene.editor.place_mesh(LEVEL, scene.mesh)
+        scene.tune(scene.material, Roughness=0.3)
+        self.texture = scene.texture.partition(".")[0]
+        scene.repaint("wood", "second paint")
+
+    def act(self, scene):
+        return scene.cache.warm()
+
+    def verify(self):
+        assert (result := self.act(self.start())).ok, result
+        scene = self.start()
+        relinked = scene.cache.relink(apply=True)
+        ((_, material),) = scene.shown()
+        assert self.texture not in scene.references(material)
+        # A warm that is killed between saving a file and noting it leaves an asset whose base is not known.
+        is_listed = any("Roughness is 0.3" in row.reason for row in relinked.skipped)
+        assert is_listed or scene.scalar(material, "Roughness") == 0.3
+
+
+class Retire(Scenario):
+    def prepare(self, studio):
+        studio.policy("[Cache /Game/Old]", "AssetDirectory=/Game/UsdAssets", "+PinnedStages=USD/b.usda")
+        studio.warm("a")
+        ucp.open_cache("/Game/Old").warm(studio.stage("b"))
+        studio.editor.create_map(LEVEL, [studio.stage_actor("Set", "USD/b.usda", "/Game/Old")])
+        self.before = self.files()
+
+    def files(self):
+        patterns = ("Content/**/*.uasset", "Content/**/*.umap", "Config/*.ini", "Saved/*/ledger/*/*.json")
+        files = (file for pattern in patterns for file in self.root.glob(pattern))
+        return {file: file.read_bytes() for file in files if file.name != "UsdAssetCache.uasset"}
+
+    def act(self, studio):
+        return studio.cache.retire("/Game/Old", apply=True)
+
+    def verify(self):
+        with restored_afterwards(self.root):
+            with contextlib.suppress(ucp.UcpError):
+                self.start().cache.undo()
+            assert self.files() == self.before
+        if (self.root / "Content/Old.uasset").exists():
+            self.act(self.start())
+        studio = self.start()
+        assert [row.path for row in studio.cache.status().caches] == [CACHE]
+        assert len(studio.cache.list(kind="current", pinned=True)) == 3
+
+
+class Regenerate(Scenario):
+    """A fix of an empty file."""
+
+    def prepare(self, studio):
+        studio.policy("+Stages=USD/a.usda")
+        studio.warm("a")
+        self.paths = studio.cache.assets.paths()
+        studio.write("Content/UsdAssets/T_a.uasset", b"")
+
+    def act(self, studio):
+        return studio.cache.fix(apply=True)
+
+    def verify(self):
+        studio = self.start()
+        assert (result := self.act(studio)).findings == [], result
+        assert studio.cache.assets.paths() == self.paths
 
 
 class UndoRebuild(Rebuild):

@@ -14,6 +14,7 @@ DESTRUCTIVE = """
 # None of these is given a package's file.
 ALLOWED = {
     ("cache/ledger/store.py", "delete"): "ledger records",
+    ("cache/ledger/store.py", "write_bytes"): "a shared ledger's digests of maps",
     ("cache/warm/bookkeeping.py", "delete"): "ledger records",
     ("cache/ledger/receipts.py", "unlink"): "the log of receipts",
     ("cache/farm/shards.py", "write_bytes"): "a shard's marks",

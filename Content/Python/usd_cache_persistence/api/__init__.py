@@ -7,16 +7,20 @@ Every result prints as its table, and has `ok` and `to_json()`. An expected fail
 from usd_cache_persistence.api.cache import Cache, open_cache
 from usd_cache_persistence.api.project import doctor, init, report
 from usd_cache_persistence.api.world import Snapshots, World, open_snapshots, open_world
-from usd_cache_persistence.base.findings import Finding
+from usd_cache_persistence.base.findings import Finding, Remedy
 from usd_cache_persistence.cache.source.reader import Budgets
 from usd_cache_persistence.cache.survey.stage_rows import StageRow
 from usd_cache_persistence.cache.warm.outcome import StageOutcome
 from usd_cache_persistence.commands.cache.budget import BudgetAdvice
+from usd_cache_persistence.commands.cache.common.checking import CheckResult
 from usd_cache_persistence.commands.cache.common.dependants import Dependants
+from usd_cache_persistence.commands.cache.common.fix_result import FixResult
 from usd_cache_persistence.commands.cache.common.prune_result import PrunePlan, Removal
+from usd_cache_persistence.commands.cache.common.relink_result import RelinkResult
 from usd_cache_persistence.commands.cache.common.rows import Entry
 from usd_cache_persistence.commands.cache.forget import Forgetting
 from usd_cache_persistence.commands.cache.list import Listing
+from usd_cache_persistence.commands.cache.retire import RetireResult
 from usd_cache_persistence.commands.cache.stages import Stages
 from usd_cache_persistence.commands.cache.status import Status
 from usd_cache_persistence.commands.cache.undo import UndoResult
@@ -75,6 +79,11 @@ __all__ = [  # noqa: RUF022 (grouped by subject)
     "UndoResult",
     "Forgetting",
     "Upgrade",
+    "CheckResult",
+    "FixResult",
+    "RelinkResult",
+    "Remedy",
+    "RetireResult",
     "BudgetAdvice",
     "Budgets",
     # Results about world state.

@@ -15,9 +15,12 @@ from usd_cache_persistence.commands import report
 from usd_cache_persistence.commands.cache import (
     budget,
     check,
+    fix,
     forget,
     pin,
     prune,
+    relink,
+    retire,
     stages,
     status,
     undo,
@@ -28,10 +31,13 @@ from usd_cache_persistence.commands.cache import (
 )
 from usd_cache_persistence.commands.cache import list as list_entries
 from usd_cache_persistence.commands.cache.common.access import looking
+from usd_cache_persistence.commands.cache.common.checking import CheckResult
 from usd_cache_persistence.commands.cache.common.dependants import Dependants
+from usd_cache_persistence.commands.cache.common.fix_result import FixResult
 from usd_cache_persistence.commands.cache.common.prune_result import PrunePlan
+from usd_cache_persistence.commands.cache.common.relink_result import RelinkResult
 from usd_cache_persistence.commands.cache.common.verbs import CacheVerb
-from usd_cache_persistence.commands.result import Findings, Message
+from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Context, R, translated
 from usd_cache_persistence.commands.warm_result import WarmResult
 from usd_cache_persistence.errors import UsageError
@@ -81,12 +87,14 @@ class Cache:
     def __repr__(self) -> str:
         return f"<USD asset cache {self.path}>"
 
-    def _run(self, verb: type[CacheVerb[R]], **arguments: Any) -> R:
-        # A context remembers what it has read, so each command gets a new one.
+    def _new_context(self) -> Context:
+        """A context remembers what it has read, so each command gets a new one."""
         if self._context.editor:
-            context = Context.inside(live_editor(), self._context.watch)
-        else:
-            context = Context(self._context.locate, None, self._context.watch)
+            return Context.inside(live_editor(), self._context.watch)
+        return Context(self._context.locate, None, self._context.watch)
+
+    def _run(self, verb: type[CacheVerb[R]], **arguments: Any) -> R:
+        context = self._new_context()
         is_the_default = not self._was_named and self.path == default_cache(context.project)
         return context.run(verb.of(cache=None if is_the_default else self.path, **arguments))
 
@@ -130,9 +138,29 @@ class Cache:
         """Say what generated an asset and what keeps it. For a layer or a texture, say which stages depend on it."""
         return self._run(why.Request, asset=_path_of(asset))
 
-    def check(self, strict: bool = False) -> Findings:
-        """Find what is wrong. The result is not `ok` if there is an error, or with `strict`, a warning."""
+    def check(self, strict: bool = False) -> CheckResult:
+        """Find what is wrong with every cache, or if this one was opened by name, with this one.
+
+        The result is not `ok` if there is an error, or with `strict`, a warning.
+        """
         return self._run(check.Request, strict=strict)
+
+    def fix(self, apply: bool = False) -> FixResult:
+        """Carry out each remedy of `check` that needs no decision, and check again. It is a plan, without `apply`."""
+        return self._run(fix.Request, apply=apply)
+
+    def relink(self, *packages: str | Iterable[str], apply: bool = False) -> RelinkResult:
+        """Point packages, by default all, at current revisions, and carry tuning to those. A plan, without `apply`."""
+        return self._run(relink.Request, packages=packages, apply=apply)
+
+    def retire(self, cache: object = None, into: object = None, apply: bool = False) -> retire.RetireResult:
+        """Empty a cache into another, point its stage actors there, and remove it. It is a plan, without `apply`.
+
+        With `cache`, that one is retired, by default into this one. Otherwise this one is, into the default.
+        """
+        old, target = (self.path, None) if cache is None else (_path_of(cache), self.path)
+        request = retire.Request.of(cache=old, into=target if into is None else _path_of(into), apply=apply)
+        return self._new_context().run(request)
 
     def warm(
         self,

@@ -137,9 +137,13 @@ class Format(NamedTuple):
 
     def write(self, file: Path, document: dict[str, Any], readable: bool = True) -> None:
         """Write a JSON object with this format's version. `readable` is for files that people diff and merge."""
+        write_bytes(file, self.encode(document, readable))
+
+    def encode(self, document: dict[str, Any], readable: bool = True) -> bytes:
+        """Return what `write` would put into the file."""
         document = {"format": self.version, **document}
         text = _readable(document) if readable else json.dumps(document)
-        write_bytes(file, text.encode() + b"\n")
+        return text.encode() + b"\n"
 
     def read(self, file: str | Path) -> dict[str, Any]:
         """Read a JSON object. Raises OSError, DamagedError or NewerFormatError."""

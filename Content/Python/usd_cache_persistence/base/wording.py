@@ -56,8 +56,3 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.0) -> str:
     spellings = {choice.lower(): choice for choice in choices}
     matches = difflib.get_close_matches(word[:200].lower(), spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else ""
-
-
-def quoted(word: str) -> str:
-    """As it can be typed into a command line."""
-    return word if re.fullmatch(r"[\w./:+=@,-]+", word) else f'"{word}"'

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Callable
 
 from usd_cache_persistence.base import clock, storage
+from usd_cache_persistence.cache.ledger.failures import Failures
+from usd_cache_persistence.cache.ledger.maps import WarmedMaps
 from usd_cache_persistence.cache.ledger.receipts import ReceiptLog
 from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.ledger.store import Ledger
@@ -24,7 +26,7 @@ from usd_cache_persistence.formats.names import short_name
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.policy import CachePolicy, Policy
-from usd_cache_persistence.project.working_copy import WorkingCopy
+from usd_cache_persistence.project.working_copy import FileChanges, WorkingCopy
 from usd_cache_persistence.stages.digests import Digests
 from usd_cache_persistence.stages.patterns import StageFinder, has_wildcard, matcher
 
@@ -80,12 +82,12 @@ class Workspace:
     working_copy: WorkingCopy
     # Called only once there is something to write. Without an editor it raises EditorNeededError.
     open_writer: Callable[[], AnyWriter]
+    # The project's files that the command has changed, for a job to submit.
+    changes: FileChanges
     # This is the project's only cache, shown in place of a default that does not exist.
     stands_in_for_default: bool = False
     # Only for a farm's shard, which has a ledger of its own and writes to no file outside its own folder.
     shard_ledger: Ledger | None = None
-    # The project's files that the command has changed, for a job to submit.
-    changed: dict[Path, None] = field(default_factory=dict)
     now: datetime = field(default_factory=lambda: clock.now())
 
     @property
@@ -124,7 +126,7 @@ class Workspace:
             return self.shard_ledger
         folder = ledger_folder(self.policy_file, self.path)
         if self.policy.ledger_directory and not self.project.sandboxed:
-            return Ledger(folder, self.working_copy, self.changed)
+            return Ledger(folder, self.working_copy, self.changes)
         return Ledger(folder)
 
     @cached_property
@@ -175,9 +177,12 @@ class Workspace:
         return Notes(self._local_file("sizes.json"))
 
     @cached_property
-    def warmed_maps(self) -> Notes:
-        """The digests of each map's files, as of its last complete warm on this machine."""
-        return Notes(self._local_file("maps.json"))
+    def warmed_maps(self) -> WarmedMaps:
+        return WarmedMaps(self.ledger, Notes(self._local_file("maps.json")))
+
+    @cached_property
+    def failures(self) -> Failures:
+        return Failures(Notes(self._local_file("failures.json")), self.source_digests)
 
     def map_digests(self, package: str) -> list[str]:
         """Return the digests of the files that say which stages a map opens."""
@@ -203,6 +208,6 @@ class Workspace:
         """Save the cache's own package, which the caller has claimed."""
         is_new = not self.source.file.exists()
         self.writer.save()
-        self.changed[self.source.file] = None
+        self.changes.note([self.source.file], existed=not is_new)
         if is_new:
             self.working_copy.add([self.source.file])

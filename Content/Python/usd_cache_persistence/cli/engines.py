@@ -196,9 +196,9 @@ def examine(project: Project, given: str | None) -> Iterator[Finding]:
     try:
         require_plugin(project, engine)
     except EngineError as error:
-        yield findings.error("plugin", PLUGIN, str(error))
+        yield findings.error("plugin", PLUGIN, str(error), findings.INSTALL)
     if older := releases.older_release(plugin_folder(project, engine)):
-        yield findings.warning("plugin", PLUGIN, releases.older_plugin_note(older))
+        yield findings.warning("plugin", PLUGIN, releases.older_plugin_note(older), findings.INSTALL)
     yield _usd_importer_finding(project, descriptor, engine)
     unchecked = "Only `ucp doctor --live` can check source control, pxr and the persistence manager."
     yield findings.note("engine", "editor", unchecked)
@@ -211,4 +211,4 @@ def _usd_importer_finding(project: Project, descriptor: UProject, engine: Engine
     # A project may want only the world half.
     finding = findings.warning if descriptor.enables("LevelStreamingPersistence") else findings.error
     message = f"The USD Importer plugin is off in {project.file.name}. To use the cache commands, run `ucp install`."
-    return finding("plugin", "USDImporter", message)
+    return finding("plugin", "USDImporter", message, findings.INSTALL)

@@ -44,6 +44,17 @@ class TaskResult:
         self._steps[step] = data
         self._write(UNFINISHED)
 
+    def add_fix(self, data: dict[str, Any]) -> None:
+        """Add the JSON result of a fix. Its warm, prune and check also stand under keys of their own."""
+        # A fix that could not run has only an error, and a script looks for that under the first step.
+        parts = data["steps"][0] if "steps" in data else {"warm": data}
+        self._steps.update({name: parts[name] for name in ("warm", "prune") if name in parts})
+        if "findings" in data:
+            self._steps["check"] = {
+                key: data[key] for key in ("findings", "caches", "ok", "notes", "headless", "source")
+            }
+        self.add("fix", data)
+
     def finish(self, exit_code: int) -> int:
         """Write the task's exit code, and return it."""
         self._write(exit_code)

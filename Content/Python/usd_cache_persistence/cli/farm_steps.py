@@ -11,12 +11,15 @@ from usd_cache_persistence.cache.farm.job_plan import plan_job
 from usd_cache_persistence.cli import terminal
 from usd_cache_persistence.cli.engines import find_engine
 from usd_cache_persistence.cli.farm_result import TaskResult
-from usd_cache_persistence.cli.farm_task import run_steps, show
+from usd_cache_persistence.cli.farm_task import run_fix, show
 from usd_cache_persistence.cli.launcher import Launcher
 from usd_cache_persistence.cli.main import Options
 from usd_cache_persistence.commands.cache.common.access import looking
 from usd_cache_persistence.commands.runner import Context, Outcome, translated
 from usd_cache_persistence.errors import CancelledError, UcpError
+
+# With a provider, the engine marks each file that a script saves for add, and the merge removes most of a shard's.
+_WITHOUT_SOURCE_CONTROL = ("-SCCProvider=None",)
 
 
 def run_step(step: str, number: str, project: str, engine: str, cache: str, output_folder: str) -> int:
@@ -64,7 +67,9 @@ def _warm(options: Options, cache: str, number: int) -> int:
     if not own_stages:
         print("This shard has nothing to warm.")
         return 0
-    outcome = _in_an_editor(options, "cache shard", cache=cache, number=number, own=own_stages, **plan)
+    outcome = _in_an_editor(
+        options, "cache shard", _WITHOUT_SOURCE_CONTROL, cache=cache, number=number, own=own_stages, **plan
+    )
     return 0 if "stages" in outcome.data else outcome.exit_code
 
 
@@ -76,23 +81,27 @@ def _merge(options: Options, cache: str, output_folder: str) -> int:
     plan_file.unlink(missing_ok=True)
     home = shards.home(project, cache)
     if _has_shards(home):
-        merged = _in_an_editor(options, "cache merge", cache=cache)
+        merged = _in_an_editor(options, "cache merge", cache=cache, then_fix=True)
+        fix = merged.data.pop("fix", None)
         result.add("merge", merged.data)
-        if merged.exit_code:
-            return result.finish(merged.exit_code)
+        if fix:
+            result.add_fix(fix)
+        exit_code = result.finish(merged.exit_code)
+    else:
+        exit_code = run_fix(options.project, options.engine, cache, result)
     # A shard that is still running is not merged, and needs its lock.
     if not _has_shards(home):
         for lock in home.glob("*.lock"):
             lock.unlink(missing_ok=True)
-    return run_steps(options.project, options.engine, cache, result)
+    return exit_code
 
 
 def _has_shards(home: Path) -> bool:
     return any(each.is_dir() for each in home.glob(f"{shards.PREFIX}*"))
 
 
-def _in_an_editor(options: Options, words: str, **arguments: Any) -> Outcome:
+def _in_an_editor(options: Options, words: str, switches: tuple[str, ...] = (), **arguments: Any) -> Outcome:
     project = options.find_project()
-    launcher = Launcher(find_engine(project.file, options.engine), project)
+    launcher = Launcher(find_engine(project.file, options.engine), project, switches=switches)
     with terminal.watch(words) as progress:
         return show(launcher.run(words, arguments, full_editor=False, progress=progress))

@@ -52,6 +52,8 @@ class Launcher:
     engine: Engine
     project: Project
     timeout: float | None = None
+    # More switches for the editor. The engine takes the first that it finds, so they overrule the user's own.
+    switches: tuple[str, ...] = ()
 
     def print_command(self, words: str, arguments: dict[str, Any], full_editor: bool) -> Outcome:
         """Leave a request, and return the command line that would run it. The same request gives the same line."""
@@ -95,7 +97,8 @@ class Launcher:
             raise EngineError(f"The engine cannot read a path with a double quote: {self.project.file}. Rename it.")
         mode = _AS_FULL_EDITOR if full_editor else _AS_COMMANDLET
         request = f"-{SWITCH}={mailbox.name}"
-        return [str(self.engine.binary), str(self.project.file), *mode, request, *_UNATTENDED, *_extra_arguments()]
+        switches = [*_UNATTENDED, *self.switches, *_extra_arguments()]
+        return [str(self.engine.binary), str(self.project.file), *mode, request, *switches]
 
     def _start(self, line: list[str], log: Path) -> subprocess.Popen[bytes]:
         with open(log, "wb") as output:

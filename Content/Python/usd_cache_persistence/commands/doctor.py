@@ -7,19 +7,19 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from usd_cache_persistence.base.findings import Finding, error, note, warning
+from usd_cache_persistence.base.findings import Finding, Remedy, error, note, warning
 from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.cache.checks.packages import unreadable_packages
-from usd_cache_persistence.cache.checks.setup import needs_upgrade
 from usd_cache_persistence.cache.survey.project import actors_of, caches_of
+from usd_cache_persistence.commands.cache.common.checking import check_project
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.commands.runner import Context, Needs, Outcome, Remote, Verb
-from usd_cache_persistence.errors import EngineError, UsageError
-from usd_cache_persistence.formats.usd_exports import BUDGETED
-from usd_cache_persistence.project import last_run
+from usd_cache_persistence.errors import EngineError, UcpError, UsageError
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.policy import Policy
 from usd_cache_persistence.project.working_copy import is_read_only
+
+_ABOUT_THE_SET_UP = ("needs-upgrade", "half-upgraded", "missing-cache", "unreadable-package", "ledger-not-moved")
 
 
 class Request(Verb[Findings]):
@@ -32,7 +32,12 @@ class Request(Verb[Findings]):
         findings += about_the_policy
         findings += _check_write_access(context.project)
         findings += _check_content(context, policy)
-        return Findings(findings)
+        has_others = any(finding.code == "caches" for finding in findings)
+        return (
+            Findings(findings, "The set-up is right, but the caches need attention.")
+            if has_others
+            else Findings(findings)
+        )
 
     def from_terminal(self, context: Context, editor: Remote) -> Outcome:
         """An engine that cannot be found or started is one more finding, and not the end of the examination."""
@@ -84,15 +89,27 @@ def _check_content(context: Context, policy: Policy | None) -> Iterator[Finding]
     if caches:
         found += f" ({some([saved.package for saved in caches])})"
     yield note("content", context.project.root, f"Content: {found}, {count(len(actors_of(content)), 'stage actor')}.")
-    named = [cache.lower() for cache in policy.caches] if policy else []
-    for saved in caches:
-        is_named_and_budgeted = saved.class_name == BUDGETED and saved.package.lower() in named
-        if is_named_and_budgeted and (finding := needs_upgrade(saved.package, _engine_version(context))):
-            yield finding
-    yield from unreadable_packages(content, policy)
+    if policy is None:
+        yield from unreadable_packages(content, policy)
+    else:
+        yield from _check_caches(context)
 
 
-def _engine_version(context: Context) -> str | None:
-    if context.editor:
-        return context.editor.version()
-    return last_run.recall(context.project, context.engine()).version
+def _check_caches(context: Context) -> Iterator[Finding]:
+    """Give the findings of `cache check` that concern the set-up, and say how many others it has."""
+    if context.editor and not context.editor.has_usd():
+        return
+    try:
+        findings = check_project(context, None).findings
+    except UcpError as failure:
+        yield warning("caches", "caches", f"Caches: they cannot be checked. {failure}")
+        yield from unreadable_packages(context.content(), Policy(context.project))
+        return
+    yield from (finding for finding in findings if finding.code in _ABOUT_THE_SET_UP)
+    # A project that uses no USD has no cache, and needs none.
+    others = [
+        each for each in findings if each.code not in (*_ABOUT_THE_SET_UP, "no-cache") and each.severity != "note"
+    ]
+    if others:
+        remedy = Remedy((("cache", "check"),))
+        yield note("caches", "caches", f"Caches: {remedy} has {count(len(others), 'finding')} about them.", remedy)

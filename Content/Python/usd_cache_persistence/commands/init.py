@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from usd_cache_persistence.base.wording import count, printable
-from usd_cache_persistence.cache.survey.project import Actor, actors_of, caches_of, is_on_this_machine
+from usd_cache_persistence.base.wording import count, printable, some
+from usd_cache_persistence.cache.survey.project import Actor, actors_of, caches_of, unreadable_of
 from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Context, Verb
 from usd_cache_persistence.errors import RefusedError, UsageError
 from usd_cache_persistence.formats.names import parse_package
+from usd_cache_persistence.formats.summary import Problem
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.project.policy import default_cache
@@ -36,11 +37,24 @@ class Request(Verb[Message]):
         with project.lock("policy", "the policy file"):
             if file.exists() or file.is_symlink():
                 raise RefusedError(f"{file} exists, and is left as it is. Edit it, or move it away and try again.")
+            context.changes.note([file])
             context.working_copy().write(file, text.encode())
         maps = sorted({actor.map for actor in actors})
         found = f"{count(len(caches), 'cache')} and {count(len(maps), 'map')}"
         facts = {"file": str(file), "caches": caches, "maps": maps}
-        return Message(f"Wrote {file}, with {found}. Read it before you warm.", facts, [file])
+        return Message(
+            f"Wrote {file}, with {found}. Read it before you warm.", facts, context.changes, _about_pointers(content)
+        )
+
+
+def _about_pointers(content: Content) -> list[str]:
+    pointers = [saved.package for saved in unreadable_of(content) if saved.cause is Problem.LFS]
+    if not pointers:
+        return []
+    return [
+        f"Git LFS has not fetched {count(len(pointers), 'package')} ({some(pointers)}), so any cache or map among "
+        "them is not in the policy file. Run `git lfs pull`, delete the policy file, and run `ucp init` again."
+    ]
 
 
 def _actors_in_maps(content: Content) -> list[Actor]:
@@ -75,7 +89,7 @@ def _map_lines(project: Project, actors: Sequence[Actor]) -> Iterator[str]:
     finder = StageFinder(project)
 
     def is_absent(layer: str) -> bool:
-        return not any(is_on_this_machine(project, stage) for stage in finder.expand(layer))
+        return not any(project.has_stage(stage) for stage in finder.expand(layer))
 
     for name in dict.fromkeys(actor.map for actor in actors):
         absent = [actor.root_layer for actor in actors if actor.map == name and is_absent(actor.root_layer)]

@@ -6,7 +6,7 @@ import abc
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from usd_cache_persistence.base.findings import CODES, Finding, Ignore, is_ignored
 from usd_cache_persistence.base.wording import count, printable
@@ -22,6 +22,8 @@ else:
         """Tell type checkers that subclasses are dataclasses. Python 3.9 lacks it, and it does nothing when run."""
         return lambda cls: cls
 
+
+F = TypeVar("F", bound="Findings")
 
 # A result may show an important note among its own first lines. It is then not repeated at the end.
 _OPENING_LINES = 20
@@ -131,7 +133,7 @@ class Findings(Result):
     notes: Sequence[str] = ()
 
     @classmethod
-    def judged(cls, findings: Iterable[Finding], ignores: Sequence[Ignore], strict: bool, **more: Any) -> Findings:
+    def judged(cls: type[F], findings: Iterable[Finding], ignores: Sequence[Ignore], strict: bool, **more: Any) -> F:
         """Return the result of these findings, less those that `+Ignore` lines name."""
         found = list(findings)
         shown = [finding for finding in found if not is_ignored(finding, ignores)]
@@ -146,7 +148,10 @@ class Findings(Result):
         return all(finding.severity not in failing for finding in self.findings)
 
     def _data(self) -> dict[str, Any]:
-        rows = [{name: value for name, value in vars(finding).items() if value} for finding in self.findings]
+        rows = []
+        for finding in self.findings:
+            row = {name: value for name, value in vars(finding).items() if value}
+            rows.append({**row, "remedy": finding.remedy.to_json()})
         return {"findings": rows}
 
     def _lines(self) -> Iterable[str]:

@@ -229,6 +229,8 @@ class Context:
     source: str = ""
     # Told of each cache before it is locked for writing. It may refuse.
     consent: Callable[[str], None] = lambda cache: None
+    # The project's files that the running command has changed, in whichever cache.
+    changes: FileChanges = dataclasses.field(default_factory=FileChanges)
 
     @classmethod
     def inside(cls, editor: LiveEditor, watch: Watcher = unwatched) -> Context:
@@ -262,7 +264,7 @@ class Context:
         source = ""
         if verb.names_its_source:
             source = "editor" if self.editor else "files"
-        context = dataclasses.replace(self, source=source)
+        context = dataclasses.replace(self, source=source, changes=FileChanges())
         return context.finish(verb.run, context)
 
     def finish(self, work: Callable[..., R], *arguments: object) -> R:

@@ -48,6 +48,11 @@ def _cache(selected: bool) -> Cache:
     return Cache(candidates[0] if len(candidates) == 1 else None, slow_task.watch)
 
 
+def _every_cache(selected: bool) -> Cache:
+    """Return the selected cache, or else the handle whose commands cover all of the project's."""
+    return _cache(selected=True) if selected else Cache(None, slow_task.watch)
+
+
 def status(selected: bool = False) -> Result:
     return _cache(selected).status()
 
@@ -61,7 +66,7 @@ def stages(selected: bool = False) -> Result:
 
 
 def check(selected: bool = False) -> Result:
-    return _cache(selected).check()
+    return _every_cache(selected).check()
 
 
 def budget(selected: bool = False) -> Result:
@@ -73,7 +78,7 @@ def warm_policy(selected: bool = False) -> Result:
 
 
 def warm_level(selected: bool = False) -> Result:
-    cache = _cache(selected=True) if selected else Cache(None, slow_task.watch)
+    cache = _every_cache(selected)
     runtime.require_not_playing("Warming")
     return cache.warm(maps=maps.open_levels()[:1])
 
@@ -133,8 +138,33 @@ def prune(selected: bool = False) -> Result | None:
     return plan.apply()
 
 
+def update_level(selected: bool = False) -> Result | None:
+    """Show what relinking would do to the open level and its sublevels, and ask before doing it."""
+    runtime.require_not_playing("Updating a level")
+    levels = [level for level in maps.open_levels() if maps.is_map(level)]
+    if not levels:
+        raise UsageError("This level has never been saved. Save it, and try again.")
+    cache = _every_cache(selected)
+    plan = cache.relink(levels)
+    if not plan.has_work:
+        return plan
+    if not dialogs.confirm(dialogs.CACHE, plan, "Apply this? The level is closed meanwhile, and opened again."):
+        return None
+    return cache.relink(levels, apply=True)
+
+
+def fix(selected: bool = False) -> Result | None:
+    cache = _every_cache(selected)
+    plan = cache.fix()
+    if not any(each.has_work for each in plan.caches):
+        return plan
+    if not dialogs.confirm(dialogs.CACHE, plan, "Apply this? What it removes or overwrites goes to the trash first."):
+        return None
+    return cache.fix(apply=True)
+
+
 def undo(selected: bool = False) -> Result:
-    return _cache(selected).undo()
+    return _every_cache(selected).undo()
 
 
 def report(selected: bool = False) -> None:

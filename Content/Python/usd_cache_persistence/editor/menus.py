@@ -24,6 +24,8 @@ CACHE: Rows = {
         WHY,
     ),
     "Keep Ready": (
+        ("fix", "Fix...", "Carry out every remedy that needs no decision, after showing the plan."),
+        ("update_level", "Update This Level", "Point this level at the newest revisions of its USD assets."),
         ("warm_level", "Warm This Level", "Cache and save what this level's stage actors generate."),
         ("warm_policy", "Warm All in the Policy", "The same for every stage and map that the policy file names."),
         ("pin_actors", "Pin Selected Stage Actors", "Never prune what these stages use."),
@@ -32,7 +34,7 @@ CACHE: Rows = {
     "Free Space": (
         ("budget", "Budget", "Which stages each size would keep warm."),
         ("prune", "Prune...", "Show what can go, and ask before removing it."),
-        ("undo", "Undo Last Prune", "Put back what the last prune removed."),
+        ("undo", "Undo Last Prune", "Take back the last prune, or a relink or a fix if that came later."),
     ),
     "Set Up": (
         ("open_policy", "Open Policy File", "Limits, pins and the stages to keep warm."),

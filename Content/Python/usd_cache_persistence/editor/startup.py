@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unreal
 
-from usd_cache_persistence.editor import menus
+from usd_cache_persistence.editor import menus, validator
 from usd_cache_persistence.project import editors
 
 TYPE_CHECKING = False
@@ -73,6 +73,8 @@ def start() -> None:
     # Our own jobs hold a lock on their cache instead, so that two caches can be worked on at once.
     if "ucp_commandlet" in line:
         return
+    # Before the test for a commandlet, since one of them validates a project's assets.
+    validator.register()
     is_commandlet = any(word.strip('"').startswith("-run=") for word in line.split())
     if is_commandlet:
         announce(editors.BATCH)

@@ -8,9 +8,10 @@ import unreal
 
 from usd_cache_persistence import __version__
 from usd_cache_persistence.base import findings
-from usd_cache_persistence.base.findings import Finding
+from usd_cache_persistence.base.findings import Finding, Remedy
 from usd_cache_persistence.engine import registry, runtime, slow_task, source_control
 from usd_cache_persistence.engine.cache import caches
+from usd_cache_persistence.engine.cache.editing import LiveEditing
 from usd_cache_persistence.engine.cache.remover import LiveRemover
 from usd_cache_persistence.engine.contract import suite
 from usd_cache_persistence.engine.game import actors, classes, resuming, running, saving, settings
@@ -41,6 +42,7 @@ class LiveEditor:
     source = staticmethod(caches.source)
     writer = staticmethod(caches.writer)
     remover = LiveRemover
+    editing = LiveEditing
 
     require_persistence = staticmethod(running.require_enabled)
     classes = classes.LiveClasses
@@ -71,19 +73,20 @@ class LiveEditor:
         yield _examine_source_control()
 
 
-def _examine_usd_importer(problem: Callable[[str, str, str], Finding]) -> Finding:
+def _examine_usd_importer(problem: Callable[[str, str, str, Remedy], Finding]) -> Finding:
     try:
         runtime.require_usd()
     except UcpError as error:
-        return problem("plugin", "USDImporter", str(error))
+        return problem("plugin", "USDImporter", str(error), findings.INSTALL)
     return findings.note("plugin", "USDImporter", f"USD Importer plugin: on, with the {runtime.cache_class()} cache.")
 
 
-def _examine_pxr(problem: Callable[[str, str, str], Finding]) -> Finding:
+def _examine_pxr(problem: Callable[[str, str, str, Remedy], Finding]) -> Finding:
     try:
         from pxr import Usd
     except ImportError:
-        return problem("pxr", "pxr", "pxr cannot be imported. Enable the USD Importer plugin, which provides it.")
+        message = f"pxr cannot be imported. The USD Importer plugin provides it, and {findings.INSTALL} enables that."
+        return problem("pxr", "pxr", message, findings.INSTALL)
     return findings.note("pxr", "pxr", f"pxr: USD {'.'.join(map(str, Usd.GetVersion()))}.")
 
 
@@ -92,7 +95,7 @@ def _examine_persistence() -> Finding:
     try:
         running.require_enabled()
     except UcpError as error:
-        return findings.warning("plugin", plugin, str(error))
+        return findings.warning("plugin", plugin, str(error), findings.INSTALL)
     return findings.note("plugin", plugin, "Level Streaming Persistence plugin: on, with its Python API.")
 
 

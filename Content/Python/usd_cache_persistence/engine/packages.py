@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import unreal
@@ -44,13 +45,13 @@ def save(assets: Sequence[unreal.Object]) -> None:
         )
 
 
-def reload(package: str) -> str:
-    """Discard what is in memory, and read the file again. Returns the engine's error, if there is one."""
-    loaded = unreal.find_package(package)
+def reload(*names: str) -> str:
+    """Discard what is in memory, and read the files again. Returns the engine's error, if there is one."""
+    loaded = [package for package in map(unreal.find_package, names) if package]
     if not loaded:
         return ""
     discard_changes = unreal.ReloadPackagesInteractionMode.ASSUME_POSITIVE
-    reloaded, error = unreal.EditorLoadingAndSavingUtils.reload_packages([loaded], discard_changes)
+    reloaded, error = unreal.EditorLoadingAndSavingUtils.reload_packages(loaded, discard_changes)
     if reloaded:
         return ""
     return str(error) or "no cause given"
@@ -75,3 +76,26 @@ def unload(names: Iterable[str]) -> None:
         # Our own wrappers have kept the emptied packages alive through that garbage collection.
         del loaded
         unreal.SystemLibrary.execute_console_command(None, "obj gc")
+
+
+@contextlib.contextmanager
+def borrowing() -> Iterator[None]:
+    """When the block ends, discard what it has changed in saved packages, and unload what it has loaded."""
+    loaded_before = set(_loaded_content())
+    unsaved_before = set(unsaved())
+    try:
+        yield
+    finally:
+        reload(*[name for name in unsaved() if name not in unsaved_before and _has_a_file(name)])
+        unload([name for name in _loaded_content() if name not in loaded_before])
+
+
+def _loaded_content() -> list[str]:
+    loaded: list[unreal.Package] = [*unreal.ObjectIterator(unreal.Package)]
+    names = (package.get_name() for package in loaded)
+    return [name for name in names if not name.lower().startswith(("/script/", "/engine/", "/temp/", "/memory/"))]
+
+
+def _has_a_file(package: str) -> bool:
+    is_mounted = bool(folder_of(package.rpartition("/")[0]))
+    return is_mounted and any(file_of(package, extension).exists() for extension in (".uasset", ".umap"))

@@ -9,6 +9,7 @@ import unreal
 
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.names import bare
+from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY
 
 EXTERNAL_ACTORS = "__ExternalActors__"
 
@@ -55,6 +56,12 @@ def class_of(package: str) -> str:
     """Return the class name of a package's asset. Empty if the registry does not know it."""
     found = get().get_assets_by_package_name(package)
     return str(found[0].asset_class_path.asset_name) if found else ""
+
+
+def caches() -> list[str]:
+    """Return the package of each cache that the registry knows of so far."""
+    classes = [unreal.TopLevelAssetPath("/Script/USDClasses", name) for name in (BUDGETED, DIRECTORY)]
+    return sorted(str(data.package_name) for path in classes for data in get().get_assets_by_class(path) or ())
 
 
 def classes_under(folder: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ import unreal
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.wording import some
+from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.errors import RefusedError, UcpError
 from usd_cache_persistence.project.working_copy import WorkingCopy
 
@@ -63,7 +64,8 @@ class Controlled(WorkingCopy):
 
     def claim(self, changed: Sequence[Path], deleted: Sequence[Path] = ()) -> None:
         """Check out the files that will be changed, once it is sure that none of them stands in the way."""
-        states = _states([*changed, *deleted])
+        changed = _without_local(changed)
+        states = _states([*changed, *_without_local(deleted)])
         _require_not_held(states)
         _require_latest(states)
         super().claim([file for file in changed if not states[file].can_check_out])
@@ -72,7 +74,7 @@ class Controlled(WorkingCopy):
 
     def add(self, files: Sequence[Path]) -> None:
         new = []
-        for file, state in _states(files).items():
+        for file, state in _states(_without_local(files)).items():
             if state.is_deleted:
                 _turn_delete_into_edit(file)
             elif state.can_add:
@@ -81,13 +83,23 @@ class Controlled(WorkingCopy):
             _require(unreal.SourceControl.mark_files_for_add(_names(new), True), "add", new)
 
     def delete(self, files: Sequence[Path]) -> None:
+        controlled = _without_local(files)
+        super().delete(list(set(files).difference(controlled)))
         remaining = sorted(
             file
-            for file, state in _states(files).items()
+            for file, state in _states(controlled).items()
             if file.exists() or (state.is_source_controlled and not state.is_deleted)
         )
         if remaining:
             _require(unreal.SourceControl.mark_files_for_delete(_names(remaining), True), "delete", remaining)
+
+
+def _without_local(files: Sequence[Path]) -> list[Path]:
+    """Leave out the files of a ledger that is not shared, which source control must never hear of."""
+    if not files:
+        return []
+    ledgers = runtime.project().store / "ledger"
+    return [file for file in files if not file.is_relative_to(ledgers)]
 
 
 def _require_not_held(states: dict[Path, unreal.SourceControlState]) -> None:

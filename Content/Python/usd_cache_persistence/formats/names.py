@@ -11,6 +11,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from usd_cache_persistence.errors import UsageError
 
+TEMPORARY_IMPORTS = "/Engine/USDImporter/Transient"
+
 # Two or more folders or names, without the characters that the engine refuses in a package's name.
 _PACKAGE = re.compile(r"""(/[^/\\:*?"<>|' ,&!~@#\x00-\x1f]+){2,}""")
 _PACKAGE_ASSET_AND_REST = re.compile(r"([^.:]*)\.?([^.:]*)(.*)", re.DOTALL)
@@ -45,6 +47,11 @@ def split_path(path: str) -> tuple[str, str, str]:
 def is_transient(path: str) -> bool:
     """Whether an object lives in memory only, and so never resolves after a restart."""
     return path.lower().startswith(("/engine/transient.", "/engine/transient/"))
+
+
+def is_temporary_import(path: str) -> bool:
+    """Whether an object is one that the engine imported from a MaterialX document, and left in its temporary folder."""
+    return path.lower().startswith(f"{TEMPORARY_IMPORTS.lower()}/")
 
 
 def without_pie(path: str) -> str:

@@ -26,6 +26,7 @@ FIRST_BLOCK = 32768
 ATTEMPTS = 3
 # What the headless engine gives as its branch.
 _HEADLESS_BRANCH = "Headless"
+_HEADLESS_MARK = b"HEADLESS"
 
 # An index into the name table, and a number.
 _NAME = struct.Struct("<Ii")
@@ -206,13 +207,17 @@ class Package:
         if self._file_size < self.summary.bulk_data_offset:
             return True
         if self.summary.saved_by_branch == _HEADLESS_BRANCH:
-            # Its packages have no mark at their end.
-            return False
+            # Its packages end with a mark of its own, if they have anything after their exports.
+            has_more = self._file_size > self.summary.bulk_data_offset
+            return has_more and not self._ends_with(_HEADLESS_MARK)
         # The engine ends a package with the four bytes that it starts with.
+        return not self._ends_with(MAGIC)
+
+    def _ends_with(self, mark: bytes) -> bool:
         if len(self._header) == self._file_size:
-            return not self._header.endswith(MAGIC)
-        self._stream.seek(self._file_size - len(MAGIC))
-        return self._stream.read(len(MAGIC)) != MAGIC
+            return self._header.endswith(mark)
+        self._stream.seek(self._file_size - len(mark))
+        return self._stream.read(len(mark)) == mark
 
     @property
     def names(self) -> list[str]:
@@ -273,6 +278,11 @@ class Package:
                 return self._import_name(reference)
             reference = outer
         return ""
+
+    def objects_imported_from(self, package: str) -> list[str]:
+        """Return the names of the objects, at any depth, that are imported from another package."""
+        references = [-number for number, row in enumerate(self._imports, start=1) if row[0]]
+        return [self._import_name(each) for each in references if self.imported_from(each).lower() == package.lower()]
 
     def assets(self, tags: bool = True) -> list[Asset]:
         """Return what the package tells the asset registry. Without `tags`, the last asset's are left unread."""
@@ -346,6 +356,15 @@ class Package:
             return {}, cursor
         skip_object_control(cursor, self.versions)
         return {tag.name: tag for tag in read_tags(cursor, self.versions)}, cursor
+
+    def structs_in(self, array: Tag) -> list[dict[str, Tag]]:
+        """Return the tags of each struct in an array of structs."""
+        cursor = self.cursor(array.data)
+        items = cursor.items(8)
+        if items and self.versions.ue5 < UE5.COMPLETE_TYPE_NAMES:
+            # One more tag names the struct, and has all of the items for its value.
+            cursor = self.cursor(next(read_tags(cursor, self.versions), array).data)
+        return [{tag.name: tag for tag in read_tags(cursor, self.versions)} for _ in items]
 
 
 class PackageCursor(Cursor):

@@ -19,6 +19,7 @@ from usd_cache_persistence.formats.tags import Tag, read_tags
 BUDGETED = "UsdAssetCache2"
 DIRECTORY = "UsdAssetCache3"
 STAGE_ACTOR = "UsdStageActor"
+STAGE_MODULE = "/Script/USDStage"
 
 DEFAULT_BUDGET_MB = 500.0
 # The tags of a stage actor that change what it generates. Only those that differ from the default are saved.
@@ -269,6 +270,15 @@ def _is_blueprint_class(class_name: str) -> bool:
 
 def stage_actors(package: Package) -> list[SavedActor]:
     """Return the stage actors in a package. An actor of a Blueprint class counts if it has a root layer of its own."""
+    return [actor for _, actor in _named_stage_actors(package)]
+
+
+def actors_naming(package: Package, cache: str) -> list[str]:
+    """Return the names of the stage actors that name a cache."""
+    return [name for name, actor in _named_stage_actors(package) if actor.cache.lower() == cache.lower()]
+
+
+def _named_stage_actors(package: Package) -> list[tuple[str, SavedActor]]:
     classes = package.export_classes()
     look_at_blueprints = any(map(_is_blueprint_class, classes)) and package.name_table.may_hold("RootLayer")
     if STAGE_ACTOR not in classes and not look_at_blueprints:
@@ -279,13 +289,13 @@ def stage_actors(package: Package) -> list[SavedActor]:
             continue
         if export.class_name == STAGE_ACTOR:
             tags, _ = package.properties(export)
-            actors.append(_saved_actor(package, tags))
+            actors.append((export.name, _saved_actor(package, tags)))
         elif look_at_blueprints and _is_blueprint_class(export.class_name):
             # In older files, a class that we do not know may write anything before its tags.
             with contextlib.suppress(UnreadableError, IndexError):
                 tags, _ = package.properties(export)
                 if "RootLayer" in tags and tags["RootLayer"].type.label == "FilePath":
-                    actors.append(_saved_actor(package, tags))
+                    actors.append((export.name, _saved_actor(package, tags)))
     return actors
 
 

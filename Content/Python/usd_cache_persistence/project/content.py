@@ -116,6 +116,8 @@ class Content:
         self._cores = cores
         self._worth_keeping = worth_keeping
         self.index_file = project.store / "index" / "content.index"
+        # If only some folders are looked at: those, with a slash at the end of each whose subfolders count too.
+        self._only: Sequence[str] | None = None
         # These are all by folder, and are filled as they are needed.
         self._places: dict[str, str] = {}
         self._listings: dict[str, Listing] = {}
@@ -125,6 +127,16 @@ class Content:
     def afresh(self) -> Content:
         """Return a new look, for after a change."""
         return Content(self._project, self._watch, self._cores, self._worth_keeping)
+
+    def only(self, folders: Sequence[str]) -> Content:
+        """Return a new look at some folders alone. A slash at the end of one takes in all that are below it.
+
+        It cannot tell that nothing refers to an asset, so no removal may rest on it.
+        """
+        part = Content(self._project, self._watch, worth_keeping=MANY)
+        part.index_file = self.index_file.with_name("part.index")
+        part._only = folders
+        return part
 
     def place_of(self, folder: str) -> str:
         """Return where a folder is or would be, with forward slashes. Empty if it is not the project's."""
@@ -207,11 +219,17 @@ class Content:
                 mounts[name.lower()] = _Mount(f"/{name}", plugin.content, is_loaded=number == 1)
         return mounts
 
+    def _first_folders(self) -> list[tuple[str, str]]:
+        if self._only is not None:
+            folders = {folder.rstrip("/") for folder in self._only}
+            return [(folder, self.place_of(folder)) for folder in sorted(folders) if self.place_of(folder)]
+        mounts = [(mount.name, mount.place) for mount in self._plugin_mounts.values()]
+        return [("/Game", str(self._project.content)), *mounts]
+
     def _walk(self) -> dict[str, OSError]:
         """List every folder that holds packages. Returns those that could not be listed."""
         unlisted = {}
-        pending = [("/Game", str(self._project.content))]
-        pending += [(mount.name, mount.place) for mount in self._plugin_mounts.values()]
+        pending = self._first_folders()
         while pending:
             folder, place = pending.pop()
             self._places[folder] = place
@@ -222,7 +240,8 @@ class Content:
             except OSError as error:
                 unlisted[folder] = error
                 continue
-            pending += [(f"{folder}/{name}", f"{place}/{name}") for name in listing.subfolders]
+            if self._only is None or folder not in self._only:
+                pending += [(f"{folder}/{name}", f"{place}/{name}") for name in listing.subfolders]
             if listing.files:
                 self._listings[folder] = listing
         if not self._project.sandboxed:

@@ -2,7 +2,7 @@
 
 It is arranged by folder, so that the rows of a folder that nobody asks about are never parsed:
 
-    format 2, checksum 12345      of the next line
+    format 3, checksum 12345      of the next line
     {"/Game/Maps": [...], ...}    each folder's summary, and the size of its rows
     {...}{...}...                 each folder's rows, as JSON, one straight after another
 """
@@ -20,7 +20,7 @@ from usd_cache_persistence.base import storage
 from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY
 from usd_cache_persistence.project import scan
 
-FORMAT = storage.Format(2)
+FORMAT = storage.Format(3)
 
 # By file name: the file's mark, or only its size if the mark is not to be trusted; and its row.
 Rows = dict[str, tuple[Sequence[int], scan.Row]]

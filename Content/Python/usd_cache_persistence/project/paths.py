@@ -13,6 +13,10 @@ from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.uproject import UProject
 from usd_cache_persistence.project.plugins import PluginSearch, folders_in_environment
 
+# A stage actor takes a root layer that starts with this as USD's own identifier, and any other as a file's path.
+BY_IDENTIFIER = "@identifier:"
+_STAGE_URI = re.compile(rf"(?:{BY_IDENTIFIER})?[A-Za-z][A-Za-z0-9+.-]+://")
+
 
 @dataclass(frozen=True)
 class Project:
@@ -92,6 +96,8 @@ class Project:
 
     def name_of(self, path: str | os.PathLike[str]) -> str:
         """Return a path as we store it: with forward slashes, and relative to the project if it is inside it."""
+        if isinstance(path, str) and is_stage_uri(path):
+            return path.removeprefix(BY_IDENTIFIER)
         full = os.path.normpath(os.path.join(self.root, os.fspath(path).replace("\\", "/")))
         comparable = os.path.normcase(full)
         for prefix in self._root_prefixes:
@@ -99,10 +105,19 @@ class Project:
                 return full[len(prefix) :].replace("\\", "/")
         return full.replace("\\", "/")
 
+    def has_stage(self, stage: str) -> bool:
+        """Tell whether a stage's file is on this machine. Of a URI only a resolver knows, so it is worth trying."""
+        return is_stage_uri(stage) or os.path.isfile(os.path.join(self.root, stage))
+
     @cached_property
     def _root_prefixes(self) -> tuple[str, ...]:
         """The project may have been reached through a link."""
         return tuple(os.path.join(os.path.normcase(root), "") for root in (self.root, os.path.realpath(self.root)))
+
+
+def is_stage_uri(stage: str) -> bool:
+    """Tell a stage such as `ayon://project/set` from a file. A stage actor has it with a prefix."""
+    return "://" in stage and _STAGE_URI.match(stage) is not None
 
 
 def is_before_5_5(version: str) -> bool:

@@ -17,7 +17,7 @@ from usd_cache_persistence.base.units import parse_duration, parse_size
 from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.ini import IniFile, Setting, effective, read_ini
-from usd_cache_persistence.formats.names import bare, parse_package
+from usd_cache_persistence.formats.names import bare, package_of, parse_package
 from usd_cache_persistence.project.paths import Project, is_before_5_5
 
 FALLBACK_CACHE = "/Game/UsdAssetCache"
@@ -48,6 +48,7 @@ class CachePolicy:
     asset_directory: str = ""
     exclude_stages: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
+    relink: tuple[str, ...] = ()
 
     @property
     def names_something(self) -> bool:
@@ -143,6 +144,14 @@ def _asset_pattern(text: str) -> str:
     return bare(text)
 
 
+def parse_package_pattern(text: str) -> str:
+    """Read a package, a content folder, or a pattern of either."""
+    pattern = package_of(bare(with_variables(text)))
+    if not pattern.startswith(("/", "*")):
+        raise UsageError(f"{text[:200]!r} is not a package path. Write one like /Game/Maps/Harbour, or /Game/Maps/*.")
+    return pattern
+
+
 def _count(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,9}", text):
         raise UsageError(f"{text[:80]!r} is not a whole number.")
@@ -163,6 +172,7 @@ CACHE_KEYS: dict[str, Parser] = {
     "Maps": parse_map,
     "PinnedStages": _path,
     "PinnedAssets": _asset_pattern,
+    "Relink": parse_package_pattern,
 }
 WORLD_KEYS: dict[str, Parser] = {
     "AutosaveInterval": parse_duration,
@@ -174,7 +184,7 @@ CHECK_KEYS: dict[str, Parser] = {"Ignore": _ignore}
 OTHER_SECTIONS = {"World": WORLD_KEYS, "Check": CHECK_KEYS}
 # The parsers of these keys return a tuple of values for each line. The other lists hold paths.
 WORD_LISTS = ("PruneAlso", "Variants", "Ignore")
-LIST_KEYS = (*WORD_LISTS, "Stages", "LatestStages", "ExcludeStages", "Maps", "PinnedStages", "PinnedAssets")
+LIST_KEYS = (*WORD_LISTS, "Stages", "LatestStages", "ExcludeStages", "Maps", "PinnedStages", "PinnedAssets", "Relink")
 # What [Cache] passes on to other caches. Its lists name the default cache's own content.
 INHERITED = ("max_size", "max_age", "ledger_directory", "trash_max_age")
 

@@ -18,6 +18,7 @@ from usd_cache_persistence.formats.summary import PackageError, Problem
 SHARE = 4000
 # How many files are read in this process between two reports of progress.
 BATCH = 500
+_SPAWN_NODE = "K2Node_SpawnActorFromClass"
 
 # A row is a plain list, because a hundred thousand of them go to and from JSON. These are its columns.
 Row = list[Any]
@@ -67,6 +68,9 @@ def _describe(package: Package) -> Row:
     except PackageError as error:
         # The header is whole, so what the package is and what it refers to are still known.
         return [class_name, object_name, references, "", [], error.problem.name, error.problem.value]
+    if usd_exports.STAGE_MODULE in referred and (not actors or _SPAWN_NODE in package.export_classes()):
+        # It uses stage actors in some other way than by holding them, so it may open a stage while the game runs.
+        references.append(usd_exports.STAGE_MODULE)
     return [class_name, object_name, references, original_hash, actors, "", ""]
 
 

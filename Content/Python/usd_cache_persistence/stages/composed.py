@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pxr import Sdf, Usd, UsdUtils
+from pxr import Pcp, Sdf, Usd, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.stages import variants
@@ -17,6 +17,7 @@ from usd_cache_persistence.stages.authored import ARCS, CLIPS, Authored, Use
 from usd_cache_persistence.stages.patterns import state_layer
 
 _EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
+_FILE_ERRORS = (Pcp.ErrorInvalidAssetPathBase, Pcp.ErrorInvalidSublayerPath)
 
 # A layer's identifier, and the path of a spec in it.
 SpecKey = tuple[str, Any]
@@ -69,6 +70,12 @@ class Composed:
         self.stage = Usd.Stage.Open(root, session, Usd.Stage.LoadAll if load_payloads else Usd.Stage.LoadNone)
         self.sets_before_last_step = variants.select(self.stage, selection)
         self.prims = list(self.stage.Traverse(_EVERY_PRIM))
+
+    def errors(self) -> Iterator[str]:
+        """Yield USD's composition errors, apart from those about a file that it cannot open."""
+        for prim in self.prims:
+            errors = prim.GetPrimIndex().localErrors if prim.IsActive() else ()
+            yield from (str(error) for error in errors if not isinstance(error, _FILE_ERRORS))
 
     def need_of(self, layer: Any, item: Authored) -> Need:
         """Say whether the stage needs a path that `layer` holds."""

@@ -7,13 +7,14 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pxr import Ar, Tf, Usd, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
-from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.stages import locating, sequences, usdz, variants
+from usd_cache_persistence.project.paths import Project, is_stage_uri
+from usd_cache_persistence.stages import locating, sequences, uris, usdz, variants
 from usd_cache_persistence.stages.authored import CLIPS, Use
 from usd_cache_persistence.stages.composed import Composed, Need, require_not_altered, strongest_opinion
 from usd_cache_persistence.stages.patterns import state_layer
@@ -23,11 +24,15 @@ from usd_cache_persistence.stages.walk import LayerWalk, Link, Problem, explain,
 # USD ends a warning with the address of the stage in memory, which differs from run to run.
 _STAGE_ADDRESS = re.compile(r" \(\w[\w ]* on stage @.*")
 
+_ANONYMOUS_LAYER = re.compile(r",?@anon:[^@]*@")
+
 
 @dataclass
 class Dependencies:
     """What one stage depends on. Files are named as `Project.name_of` names them."""
 
+    # What to open: the root layer's file, or its URI if a resolver does not keep it in a file.
+    root: Path | str = ""
     files: set[str] = field(default_factory=set)
     # Files that the composed stage needs, and that are absent or of no use.
     missing: set[str] = field(default_factory=set)
@@ -37,6 +42,10 @@ class Dependencies:
     sequences: dict[str, list[str]] = field(default_factory=dict)
     # URIs, and paths that the resolver finds in a way of its own. Nothing can be said of whether they changed.
     opaque: set[str] = field(default_factory=set)
+    # Why each of those URIs leads nowhere that does.
+    unresolved: dict[str, str] = field(default_factory=dict)
+    # What USD cannot compose for another reason than a missing file.
+    errors: list[str] = field(default_factory=list)
     prims: list[str] = field(default_factory=list)
     # The files, and the templates of tiles, that each Material prim reads.
     images: dict[str, set[str]] = field(default_factory=dict)
@@ -55,12 +64,21 @@ def read_stage(
 
     With variant `sets`, only what `selection` uses counts, and an actor that opens the stage gets that selection.
     """
+    place = uris.require_resolved(stage) if is_stage_uri(stage) else stage
+    if is_stage_uri(stage) and not os.path.isfile(place):
+        with _errors_explained():
+            prims = uris.prims_of(stage, load_payloads)
+        yield Dependencies(root=stage, opaque={stage}, prims=prims)
+        return
     # While this exists, USD's warnings come to us and not to the terminal.
     diagnostics = UsdUtils.CoalescingDiagnosticDelegate()
-    reader = _StageReader(project, stage, load_payloads, sets, selection)
+    reader = _StageReader(project, place, load_payloads, sets, selection)
     try:
         with _errors_explained():
             found = reader.read(diagnostics)
+        if place != stage:
+            # The resolver may lead to another file tomorrow.
+            found.opaque.add(stage)
         if selection:
             with variants.offered(reader.selected_stage):
                 yield found
@@ -95,7 +113,7 @@ class _StageReader:
         self._selection = selection
         self._search_path = SearchPath.for_stage(project, self._file)
         self._walk = LayerWalk(self._search_path)
-        self._found = Dependencies()
+        self._found = Dependencies(root=self._file)
         self.selected_stage: Any = None
 
     def close(self) -> None:
@@ -117,6 +135,9 @@ class _StageReader:
             self._add_files(start, links, composed)
             self._judge_problems(links, composed)
             self._describe(links, composed)
+            # USD warns of every composition error, so without a warning no prim has to be asked.
+            if usd_warnings:
+                self._found.errors = sorted(set(map(self._without_places, composed.errors())))
         self._found.warnings = list(dict.fromkeys([*self._found.warnings, *usd_warnings]))
         if self._selection:
             self.selected_stage = composed.stage
@@ -160,6 +181,12 @@ class _StageReader:
         file = usdz.file_on_disk(place)
         return self._project.name_of(file) + place[len(file) :]
 
+    def _without_places(self, error: str) -> str:
+        """Leave out what differs from machine to machine, and from run to run."""
+        for root in (str(self._project.root) + os.sep, self._project.root.as_posix() + "/"):
+            error = error.replace(root, "")
+        return _ANONYMOUS_LAYER.sub("", " ".join(error.split()))
+
     def _add_files(self, start: Link, links: list[Link], composed: Composed) -> None:
         if self._sets:
             links = [start, *self._selected_links(composed)]
@@ -177,6 +204,7 @@ class _StageReader:
         for link in links:
             found.vacant.update(link.unreal_content)
             found.opaque.update(link.uris, link.unexplained)
+            found.unresolved.update({uri: uris.why_unresolved(uri) for uri in link.uris if _leads_nowhere(uri)})
             found.warnings += map(_unexplained_warning, link.unexplained)
 
     def _selected_links(self, composed: Composed) -> Iterator[Link]:
@@ -235,6 +263,11 @@ class _StageReader:
             place = locating.locate(spec.layer, value.path, self._search_path, template=True).found
         if place:
             self._found.images.setdefault(material, set()).add(self._name(usdz.file_on_disk(place)))
+
+
+def _leads_nowhere(uri: str) -> bool:
+    # A template of tiles is not an address until a tile's number is filled in.
+    return locating.is_uri(uri) and not uris.resolve(sequences.TILE.sub("1001", uri))
 
 
 def _take_warnings(diagnostics: Any) -> list[str]:

@@ -14,11 +14,14 @@ from typing import Any
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.change_time import FINE_STEP_NS, changed_ns, clock_step_ns
+from usd_cache_persistence.project.paths import is_stage_uri
 
 FORMAT = storage.Format(1)
 # These stand in for the digest of a file that has none.
 MISSING = "missing"
 UNREADABLE = "unreadable"
+# Stands for the digest of a stage that is named by a URI, and is no file.
+URI = "uri"
 # Windows says EINVAL for a name that no file can have, such as one with `<UDIM>` in it.
 _NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL, errno.ENAMETOOLONG)
 
@@ -85,6 +88,8 @@ class Digests:
                 known[name] = self._without_digest(name, error)
 
     def _without_digest(self, name: str, error: OSError | ValueError) -> str:
+        if is_stage_uri(name):
+            return URI
         if isinstance(error, OSError) and error.errno not in _NO_SUCH_FILE:
             return UNREADABLE
         if self._index.pop(name, None) is not None:

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Callable
 
-from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.paths import Project, is_stage_uri
 
 EXTENSIONS = (".usd", ".usda", ".usdc", ".usdz")
 _STATE_LAYER = re.compile(r"-UE-persistent-state\.\w+$")
@@ -26,7 +26,7 @@ def state_layer(stage: str) -> str:
 
 
 def has_wildcard(pattern: str) -> bool:
-    return "*" in pattern or "?" in pattern
+    return ("*" in pattern or "?" in pattern) and not is_stage_uri(pattern)
 
 
 def fold(name: str) -> str:
@@ -76,6 +76,8 @@ class StageFinder:
     def expand(self, pattern: str) -> list[str]:
         """Return the stages on disk that fit a pattern. A plain path comes back even if it is missing."""
         name = self._project.name_of(pattern)
+        if is_stage_uri(name):
+            return [name]
         drive, rest = os.path.splitdrive(name)
         start = f"{drive}/" if rest.startswith("/") else ""
         found = sorted(set(self._files_below(start, rest.lstrip("/").split("/"))))
@@ -86,7 +88,7 @@ class StageFinder:
     def expand_pin(self, pattern: str) -> list[str]:
         """As `expand`, but a folder stands for the stages in it."""
         found = self.expand(pattern)
-        if has_wildcard(pattern) or os.path.isfile(os.path.join(self._project.root, found[0])):
+        if has_wildcard(pattern) or self._project.has_stage(found[0]):
             return found
         return self.expand(f"{pattern}/**/*") or found
 

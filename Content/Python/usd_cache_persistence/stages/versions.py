@@ -23,6 +23,11 @@ def _parse(stage: str) -> _Publish:
     return _Publish(token.sub("*", name), tuple(numbers))
 
 
+def family_of(stage: str) -> str:
+    """Return what all versions of a stage have in common."""
+    return _parse(stage).family
+
+
 def latest_versions(stages: Iterable[str]) -> dict[str, str]:
     """Map each stage to the highest version of its family. Versions compare as numbers."""
     publishes = {stage: _parse(stage) for stage in stages}

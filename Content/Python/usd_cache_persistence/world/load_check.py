@@ -9,8 +9,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from usd_cache_persistence.base.findings import Finding, error, note, warning
+from usd_cache_persistence.base.shell import quoted
 from usd_cache_persistence.base.versions import version_numbers
-from usd_cache_persistence.base.wording import count, quoted, some
+from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.payload import Payload
 from usd_cache_persistence.formats.records import BAG_META_CLASS, Record

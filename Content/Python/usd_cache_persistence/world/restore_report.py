@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Callable
 
-from usd_cache_persistence.base.wording import count, quoted
+from usd_cache_persistence.base.shell import quoted
+from usd_cache_persistence.base.wording import count
 from usd_cache_persistence.formats.names import short_name
 from usd_cache_persistence.formats.payload import Level, Payload
 from usd_cache_persistence.world import level_names

@@ -26,6 +26,8 @@ class Obstacle(NamedTuple):
     why: str
     # It may only hold edits, so it is taken if the user asks for that.
     yields_when_asked: bool = False
+    # The entry is in use, by a package that is not an entry or by an entry that no warm has seen.
+    is_a_user: bool = False
 
 
 class Clearance:
@@ -63,8 +65,8 @@ class Clearance:
         together = self._after_its_consumers(hash, set())
         obstacles = [obstacle for each in reversed(together) if (obstacle := self._obstacle_of[each])]
         if obstacles:
-            # The one to name is the one that asking would not overcome, and else the nearest.
-            self.kept[hash] = min(obstacles, key=lambda obstacle: obstacle.yields_when_asked)
+            # The one to name is a user, or else one that asking would not overcome, or else the nearest.
+            self.kept[hash] = min(obstacles, key=lambda obstacle: (not obstacle.is_a_user, obstacle.yields_when_asked))
         else:
             self.consumers.update({each: self._consumers_of[each] for each in together})
 
@@ -90,11 +92,11 @@ class Clearance:
         if not why and self._survey.workspace.ledger.damaged:
             why = DAMAGED_LEDGER
         if why:
-            return Obstacle(hash, path, why)
+            return Obstacle(hash, path, why, is_a_user=bool(users.referrer))
         if not self._survey.workspace.source.budgeted:
             origin = self._survey.origins.of(hash)
             if origin is Kind.MISMATCHED or not self._is_known(hash):
-                return Obstacle(hash, path, (origin or Kind.UNKNOWN).value)
+                return Obstacle(hash, path, (origin or Kind.UNKNOWN).value, is_a_user=origin is None)
         doubt = "" if self._even_if_edited else self._doubt_about(hash)
         return Obstacle(hash, path, doubt, yields_when_asked=True) if doubt else None
 

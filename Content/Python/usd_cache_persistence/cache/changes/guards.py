@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from pathlib import Path
 
 from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.cache.changes.change import Change
@@ -14,7 +15,7 @@ from usd_cache_persistence.cache.workspace import ledger_folder
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.names import AssetPatterns, package_of
 from usd_cache_persistence.project.editors import other_editors
-from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.paths import Project, is_stage_uri
 from usd_cache_persistence.stages.patterns import has_wildcard
 
 _MOST_NAMED = 3
@@ -31,8 +32,13 @@ def check(survey: Survey, change: Change) -> None:
             require_no_other_editor(survey.workspace.project)
             _require_saved(survey, rewritten)
     deleted += [package_of(removal.path) for removal in change.removals if removal.file]
-    if deleted:
-        _require_every_reference_visible(survey, deleted)
+    if deleted and not _are_all_empty(change.deleted_files):
+        require_every_reference_visible(survey, deleted)
+
+
+def _are_all_empty(files: Collection[Path]) -> bool:
+    """Deleting an empty file loses nothing, whoever refers to it."""
+    return all(file.is_file() and not file.stat().st_size for file in files)
 
 
 def _lowers_the_budget(survey: Survey, change: Change) -> bool:
@@ -71,10 +77,14 @@ def _require_nothing_unsaved(survey: Survey) -> None:
     harmless = {package_of(path).lower() for path in (survey.workspace.path, *kept)}
     unsaved = [name for name in survey.workspace.unsaved_packages() if name.lower() not in harmless]
     if unsaved:
+        # Every load of a stage marks its cache as changed, and a cache holds no work that depends on an asset.
+        caches = {saved.package for saved in caches_of(survey.content)}
+        unsaved = [name for name in unsaved if name not in caches]
+    if unsaved:
         raise RefusedError(f"Unsaved changes may use cached assets: {some(unsaved)}. Save them, and try again.")
 
 
-def _require_every_reference_visible(survey: Survey, deleted: Collection[str]) -> None:
+def require_every_reference_visible(survey: Survey, deleted: Collection[str]) -> None:
     """A package that nobody can read may refer to any asset, unless it is about to go itself."""
     going = {name.lower() for name in deleted}
     hiding = [saved for saved in packages_hiding_references(survey) if saved.package.lower() not in going]
@@ -109,7 +119,7 @@ def _require_pins_to_match(survey: Survey) -> None:
 
 def _stage_pins_without_a_file(survey: Survey) -> list[str]:
     workspace = survey.workspace
-    plain = [pin for pin in workspace.protected.pinned_stages if not has_wildcard(pin)]
+    plain = [pin for pin in workspace.protected.pinned_stages if not has_wildcard(pin) and not is_stage_uri(pin)]
     return [pin for pin in plain if not (workspace.project.root / workspace.finder.expand_pin(pin)[0]).exists()]
 
 

@@ -144,6 +144,7 @@ class Step:
         self._workspace = survey.workspace
         self._change = change
         self._remover = remover
+        self._copied = dict(zip(change.rewrites, bin.journal.files))
         self._cache_needs_saving = False
         # An interruption can come between a deletion and its report, so `removed` is complete only at the end.
         self._removed_is_complete = False
@@ -166,7 +167,7 @@ class Step:
 
         def after_batch(hashes: list[str]) -> None:
             self.removed += hashes
-            self._workspace.changed.update({files[hash]: None for hash in hashes if hash in files})
+            self._workspace.changes.note([files[hash] for hash in hashes if hash in files], existed=True)
             if len(self.removed) < len(removals):
                 progress(len(removals) + len(self.removed), 2 * len(removals), "Deleting")
 
@@ -202,6 +203,23 @@ class Step:
         if packages:
             self._remover.put_back_packages(packages)
         self._workspace.working_copy.add(absent)
+
+    def save_packages(self, files: Sequence[ProjectFile]) -> None:
+        """Have the editor save some of the change's rewrites. Whether it did is for the caller to find out."""
+        self._require_copied([each.file for each in files])
+        self._remover.save_packages([each.package for each in files])
+
+    def copy_of(self, rewrite: ProjectFile) -> Path:
+        """Return the trash's copy of one of the change's rewrites."""
+        copied = self._copied[rewrite]
+        return self.bin.verified(copied.copy, copied.before)
+
+    def has_changed(self, rewrite: ProjectFile) -> bool:
+        return not rewrite.file.exists() or storage.digest_of(rewrite.file) != self._copied[rewrite].before
+
+    def take_back(self, rewrites: Sequence[ProjectFile]) -> None:
+        """Make some of the change's rewrites as they were before this step."""
+        self.put_back({each: self.copy_of(each) for each in rewrites if self.has_changed(each)})
 
     def delete_files(self) -> None:
         """Carry out the change's deletions."""
@@ -256,7 +274,10 @@ class Step:
         for each in self.bin.journal.files:
             file = self._workspace.project.root / each.name
             each.after = storage.digest_of(file) if file.exists() else ""
-            if each.after != each.before:
-                changed.append(each)
-                self._workspace.changed[file] = None
+            if each.after == each.before:
+                continue
+            changed.append(each)
+            # A ledger that is not shared is this machine's own, and nobody submits it.
+            if not file.is_relative_to(self._workspace.project.store / "ledger"):
+                self._workspace.changes.note([file], existed=bool(each.before))
         self.bin.journal.files = changed

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from usd_cache_persistence.base import storage
+from usd_cache_persistence.base import clock, storage
 from usd_cache_persistence.base.locks import Lock
 from usd_cache_persistence.cache.changes.journal import FORMAT, Journal
 from usd_cache_persistence.cache.ledger.entry import Entries, entries_from_json, entries_to_json
 from usd_cache_persistence.cache.workspace import folder_name
 from usd_cache_persistence.errors import DamagedError
 from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.project.policy import Policy
 
 JOURNAL = "journal.json"
 # The copy of the cache's own package.
@@ -149,6 +150,14 @@ class Trash:
 
     def size(self) -> int:
         return _size(self.folder)
+
+
+def expire_trash_of_other_caches(policy: Policy, caches: Iterable[str], spare: Collection[Path]) -> None:
+    """Empty the old bins of caches that are gone, which no prune ever gets to."""
+    known = set(map(folder_name, caches))
+    for folder in trash_root(policy.project).glob("*"):
+        if folder.name not in known:
+            Trash(folder).expire(clock.now(), policy.trash_max_age, spare)
 
 
 def _modified(file: Path) -> datetime:

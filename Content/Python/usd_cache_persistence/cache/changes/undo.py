@@ -11,12 +11,13 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from typing import Callable
 
+from usd_cache_persistence.base import storage
 from usd_cache_persistence.cache.changes import guards
 from usd_cache_persistence.cache.changes.journal import Trashed
 from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.changes.trash import JOURNAL, Bin
 from usd_cache_persistence.cache.changes.undo_budgeted import ChangedSinceError, put_back_cache, restore_budgeted_cache
-from usd_cache_persistence.cache.changes.undo_entries import clear_replacements, restore_entries
+from usd_cache_persistence.cache.changes.undo_entries import clear_replacements, restore_cache_bytes, restore_entries
 from usd_cache_persistence.cache.changes.undo_files import restore_files
 from usd_cache_persistence.cache.changes.undone import Undone, combined
 from usd_cache_persistence.cache.workspace import Workspace
@@ -84,8 +85,11 @@ def undo_step(
     elif workspace.source.budgeted or bin.journal.hashes:
         entries = restore_budgeted_cache(transaction, workspace, bin, just_failed=just_made is not None)
     else:
+        is_untouched_since = storage.digest_of(workspace.source.file) == bin.journal.after
         clear_replacements(transaction, workspace, bin, just_made)
         entries = restore_entries(workspace, bin)
+        if is_untouched_since:
+            restore_cache_bytes(transaction, workspace, bin)
     # After the entries, since a level may need them.
     files = restore_files(transaction, workspace, bin)
     report = combined([entries, files])

@@ -6,14 +6,16 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from usd_cache_persistence.base import storage
-from usd_cache_persistence.cache.changes.change import Change
+from usd_cache_persistence.cache.changes.change import Change, ProjectFile
 from usd_cache_persistence.cache.changes.clearance import Clearance
 from usd_cache_persistence.cache.changes.journal import REBUILT, Trashed
 from usd_cache_persistence.cache.changes.transaction import Transaction
-from usd_cache_persistence.cache.changes.trash import Bin
+from usd_cache_persistence.cache.changes.trash import CACHE_COPY, Bin
 from usd_cache_persistence.cache.changes.undone import ONLY_IN_MEMORY, Undone
+from usd_cache_persistence.cache.source.reader import saved_cache
 from usd_cache_persistence.cache.source.writer import DirectoryWriter
 from usd_cache_persistence.cache.survey.entries import CacheEntries
+from usd_cache_persistence.cache.survey.kinds import Kind
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.formats.names import is_transient, package_of
@@ -81,6 +83,20 @@ def restore_entries(workspace: Workspace, bin: Bin) -> Undone:
     return Undone(restored, skipped + [(entry, ONLY_IN_MEMORY) for entry in lost], bin.folder if has_copies else None)
 
 
+def restore_cache_bytes(transaction: Transaction, workspace: Workspace, bin: Bin) -> None:
+    """If the cache has just the entries that it had, give it the very same file too, to leave nothing to submit."""
+    copy = bin.folder / CACHE_COPY
+    source = workspace.source
+    if not copy.is_file() or storage.digest_of(copy) != bin.journal.before:
+        return
+    saved = saved_cache(copy)
+    if saved and saved.paths == source.saved_paths() and storage.digest_of(source.file) != bin.journal.before:
+        # It is not named as a package, since what the editor has in memory is the same, and need not be loaded again.
+        target = ProjectFile(source.file)
+        with transaction.step(Survey(workspace), Change(rewrites=[target], is_own_work=True)) as step:
+            step.put_back({target: copy})
+
+
 def _drop_added_mappings(workspace: Workspace, bin: Bin) -> None:
     if not bin.journal.added:
         return
@@ -96,7 +112,9 @@ def _conflicts(workspace: Workspace, entries: Sequence[Trashed], files: dict[str
     owners = {path.lower(): hash for hash, path in tracked.items()}
     conflicts: dict[str, str] = {}
     for entry in reversed(entries):
-        if entry.was_tracked and owners.get(entry.path.lower(), entry.hash) != entry.hash:
+        # A mismatched entry shared its asset with the rightful one even then.
+        needs_its_place = entry.was_tracked and entry.reason != Kind.MISMATCHED
+        if needs_its_place and owners.get(entry.path.lower(), entry.hash) != entry.hash:
             why = "another entry has taken its place"
         elif tracked.get(entry.hash, entry.path) != entry.path:
             why = f"its hash now maps to {tracked[entry.hash]}"
@@ -124,7 +142,7 @@ def _put_back(workspace: Workspace, bin: Bin, entries: Sequence[Trashed], files:
     for file, copy in copies.items():
         storage.copy(copy, file)
     workspace.working_copy.add(list(with_copies))
-    workspace.changed.update(dict.fromkeys(with_copies))
+    workspace.changes.note(with_copies, existed=False)
     _writer(workspace).track({entry.hash: entry.path for entry in entries if entry.was_tracked}, list(with_copies))
     workspace.save_cache()
 

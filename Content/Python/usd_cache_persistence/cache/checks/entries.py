@@ -4,63 +4,93 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from usd_cache_persistence.base.findings import Finding, error
+from usd_cache_persistence.base.findings import Finding, Remedy, error
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import entries, some
+from usd_cache_persistence.cache.levels.links import Links
 from usd_cache_persistence.cache.prune.facts import policy_plan
-from usd_cache_persistence.cache.prune.pin_budget import pin_shortfall
+from usd_cache_persistence.cache.prune.pin_budget import budget_remedy, pin_shortfall
+from usd_cache_persistence.cache.survey.dead import dead_entries
+from usd_cache_persistence.cache.survey.remedies import automatic, by_decision
 from usd_cache_persistence.cache.survey.views import Survey
 
 
 def entry_findings(survey: Survey) -> Iterator[Finding]:
     yield from _dangling(survey)
+    yield from _damaged(survey)
     yield from _evicted_pins(survey)
     yield from _mismatched(survey)
     if shortfall := pin_shortfall(survey):
-        yield error("pins-over-budget", survey.workspace.path, shortfall)
+        yield error("pins-over-budget", survey.workspace.path, shortfall, budget_remedy(survey))
     yield from _over_budget(survey)
 
 
+def droppable_entries(survey: Survey) -> set[str]:
+    """Return the dangling entries that `fix` drops. One that a package can still be relinked from stays for that."""
+    dead = dead_entries(survey)
+    return dead - {link.old for link in Links(survey).all if not link.obstacle} if dead else dead
+
+
 def _dangling(survey: Survey) -> Iterator[Finding]:
+    workspace = survey.workspace
     dangling = survey.entries.dangling
     if not dangling:
         return
     paths = sorted(survey.entries.paths[hash] for hash in dangling)
-    if dangling <= policy_plan(survey).removals.keys():
-        remedy = "Sync, warm, or run `cache prune --apply`"
-    else:
-        remedy = "Sync or warm: a prune keeps those that are pinned or still used"
-    message = f"Dangling: {entries(len(paths))} without a file ({some(paths)}). {remedy}."
-    yield error("dangling", survey.workspace.path, message)
+    remedy = automatic(workspace, "fix", "--apply")
+    advice = f"If they are only unsynced, sync the project. If not, run {remedy}"
+    if not droppable_entries(survey) and not any(map(survey.history.is_current, dangling)):
+        remedy = Remedy()
+        advice = "Sync the project. They are kept while they are pinned, mapped by hand, or waiting to be relinked"
+    message = f"Dangling: {entries(len(paths))} without a file ({some(paths)}). {advice}."
+    yield error("dangling", workspace.path, message, remedy)
+
+
+def _damaged(survey: Survey) -> Iterator[Finding]:
+    for saved in survey.damaged_entries.values():
+        if saved.size:
+            message = (
+                f"The file of the entry {saved.package} is damaged, and may hold edits. Sync it or restore it. "
+                "Or delete it, and `ucp cache fix --apply` generates it again."
+            )
+            yield error("damaged-entry", saved.package, message)
+        else:
+            fix = automatic(survey.workspace, "fix", "--apply")
+            message = f"The file of the entry {saved.package} is empty. Sync it, or run {fix} to generate it again."
+            yield error("damaged-entry", saved.package, message, fix)
 
 
 def _evicted_pins(survey: Survey) -> Iterator[Finding]:
+    workspace = survey.workspace
     absent = [survey.history.recorded[hash] for hash in survey.pins.hashes - survey.entries.paths.keys()]
-    paths = sorted(entry.path for entry in absent if entry.is_expected_at(survey.workspace.place))
+    paths = sorted(entry.path for entry in absent if entry.is_expected_at(workspace.place))
     if paths:
-        yield error("evicted-pin", survey.workspace.path, f"Evicted pins: {some(paths)}. Run `cache warm`.")
+        warm = automatic(workspace, "warm")
+        yield error("evicted-pin", workspace.path, f"Evicted pins: {some(paths)}. Run {warm}.", warm)
 
 
 def _mismatched(survey: Survey) -> Iterator[Finding]:
     paths = sorted(survey.entries.paths[hash] for hash in survey.origins.mismatched)
     if not paths:
         return
-    remedy = "cache warm" if survey.workspace.policy.names_something else "cache prune --also mismatched --apply"
+    fix = automatic(survey.workspace, "fix", "--apply")
     message = (
         f"Mismatched: {entries(len(paths))} with an asset that was generated for another hash ({some(paths)}). "
-        f"Run `{remedy}`, which keeps the files."
+        f"Run {fix}, which keeps the files."
     )
-    yield error("mismatched", survey.workspace.path, message)
+    yield error("mismatched", survey.workspace.path, message, fix)
 
 
 def _over_budget(survey: Survey) -> Iterator[Finding]:
-    limit = survey.workspace.policy.max_size
-    size = sum(survey.assets.sizes.values())
-    if limit is None or size <= limit:
+    workspace = survey.workspace
+    limit = workspace.policy.max_size
+    if limit is None or (size := sum(survey.assets.sizes.values())) <= limit:
         return
     if policy_plan(survey).excess:
-        remedy = "No prune gets it under: raise MaxSize, or keep less. `cache prune` says what stays"
+        remedy = by_decision(workspace, "prune")
+        advice = f"What must be kept is over MaxSize, so raise that, or name and pin less. {remedy} says what stays"
     else:
-        remedy = "Run `cache prune --apply`"
-    message = f"The cache is over budget: {format_size(size)} against {format_size(limit)}. {remedy}."
-    yield error("over-budget", survey.workspace.path, message)
+        remedy = automatic(workspace, "prune", "--apply")
+        advice = f"Run {remedy}"
+    message = f"The cache is over budget: {format_size(size)} against {format_size(limit)}. {advice}."
+    yield error("over-budget", workspace.path, message, remedy)

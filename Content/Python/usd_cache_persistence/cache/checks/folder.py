@@ -4,42 +4,73 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from usd_cache_persistence.base.findings import Finding, warning
+from usd_cache_persistence.base.findings import Finding, Remedy, warning
 from usd_cache_persistence.base.wording import count, some
+from usd_cache_persistence.cache.survey.remedies import by_decision
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.formats.names import short_name
 
 
 def folder_findings(survey: Survey) -> Iterator[Finding]:
+    if survey.folder.untracked:
+        yield _untracked(survey) if survey.workspace.source.exists else _without_their_cache(survey)
+    yield from _shared_folder(survey)
+    yield from broken_references(survey)
+
+
+def _untracked(survey: Survey) -> Finding:
     folder = survey.folder
-    directory = survey.workspace.source.directory
-    if folder.untracked:
-        copies = f", {len(folder.duplicates):,} of them duplicates" if folder.duplicates else ""
-        message = (
-            f"The cache's folder holds {count(len(folder.untracked), 'untracked file')}{copies}, which the engine "
-            "loads before every stage. `cache list --kind untracked` shows them, and `cache prune --also untracked` "
-            "takes the generated ones. Move the rest elsewhere."
-        )
-        yield warning("untracked", directory, message)
-    if others := folder.sharing_caches():
-        message = (
-            f"{directory} is also the folder of {some(others)}. Each cache adopts the other's files, "
-            "which then cannot be pruned. Give each its own folder."
-        )
-        yield warning("shared-folder", directory, message)
-    yield from _broken_references(survey)
+    copies = f", {len(folder.duplicates):,} of them duplicates" if folder.duplicates else ""
+    prune = by_decision(survey.workspace, "prune", "--also", "untracked")
+    message = (
+        f"{folder.directory} holds {count(len(folder.untracked), 'untracked file')}{copies}, which the engine loads "
+        f"before every stage. {prune} shows which of them can go. Move the rest elsewhere."
+    )
+    return warning("untracked", folder.directory, message, prune)
 
 
-def _broken_references(survey: Survey) -> Iterator[Finding]:
+def _without_their_cache(survey: Survey) -> Finding:
+    workspace = survey.workspace
+    folder = survey.folder
+    warm = by_decision(workspace, "warm")
+    message = (
+        f"{folder.directory} holds {count(len(folder.untracked), 'generated asset')}, but their cache, "
+        f"{workspace.path}, does not exist, so they are untracked. If it was never committed, commit it. "
+        f"If it is lost, {warm} creates one that adopts them."
+    )
+    return warning("untracked", folder.directory, message, warm)
+
+
+def _shared_folder(survey: Survey) -> Iterator[Finding]:
+    """Each cache on the folder gives the same finding, so that a check of all of them lists it once."""
+    workspace = survey.workspace
+    others = survey.folder.sharing_caches() if workspace.source.exists else []
+    if not others:
+        return
+    default = workspace.policy_file.default_cache.lower()
+    keeper, *rest = sorted([workspace.path, *others], key=lambda cache: (cache.lower() != default, cache))
+    into = () if keeper.lower() == default else ("--into", keeper)
+    retire = Remedy(tuple(("cache", "retire", cache, *into, "--apply") for cache in rest))
+    message = (
+        f"{survey.folder.directory}, the folder of {keeper}, is also the folder of {some(rest)}. Each cache "
+        f"adopts the other's files, which then cannot be pruned. Give each its own folder, or run {retire}."
+    )
+    yield warning("shared-folder", survey.folder.directory, message, retire)
+
+
+def broken_references(survey: Survey, among: set[str] | None = None) -> Iterator[Finding]:
+    """With `among`, only those packages' references count."""
     broken = survey.folder.broken_references()
+    if among is not None:
+        broken = {
+            name: sorted(among.intersection(users)) for name, users in broken.items() if among.intersection(users)
+        }
     if not broken:
         return
-    entries = survey.entries
     users = sorted({user for users in broken.values() for user in users})
-    # The names are in lower case. An entry, if one is left, still has the right spelling.
-    gone = [short_name(entries.paths.get(entries.by_package.get(name, ""), name)) for name in broken]
+    gone = [short_name(survey.folder.spelling_of(name, referrers[0])) for name, referrers in broken.items()]
     message = (
         f"Gone: {count(len(gone), 'generated asset')} ({some(gone)}), still referred to by {some(users)}. "
-        "Sync the project, run `cache undo`, or take the references out."
+        "Sync the project, restore them from source control or with `ucp cache undo`, or take the references out."
     )
     yield warning("broken-reference", users[0], message)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from usd_cache_persistence.base.findings import Finding, warning
-from usd_cache_persistence.base.wording import quoted
+from usd_cache_persistence.base.findings import Finding, Remedy, warning
 from usd_cache_persistence.cache.survey.moved import new_place_of
+from usd_cache_persistence.cache.survey.remedies import automatic, by_decision, command, stage_argument
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.formats.names import AssetPatterns
@@ -24,14 +24,20 @@ def _moved_pins(workspace: Workspace) -> Iterator[Finding]:
     for pin in workspace.policy.pinned_stages:
         stage = workspace.project.name_of(pin)
         if not has_wildcard(pin) and (place := new_place_of(workspace, stage)):
-            remedy = f"Run `cache pin {quoted(place)}`, `cache unpin {quoted(stage)}` and `cache warm`."
-            yield warning("moved-pin", stage, f"The pinned stage {stage} has moved to {place}. {remedy}")
+            steps = (("pin", place), ("unpin", stage), ("warm", place))
+            remedy = Remedy(tuple(command(workspace, verb, stage_argument(name)) for verb, name in steps))
+            yield warning("moved-pin", stage, f"The pinned stage {stage} has moved to {place}. Run {remedy}.", remedy)
 
 
 def _idle_stage_pins(workspace: Workspace) -> Iterator[Finding]:
     warmed = {name for record in workspace.ledger.records for name in (record.stage, *record.moved_from)}
     for pin in workspace.finder.unmatched(workspace.policy.pinned_stages, warmed):
-        yield warning("idle-pin", pin, f"The pin {pin} protects nothing until that stage is warmed.")
+        stages = workspace.finder.expand_pin(pin)
+        if stages and workspace.project.has_stage(stages[0]) and not workspace.failures.cause_of(stages[0]):
+            warm = automatic(workspace, "warm")
+            yield warning("idle-pin", pin, f"The pin {pin} protects nothing until it is warmed. Run {warm}.", warm)
+        elif not stages or not new_place_of(workspace, stages[0]):
+            yield warning("idle-pin", pin, f"The pin {pin} protects nothing, since no stage of that name is warm.")
 
 
 def _idle_asset_pins(survey: Survey) -> Iterator[Finding]:
@@ -41,8 +47,8 @@ def _idle_asset_pins(survey: Survey) -> Iterator[Finding]:
     # A pin protects in every cache, whichever section it is in.
     elsewhere = [path for other in survey.folder.other_caches.values() if other for path in other.paths.values()]
     for pin in AssetPatterns(idle).unmatched(elsewhere):
-        message = f"The pin {pin} matches no entry. Correct it, or run `cache unpin {quoted(pin)}`."
-        yield warning("idle-pin", pin, message)
+        unpin = by_decision(survey.workspace, "unpin", pin)
+        yield warning("idle-pin", pin, f"The pin {pin} matches no entry. Correct it, or run {unpin}.", unpin)
 
 
 def _idle_removals(workspace: Workspace) -> Iterator[Finding]:

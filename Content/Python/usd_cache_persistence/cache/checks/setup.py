@@ -4,9 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from usd_cache_persistence.base.findings import Finding, error, warning
+from usd_cache_persistence.base.findings import Finding, Remedy, error, note, warning
 from usd_cache_persistence.base.wording import some
-from usd_cache_persistence.cache.survey.project import caches_of, has_dropped_budgeted_caches, upgrade_advice
+from usd_cache_persistence.cache.ledger.conflicts import conflicting_records
+from usd_cache_persistence.cache.survey.project import (
+    caches_of,
+    has_dropped_budgeted_caches,
+    upgrade_advice,
+    upgrade_remedy,
+)
+from usd_cache_persistence.cache.survey.remedies import automatic, by_decision
+from usd_cache_persistence.cache.survey.upgrades import UpgradeState, successor_of, upgrade_state
+from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.workspace import Workspace, local_ledger_folder
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
@@ -15,8 +24,31 @@ from usd_cache_persistence.project.paths import Project
 def needs_upgrade(cache: str, engine: str | None) -> Finding | None:
     """Return the finding about a budgeted cache on an engine that no longer uses one."""
     if has_dropped_budgeted_caches(engine):
-        return error("needs-upgrade", cache, upgrade_advice(cache))
+        return error("needs-upgrade", cache, upgrade_advice(cache), upgrade_remedy(cache))
     return None
+
+
+def upgrade_finding(survey: Survey) -> Finding | None:
+    """Return all that there is to say about a budgeted cache, on an engine that no longer uses one."""
+    workspace = survey.workspace
+    cache = workspace.path
+    if not workspace.source.budgeted or not has_dropped_budgeted_caches(workspace.source.engine):
+        return None
+    state = upgrade_state(survey)
+    successor = successor_of(workspace)
+    if state is UpgradeState.NOT_BEGUN:
+        return needs_upgrade(cache, workspace.source.engine)
+    if state is UpgradeState.HALFWAY:
+        again = upgrade_remedy(cache)
+        message = f"The upgrade of {cache} to {successor} stopped halfway. To finish it, run {again}."
+        return error("half-upgraded", cache, message, again)
+    needs_into = survey.content.get(successor) and successor.lower() != workspace.policy_file.default_cache.lower()
+    retire = Remedy((("cache", "retire", cache, *(("--into", successor) if needs_into else ()), "--apply"),))
+    if users := survey.content.referencers(cache):
+        message = f"{cache} is a budgeted cache that has been left behind, but {some(users)} still refers to it."
+        return warning("upgraded-cache", cache, f"{message} Run {retire}.", retire)
+    message = f"{cache} is a budgeted cache that nothing uses now. Once its hand edits are not needed, run {retire}."
+    return note("upgraded-cache", cache, message, retire)
 
 
 def about_the_choice(workspace: Workspace) -> Iterator[Finding]:
@@ -46,12 +78,19 @@ def _real_caches(workspace: Workspace) -> list[str]:
 def setup_findings(workspace: Workspace) -> Iterator[Finding]:
     """Return what whoever reads any list of the cache should know."""
     yield from about_the_choice(workspace)
+    # With nothing named in the policy, a plain warm is refused until a stage is named.
+    warm = (automatic if workspace.policy.names_something else by_decision)(workspace, "warm")
     if not workspace.source.exists:
-        yield warning("no-cache", workspace.path, f"{workspace.path} does not exist yet. `cache warm` creates it.")
+        yield warning("no-cache", workspace.path, f"{workspace.path} does not exist yet. {warm} creates it.", warm)
     ledger = workspace.ledger
     local = local_ledger_folder(workspace.project, workspace.path)
     if ledger.is_shared and not ledger.by_stage and any(local.glob("*.json")):
         message = f"LedgerDirectory is empty. Before warming, move {local} into it to keep what is known."
         yield warning("ledger-not-moved", local, message)
     for file, problem in ledger.damaged.items():
-        yield error("damaged-record", workspace.project.name_of(file), f"{problem} Until then, nothing is pruned.")
+        name = workspace.project.name_of(file)
+        if warm.automatic and conflicting_records(file):
+            message = f"{name} has conflict markers. {warm} joins both sides. Until then, nothing is pruned."
+            yield error("damaged-record", name, message, warm)
+        else:
+            yield error("damaged-record", name, f"{problem} Until then, nothing is pruned.")

@@ -109,7 +109,7 @@ def _take_entries(workspace: Workspace, writer: DirectoryWriter, new: dict[str, 
     files = [Path(file) for file in workspace.source.files(new).values()]
     writer.track(new, files)
     workspace.working_copy.add(files)
-    workspace.changed.update(dict.fromkeys(files))
+    workspace.changes.note(files, existed=False)
     workspace.save_cache()
 
 

@@ -7,6 +7,11 @@ from typing import Any, NamedTuple
 
 from usd_cache_persistence.cache.source.writer import Way
 
+# An entry lists no more prims than this.
+MOST_PRIMS = 20
+# This and a number end the hash of an entry that has made way for one with a repainted image.
+SET_ASIDE = "_Repainted"
+
 
 class LedgerEntry(NamedTuple):
     """One entry, as one stage's warm saw it. It is a tuple because a large ledger has a hundred thousand."""
@@ -28,10 +33,29 @@ class LedgerEntry(NamedTuple):
     place: str = ""
     # For a material, the digest that each of its images had when it was generated.
     images: Mapping[str, str] = {}
+    # What it is to the stage, and what it was in earlier warms. See `roles`.
+    roles: Sequence[str] = ()
+    former_roles: Sequence[str] = ()
+    # For a mesh, the hash of each slot's material. Read it with `materials`.
+    slots: Sequence[str] = ()
+    # Its settings as they were generated, or empty if they are not known. This is JSON, because only a few entries'
+    # settings are ever looked at, and every command would pay for parsing all of them.
+    settings: str = ""
+    # The tuned settings of earlier revisions that have been carried to it, or that it has overruled.
+    carried: Sequence[str] = ()
 
     @property
     def is_material(self) -> bool:
         return "Material" in self.class_name
+
+    @property
+    def is_mesh(self) -> bool:
+        return self.class_name.endswith("Mesh")
+
+    @property
+    def materials(self) -> Sequence[str]:
+        """The hash of each slot's material, for a mesh. Most have one slot, which is then not stored."""
+        return self.slots or (self.needs if self.is_mesh and len(self.needs) == 1 else ())
 
     @property
     def is_textured(self) -> bool:
@@ -43,7 +67,8 @@ class LedgerEntry(NamedTuple):
 
     def with_asset_of(self, other: LedgerEntry) -> LedgerEntry:
         """Return this entry with what `other` says about the asset itself, whichever stage uses it."""
-        return other._replace(prims=self.prims, way=self.way, place=self.place, volatile=self.volatile)
+        in_this_stage = ("prims", "way", "place", "volatile", "roles", "former_roles")
+        return other._replace(**{name: getattr(self, name) for name in in_this_stage})
 
     def to_json(self) -> dict[str, Any]:
         optional = {
@@ -54,6 +79,11 @@ class LedgerEntry(NamedTuple):
             "way": self.way.value if self.way else "",
             "place": self.place,
             "images": dict(self.images),
+            "roles": list(self.roles),
+            "former_roles": list(self.former_roles),
+            "slots": list(self.slots),
+            "settings": self.settings,
+            "carried": list(self.carried),
         }
         required = {"path": self.path, "class": self.class_name, "prims": list(self.prims)}
         return required | {name: value for name, value in optional.items() if value}
@@ -88,14 +118,15 @@ def _convert(table: dict[str, dict[str, Any]]) -> Entries:
         prims, needs = get("prims", _NO_TEXTS), get("needs", _NO_TEXTS)
         digest, place = get("digest", ""), get("place", "")
         size, volatile = get("bytes", 0), get("volatile", False)
-        images = get("images", _NO_TABLE)
-        texts_are_sound = type(path) is type(class_name) is type(digest) is type(place) is str
-        lists_are_sound = type(prims) is type(needs) is list and type(images) is dict
-        if not (texts_are_sound and lists_are_sound and type(size) is int and type(volatile) is bool):
+        images, settings = get("images", _NO_TABLE), get("settings", "")
+        roles, former_roles = get("roles", _NO_TEXTS), get("former_roles", _NO_TEXTS)
+        slots, carried = get("slots", _NO_TEXTS), get("carried", _NO_TEXTS)
+        texts_are_sound = type(path) is type(class_name) is type(digest) is type(place) is type(settings) is str
+        if not (texts_are_sound and type(images) is dict and type(size) is int and type(volatile) is bool):
             raise TypeError(hash)
-        # The quickest check that a list holds only texts: joining raises TypeError at anything else.
-        "".join(prims)
-        "".join(needs)
-        values = (path, class_name, prims, needs, digest, size, volatile, _WAYS.get(get("way")), place, images)
-        entries[hash] = tuple.__new__(LedgerEntry, values)
+        # The quickest check that these are lists of texts: anything else makes adding or joining raise TypeError.
+        "".join(prims + needs + roles + former_roles + slots + carried + _NO_TEXTS)
+        way = _WAYS.get(get("way"))
+        of_the_asset = (path, class_name, prims, needs, digest, size, volatile, way, place, images)
+        entries[hash] = tuple.__new__(LedgerEntry, (*of_the_asset, roles, former_roles, slots, settings, carried))
     return entries

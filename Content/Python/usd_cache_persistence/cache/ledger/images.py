@@ -9,6 +9,7 @@ import hashlib
 import json
 
 from usd_cache_persistence.cache.ledger.record import Record
+from usd_cache_persistence.cache.ledger.roles import generated_by
 from usd_cache_persistence.stages.digests import MISSING
 
 
@@ -30,7 +31,11 @@ def repainted_materials(record: Record, place: str) -> dict[str, list[str]]:
         changed = [image for image, then in entry.images.items() if image_digest(record, image) not in (None, then)]
         if changed:
             found[hash] = sorted(changed)
-    return found
+    if not found:
+        return found
+    # The first material of a reused mesh is an earlier revision, and no warm would generate it again.
+    generated = generated_by(record.entries)
+    return {hash: images for hash, images in found.items() if hash in generated}
 
 
 def repainted_images(record: Record, place: str) -> list[str]:

@@ -33,6 +33,10 @@ class Record:
     sequences: dict[str, list[str]] = field(default_factory=dict)
     # Identifiers of a custom resolver, which are not files and cannot be checked for changes.
     opaque: list[str] = field(default_factory=list)
+    # For each of those that led nowhere, the reason.
+    unresolved: dict[str, str] = field(default_factory=dict)
+    # What USD could not compose although the files are there, such as a reference to a prim that is gone.
+    errors: list[str] = field(default_factory=list)
     # What the latest warm used, and what only earlier warms did.
     entries: Entries = field(default_factory=dict)
     earlier: Entries = field(default_factory=dict)
@@ -41,6 +45,8 @@ class Record:
     used: str = ""
     # The project folders that the stage is warm in, if its materials depend on the folder.
     places: list[str] = field(default_factory=list)
+    # The day on which each folder that has entries here last warmed the stage.
+    place_days: dict[str, str] = field(default_factory=dict)
     # Images that have changed since a material was generated from them.
     outdated: list[str] = field(default_factory=list)
     # False in a record of release 0.1, which lacks the reused entries that belong to no prim.
@@ -65,6 +71,15 @@ class Record:
     def all_entries(self) -> Entries:
         """What the latest warm and the earlier ones used."""
         return {**self.earlier, **self.entries}
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether the stage once generated something, and now generates nothing. That is seldom what was meant."""
+        return bool(self.earlier) and not self.entries and not self.forgotten
+
+    @property
+    def uses_materialx(self) -> bool:
+        return any(name.lower().endswith(".mtlx") for name in self.files)
 
     def entry(self, hash: str) -> LedgerEntry:
         """Return an entry of the latest warm, or else of an earlier one."""
@@ -111,13 +126,14 @@ def _check_contents(record: Record) -> None:
     if any(type(members) is not list for members in record.sequences.values()):
         raise ValueError("A sequence has no list of files.")
     lists = [getattr(record, name) for name in _LISTS]
-    texts = itertools.chain(*lists, *record.sequences.values(), record.files.values(), [record.selection])
+    tables = (record.files.values(), record.unresolved.values(), record.place_days.values())
+    texts = itertools.chain(*lists, *record.sequences.values(), *tables, [record.selection])
     if set(map(type, texts)) != {str}:
         raise ValueError("A name or a digest is not text.")
     if record.stage not in record.files:
         raise ValueError("The stage's own file is not listed.")
-    if record.used:
-        date.fromisoformat(record.used)
+    for day in filter(None, (record.used, *record.place_days.values())):
+        date.fromisoformat(day)
 
 
 def with_selection(options: Options, selection: str) -> Options:

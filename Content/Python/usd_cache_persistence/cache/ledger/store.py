@@ -14,7 +14,7 @@ from usd_cache_persistence.cache.ledger.images import repainted_images
 from usd_cache_persistence.cache.ledger.record import Record, with_selection
 from usd_cache_persistence.cache.source.reader import Options
 from usd_cache_persistence.errors import DamagedError, RefusedError
-from usd_cache_persistence.project.working_copy import WorkingCopy
+from usd_cache_persistence.project.working_copy import FileChanges, WorkingCopy
 
 FORMAT = storage.Format(1)
 
@@ -35,14 +35,14 @@ class Ledger:
     """All records of one cache, read when it is opened.
 
     A ledger that a team shares is given the project's `working_copy`, through which it checks its files out, and the
-    command's list of `changed` files. With `starts_from`, records are read from that folder and written to `folder`.
+    command's list of `changes`. With `starts_from`, records are read from that folder and written to `folder`.
     """
 
     def __init__(
         self,
         folder: Path,
         working_copy: WorkingCopy | None = None,
-        changed: dict[Path, None] | None = None,
+        changes: FileChanges | None = None,
         starts_from: Path | None = None,
     ) -> None:
         self.folder = folder
@@ -51,7 +51,7 @@ class Ledger:
         # What is wrong with each file that could not be read.
         self.damaged: dict[Path, str] = {}
         self._working_copy = working_copy or WorkingCopy()
-        self._changed = {} if changed is None else changed
+        self._changes = FileChanges() if changes is None else changes
         self._read_all(starts_from or folder)
 
     def _read_all(self, folder: Path) -> None:
@@ -120,10 +120,17 @@ class Ledger:
         self.claim([record])
         self.write(record)
 
+    def write_other_file(self, file: Path, content: bytes) -> None:
+        """Claim and write a file of the ledger's folder that is not a record."""
+        is_new = not file.exists()
+        self._working_copy.claim([file])
+        storage.write_bytes(file, content)
+        self.note_written(file, is_new)
+
     def note_written(self, file: Path, is_new: bool) -> None:
         """Tell source control and the command's result about a file in a shared ledger's folder."""
         if self.is_shared:
-            self._changed[file] = None
+            self._changes.note([file], existed=not is_new)
             if is_new:
                 self._working_copy.add([file])
 
@@ -143,7 +150,7 @@ class Ledger:
     def _delete_files(self, files: list[Path]) -> None:
         self._working_copy.delete(files)
         if self.is_shared:
-            self._changed.update(dict.fromkeys(files))
+            self._changes.note(files, existed=True)
 
     def update_assets(self, assets: Entries, place: str) -> None:
         """Tell every record that has one of these entries what its asset now is, after the file was replaced."""

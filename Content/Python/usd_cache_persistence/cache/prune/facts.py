@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from datetime import timedelta
 
 from usd_cache_persistence.base.findings import messages
-from usd_cache_persistence.base.wording import quoted, some
+from usd_cache_persistence.base.shell import quoted
+from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.changes.clearance import DAMAGED_LEDGER
+from usd_cache_persistence.cache.ledger.places import abandoned_entries
 from usd_cache_persistence.cache.ledger.succession import not_plainly_replaced
 from usd_cache_persistence.cache.prune.plan import Plan
 from usd_cache_persistence.cache.prune.rules import Facts, Limits, Role, StageFacts
@@ -37,7 +40,23 @@ def make_plan(survey: Survey, limits: Limits, asked: Collection[str] = (), only:
         # Nobody here can tell what those levels need, so a standing rule is not enough.
         limits = limits._replace(also=[kind for kind in limits.also if kind is not Kind.UNKNOWN])
     facts = gather_facts(survey, with_untracked=Kind.UNTRACKED in limits.also, ask_files_too=only is not None)
+    if limits.max_age is not None:
+        facts = facts._replace(stages=_with_abandoned_folders_apart(survey, facts.stages, limits.max_age))
     return Plan(facts, limits, survey.workspace.now, only)
+
+
+def _with_abandoned_folders_apart(survey: Survey, stages: Sequence[StageFacts], max_age: timedelta) -> list[StageFacts]:
+    """The entries made in a folder that no longer warms a stage count as a stage of their own, which has expired."""
+    workspace = survey.workspace
+    oldest_day = (workspace.now - max_age).date()
+    split = list(stages)
+    for index, standing in enumerate(survey.stages.standings):
+        stage = stages[index]
+        abandoned = abandoned_entries(standing.record, workspace.place, oldest_day)
+        if abandoned and stage.role is Role.LIVE and not stage.doubt:
+            split[index] = stage._replace(entries=set(stage.entries).difference(abandoned))
+            split.append(StageFacts(stage.name, abandoned, used=max(abandoned.values())))
+    return split
 
 
 def _require_all_needs_known(survey: Survey, also: Collection[Kind]) -> None:
@@ -102,6 +121,9 @@ def stage_facts(stages: Stages, standing: Standing) -> StageFacts:
         role = Role.LIVE
         doubt = standing.doubt
     used = stages.last_used(record)
+    if role is Role.LIVE and record.is_emptied and not doubt:
+        # Nothing has replaced its entries, so they are orphans, which go only when that is asked for.
+        return StageFacts(record.stage, record.earlier, role=Role.GONE, used=used)
     return StageFacts(record.stage, record.entries, record.earlier, role, standing.wanted, doubt, used)
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 
+from usd_cache_persistence.base.findings import Remedy
 from usd_cache_persistence.base.units import MB
 from usd_cache_persistence.cache.survey.assets import SMALLEST_SIZE
+from usd_cache_persistence.cache.survey.remedies import by_decision
 from usd_cache_persistence.cache.survey.views import Survey
 
 # The refresh log rounds each size to the nearest kilobyte.
@@ -44,6 +46,10 @@ def budget_for_pins(survey: Survey) -> int:
     return round_up_to_mb(sum(safe_size(survey, hash) for hash in pins_with_needs(survey)))
 
 
+def budget_remedy(survey: Survey) -> Remedy:
+    return by_decision(survey.workspace, "budget", "--persistent", f"{budget_for_pins(survey) // MB}MB")
+
+
 def pin_shortfall(survey: Survey, unsaved: Collection[str] | None = None) -> str:
     """Say why the pins will not survive a restart, or nothing if they will.
 
@@ -61,5 +67,5 @@ def pin_shortfall(survey: Survey, unsaved: Collection[str] | None = None) -> str
     needed = budget_for_pins(survey) // MB
     return (
         f"The pins need {needed} MB, but the cache's persistent budget is {budgets.persistent_mb:g} MB. "
-        f"Run `cache budget --persistent {needed}MB`, or unpin something."
+        f"Run {budget_remedy(survey)}, or unpin something."
     )

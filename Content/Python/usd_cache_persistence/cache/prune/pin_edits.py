@@ -40,7 +40,7 @@ def pin_for(project: Project, target: str) -> Pin:
         return Pin(ASSETS, bare(target))
     expanded = with_variables(target)
     found = StageFinder(project).expand_pin(expanded)
-    if not found or not (project.root / found[0]).is_file():
+    if not found or not project.has_stage(found[0]):
         raise UsageError(
             f"{target} matches no stage in {project.root}. Name a stage relative to the project, "
             "or an asset by its path, like /Game/UsdAssets/MI_Hero."

@@ -92,7 +92,7 @@ class Verdict(NamedTuple):
 WITHIN_LIMITS = Verdict(Kind.CURRENT, "within the limits")
 SUPERSEDED = Verdict(Kind.SUPERSEDED, "superseded")
 DANGLING = Verdict(Kind.DANGLING, "dangling")
-ORPHANED = Verdict(Kind.ORPHANED, "orphaned: its stages' files are gone")
+ORPHANED = Verdict(Kind.ORPHANED, "orphaned: its stages' files are gone, or they generate nothing now")
 EXPIRED = Verdict(Rule.EXPIRED, Rule.EXPIRED.value)
 NAMED = Verdict(Rule.NAMED, Rule.NAMED.value)
 BY_KIND = {

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.cache.changes.transaction import Transaction
-from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.prune.pin_edits import ASSETS, pin_lines
 from usd_cache_persistence.cache.survey.history import History
+from usd_cache_persistence.cache.survey.upgrades import served_records
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.warm.outcome import WarmReport
 from usd_cache_persistence.cache.warm.requests import Requests
@@ -19,41 +18,11 @@ from usd_cache_persistence.cache.warm.warmer import Warmer
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.formats.ini import read_ini
 from usd_cache_persistence.formats.names import AssetPatterns, bare, package_of, short_name
-from usd_cache_persistence.formats.usd_exports import DIRECTORY
 from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.project.policy import PROJECT_SETTINGS, Policy, former_default_cache, items_of
+from usd_cache_persistence.project.policy import PROJECT_SETTINGS, Policy, items_of
 
 # Where an asset comes from: a stage, a prim and a class.
 _Origin = tuple[str, str, str]
-
-
-def successor_of(old: Workspace) -> str:
-    """Return the directory cache that the engine has made the default in the old one's place, or a name beside it."""
-    default = old.policy_file.default_cache
-    saved_default = old.content.get(default)
-    was_the_default = former_default_cache(old.project).lower() == old.path.lower()
-    if was_the_default and saved_default and saved_default.class_name == DIRECTORY:
-        return default
-
-    def is_usable(name: str) -> bool:
-        saved = old.content.get(name)
-        return saved.class_name == DIRECTORY if saved else name != default
-
-    return next(filter(is_usable, (f"{old.path}_Directory{number or ''}" for number in itertools.count())))
-
-
-def served_records(old: Survey) -> list[Record]:
-    """Return the records of the stages that the old cache still serves: those that exist and have not expired."""
-    max_age = old.workspace.policy.max_age
-    served = []
-    for standing in old.stages.standings:
-        if not standing.is_live or standing.record.selection:
-            continue
-        used = old.stages.last_used(standing.record)
-        has_expired = max_age is not None and used is not None and used < (old.workspace.now - max_age).date()
-        if standing.wanted or not has_expired:
-            served.append(standing.record)
-    return served
 
 
 def warm_successor(transaction: Transaction, old: Survey, new: Workspace, progress: Progress) -> WarmReport:

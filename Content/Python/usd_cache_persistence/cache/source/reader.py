@@ -8,17 +8,18 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 from usd_cache_persistence.base.units import MB
 from usd_cache_persistence.formats.package import read_package
 from usd_cache_persistence.formats.summary import PackageError
 from usd_cache_persistence.formats.usd_exports import SavedCache, Stored, read_cache
+from usd_cache_persistence.project.paths import BY_IDENTIFIER, is_stage_uri
 
 # A stage actor's settings by property name, as JSON values.
 Options = dict[str, Any]
-# How the root layer of a stage that exists only in memory begins.
-IN_MEMORY_STAGE = "@identifier:"
+# A file, or the URI of a layer that a resolver does not keep in a file.
+RootLayer = Union[Path, str]
 
 
 class CacheClass(str, enum.Enum):
@@ -67,6 +68,11 @@ class LoadedAsset(NamedTuple):
     class_name: str
     # The hashes of the entries that it refers to.
     needs: Sequence[str]
+
+
+def names_a_stage(root_layer: str) -> bool:
+    """Tell whether a stage actor's root layer is a file or a URI, and not a stage that exists only in memory."""
+    return bool(root_layer) and (not root_layer.startswith(BY_IDENTIFIER) or is_stage_uri(root_layer))
 
 
 def saved_cache(file: Path | str) -> SavedCache | None:

@@ -33,3 +33,6 @@ class Remover(Protocol):
 
     def put_back_packages(self, copies: Mapping[str, tuple[Path, Path]]) -> None:
         """For each package, put a copy (the first path) in the place of its file (the second), and reload it."""
+
+    def save_packages(self, names: Sequence[str]) -> None:
+        """Overwrite the files of these packages with what is in memory, as far as the editor can."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol, Union, runtime_checkable
 
-from usd_cache_persistence.cache.source.reader import Options
+from usd_cache_persistence.cache.source.reader import Options, RootLayer
 
 
 class Way(str, enum.Enum):
@@ -41,6 +41,16 @@ class StageAsset:
     way: Way = Way.PRIM
     # It had a file, and the load changed it in memory in a way that has to be saved.
     altered: bool = False
+    # Of a mesh, the hash of each slot's material. It is empty for a material that is not an entry.
+    slots: list[str] = field(default_factory=list)
+    # Of a material, the hashes of its textures by parameter.
+    textures: dict[str, str] = field(default_factory=dict)
+    # Of a material that comes from a Material prim, each slot of the stage's components that shows it.
+    shown_in: list[str] = field(default_factory=list)
+
+    @property
+    def is_material(self) -> bool:
+        return "Material" in self.class_name
 
 
 class OpenStage(NamedTuple):
@@ -63,11 +73,14 @@ class Measured(NamedTuple):
 class Generator(Protocol):
     """A stage actor of our own, for the length of a warm."""
 
-    def opened(self, file: Path, options: Options, prims: Sequence[str]) -> AbstractContextManager[OpenStage]:
+    def opened(self, file: RootLayer, options: Options, prims: Sequence[str]) -> AbstractContextManager[OpenStage]:
         """Open a stage until the block ends. The engine may then delete those of its assets that are not saved."""
 
     def save(self, hashes: Sequence[str]) -> None:
         """Save entries of the open stage to their own files."""
+
+    def behind_their_images(self, materials: Collection[str]) -> list[str]:
+        """Return those of the open stage's materials that would get other textures if they were generated today."""
 
     def checkpoint(self, pins: Sequence[str]) -> dict[str, Measured]:
         """Let go of what was generated, and put the pins first. Returns the sizes that a refresh logged."""
@@ -95,6 +108,12 @@ class DirectoryWriter(Writer, Protocol):
 
     def untrack(self, hashes: Collection[str]) -> None:
         """Drop these mappings."""
+
+    def regenerating(self, paths: Collection[str], materials: Collection[str]) -> AbstractContextManager[None]:
+        """Until the block ends, steer new assets towards these free paths, and hide these materials from the engine.
+
+        The engine generates a texture only along with a material. What is generated and not saved is discarded.
+        """
 
 
 @runtime_checkable

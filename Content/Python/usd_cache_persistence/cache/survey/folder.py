@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from usd_cache_persistence.cache.source.reader import directory_of, saved_cache
+from usd_cache_persistence.cache.source.reader import Source, directory_of, saved_cache
 from usd_cache_persistence.cache.survey.entries import CacheEntries
 from usd_cache_persistence.cache.survey.project import caches_of, is_cache
 from usd_cache_persistence.formats.names import package_of
@@ -13,12 +13,13 @@ from usd_cache_persistence.project.content import Content, Saved
 
 
 class Folder:
-    """The content folder `directory` of the cache `cache`. A budgeted cache has none, and every answer is empty."""
+    """The content folder `directory` of a cache. A budgeted cache has none, and every answer is empty."""
 
-    def __init__(self, content: Content, cache: str, directory: str, entries: CacheEntries) -> None:
+    def __init__(self, content: Content, source: Source, directory: str, entries: CacheEntries) -> None:
         self._content = content
-        self._cache = cache
-        self._directory = directory
+        self._cache = source.path
+        self._cache_exists = source.exists
+        self.directory = directory
         self._entries = entries
 
     @cached_property
@@ -29,9 +30,9 @@ class Folder:
 
     def sharing_caches(self) -> list[str]:
         """Return the other caches on this folder. The engine's rescan is recursive, so one inside another counts."""
-        if not self._directory:
+        if not self.directory:
             return []
-        ours = f"{self._directory.lower()}/"
+        ours = f"{self.directory.lower()}/"
         sharing = []
         for path, saved in self.other_caches.items():
             if saved and not saved.budgets:
@@ -42,12 +43,15 @@ class Folder:
 
     @cached_property
     def _packages(self) -> list[Saved]:
-        return self._content.under(self._directory) if self._directory else []
+        return self._content.under(self.directory) if self.directory else []
 
     @cached_property
     def untracked(self) -> dict[str, Saved]:
         """The files in the folder that no cache tracks, by object path."""
         strangers = [saved for saved in self._packages if saved.package.lower() not in self._entries.by_package]
+        if not self._cache_exists:
+            # The folder is only where the cache would be, so what else it holds is none of our business.
+            strangers = [saved for saved in strangers if saved.original_hash]
         if not strangers:
             return {}
         claimed = {self._cache.lower()}
@@ -75,9 +79,9 @@ class Folder:
 
     def broken_references(self) -> dict[str, list[str]]:
         """Return the packages that still refer to each generated asset that is gone, by its name in lower case."""
-        if not self._directory:
+        if not self.directory:
             return {}
-        referrers = self._content.referred_in(self._directory)
+        referrers = self._content.referred_in(self.directory)
         gone = referrers.keys() - {saved.package.lower() for saved in self._packages}
         # A cache refers to all that it tracks, and its dangling entries are a finding of their own.
         caches = {saved.package for saved in caches_of(self._content)}
@@ -87,3 +91,8 @@ class Folder:
             if users:
                 broken[name] = users
         return broken
+
+    def spelling_of(self, name: str, referrer: str) -> str:
+        """Return a package's name in lower case as one of its referrers spells it."""
+        saved = self._content.get(referrer)
+        return next((each for each in saved.references if each.lower() == name), name) if saved else name

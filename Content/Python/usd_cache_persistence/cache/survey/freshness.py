@@ -8,7 +8,7 @@ from typing import NamedTuple
 from usd_cache_persistence.cache.ledger.record import UNSEALED, Record
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.stages import sequences
-from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
+from usd_cache_persistence.stages.digests import MISSING, UNREADABLE, URI
 from usd_cache_persistence.stages.patterns import state_layer
 
 
@@ -56,7 +56,7 @@ def _new_file(workspace: Workspace, record: Record) -> str:
     # A record of release 0.1 does not list the state layer.
     for name in (*record.missing, state_layer(record.stage)):
         is_watched = name in record.files or name in record.sequences
-        if not is_watched and workspace.source_digests.of(name) != MISSING:
+        if not is_watched and workspace.source_digests.of(name) not in (MISSING, URI):
             return f"has changed since its last warm ({name} has arrived)"
     for template, members in record.sequences.items():
         if sequences.members(workspace.project.root, template) != members:

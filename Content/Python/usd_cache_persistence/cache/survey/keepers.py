@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from usd_cache_persistence.cache.survey.project import caches_of
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.formats.names import is_transient, package_of
 from usd_cache_persistence.project.content import Saved
 
 PINNED = "pinned"
 NOT_SAVED = "not saved"
+OUTSIDE = "outside the cache's directory"
 
 
 class Users(NamedTuple):
@@ -62,7 +64,7 @@ class Keepers:
             kept.update(dict.fromkeys(self._sharing_a_file(), "another entry has the same file"))
             kept.update(dict.fromkeys(self._unsaved(), NOT_SAVED))
             kept.update(dict.fromkeys(self._mapped_by_hand_to_a_missing_file(), "mapped by hand"))
-            kept.update(dict.fromkeys(self._outside_the_directory(), "outside the cache's directory"))
+            kept.update(dict.fromkeys(self._outside_the_directory(), OUTSIDE))
         kept.update({hash: f"used by {user}" for hash, user in self._survey.in_use.items()})
         kept.update(dict.fromkeys(self._survey.pins.hashes, PINNED))
         return kept
@@ -121,7 +123,7 @@ class Keepers:
     def users_of(self, hash: str) -> Users:
         """Return who uses an entry. This is costly, so ask only about entries that might go."""
         if self._source.directory:
-            return self._users_of_package(package_of(self.paths[hash]))
+            return self._users_of_package(package_of(self.paths[hash]), is_gone=hash in self._entries.dangling)
         return self._users_inside_budgeted_cache(hash)
 
     @cached_property
@@ -129,7 +131,14 @@ class Keepers:
         untracked = {saved.package.lower(): path for path, saved in self._untracked.items()}
         return {**self._entries.by_package, **untracked} if untracked else self._entries.by_package
 
-    def _users_of_package(self, package: str) -> Users:
+    @cached_property
+    def _all_caches(self) -> set[str]:
+        return {
+            self._survey.workspace.path.lower(),
+            *(saved.package.lower() for saved in caches_of(self._survey.content)),
+        }
+
+    def _users_of_package(self, package: str, is_gone: bool) -> Users:
         referrers = self._source.referencers(package)
         if self._ask_files_too:
             referrers = list(dict.fromkeys([*referrers, *self._survey.content.referencers(package)]))
@@ -139,7 +148,8 @@ class Keepers:
             consumer = self._by_package.get(referrer.lower())
             if consumer is not None:
                 consumers.append(consumer)
-            elif referrer.lower() != self._survey.workspace.path.lower():
+            # Two caches on one folder would otherwise keep each other's dead entries for ever.
+            elif referrer.lower() not in (self._all_caches if is_gone else [self._survey.workspace.path.lower()]):
                 outsider = referrer
         return Users(consumers, outsider)
 

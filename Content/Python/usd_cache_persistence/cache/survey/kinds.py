@@ -12,7 +12,7 @@ class Kind(str, enum.Enum):
     ADOPTED = "adopted"
     # Its file has changed since our warm wrote it.
     EDITED = "edited"
-    # The stages that used it are gone.
+    # The stages that used it are gone, or now generate nothing.
     ORPHANED = "orphaned"
     # No warm has seen it.
     UNKNOWN = "unknown"

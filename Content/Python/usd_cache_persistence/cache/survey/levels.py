@@ -6,10 +6,11 @@ from functools import cached_property
 
 from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.survey.entries import CacheEntries
-from usd_cache_persistence.cache.survey.project import Actor, actors_of, is_on_this_machine
+from usd_cache_persistence.cache.survey.project import Actor, actors_of
 from usd_cache_persistence.cache.survey.stages import Stages
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.project.content import Content
+from usd_cache_persistence.project.paths import is_stage_uri
 
 
 class Levels:
@@ -31,6 +32,8 @@ class Levels:
 
     def stage_of(self, actor: Actor) -> str:
         """Return the name that the ledger has, or would have, for an actor's root layer."""
+        if is_stage_uri(actor.root_layer):
+            return self._workspace.project.name_of(actor.root_layer)
         # A root layer is never a pattern, so a wildcard in it must match nothing.
         literal = actor.root_layer.replace("*", "\0").replace("?", "\0")
         return self._workspace.finder.expand(literal)[0]
@@ -39,7 +42,7 @@ class Levels:
     def absent_actors(self) -> list[Actor]:
         """Those whose root layer is not on this machine, so that nobody here can tell what they need."""
         project = self._workspace.project
-        return [actor for actor in self.actors if not is_on_this_machine(project, self.stage_of(actor))]
+        return [actor for actor in self.actors if not project.has_stage(self.stage_of(actor))]
 
     @cached_property
     def present_actors(self) -> list[Actor]:
@@ -69,7 +72,7 @@ class Levels:
     def is_map_warm(self, name: str) -> bool:
         """Tell whether the map has been wholly warmed since its files last changed."""
         workspace = self._workspace
-        return workspace.warmed_maps.table.get(name.lower()) == workspace.map_digests(name)
+        return workspace.warmed_maps.is_warm(name, workspace.map_digests(name))
 
     @cached_property
     def recorded_maps(self) -> set[str]:
@@ -84,7 +87,7 @@ class Levels:
 
     def maps_never_warmed(self) -> list[str]:
         """Return the maps that use the cache, that no warm has read, and that a warm would help."""
-        warmed = self.recorded_maps | self._workspace.warmed_maps.table.keys()
+        warmed = self.recorded_maps | self._workspace.warmed_maps.names
         never = [name for name in self.maps_using if name.lower() not in warmed]
         if not never:
             return []

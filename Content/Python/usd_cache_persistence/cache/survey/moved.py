@@ -27,3 +27,9 @@ def new_place_of(workspace: Workspace, stage: str) -> str:
     namesakes = workspace.finder.expand(f"{top_folder}/**/{posixpath.basename(stage)}")
     identical = [name for name in namesakes if workspace.source_digests.of(name) in digests]
     return identical[0] if len(identical) == 1 else ""
+
+
+def old_place_of(workspace: Workspace, stage: str) -> str:
+    """Return the path that the ledger knows a stage under, if it has moved since. Otherwise return nothing."""
+    namesakes = (known for known in workspace.ledger.by_stage if posixpath.basename(known) == posixpath.basename(stage))
+    return next((known for known in namesakes if new_place_of(workspace, known) == stage), "")

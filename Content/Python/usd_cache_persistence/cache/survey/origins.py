@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from usd_cache_persistence.cache.ledger.entry import SET_ASIDE
 from usd_cache_persistence.cache.survey.entries import CacheEntries
 from usd_cache_persistence.cache.survey.history import History
 from usd_cache_persistence.cache.survey.kinds import Kind
@@ -52,7 +53,7 @@ class Origins:
         if not self._entries.is_in_directory(paths[hash]) or self.is_mapped_by_hand(hash):
             return False
         saved = self._content.get(package_of(paths[hash]))
-        if saved is None or saved.original_hash in ("", hash):
+        if saved is None or saved.original_hash in ("", hash, hash.partition(SET_ASIDE)[0]):
             return False
         if paths.get(saved.original_hash) == paths[hash]:
             # Both hashes lead to this asset, which only a person does.

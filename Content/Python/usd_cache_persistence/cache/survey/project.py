@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
-from usd_cache_persistence.cache.source.reader import IN_MEMORY_STAGE
-from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY
+from usd_cache_persistence.base.findings import Remedy
+from usd_cache_persistence.cache.source.reader import names_a_stage
+from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY, STAGE_MODULE
 from usd_cache_persistence.project.content import Content, Saved
-from usd_cache_persistence.project.paths import Project, is_before_5_5
+from usd_cache_persistence.project.paths import is_before_5_5
 
 
 class Actor(NamedTuple):
@@ -24,7 +24,7 @@ class Actor(NamedTuple):
 
     @property
     def has_stage(self) -> bool:
-        return bool(self.root_layer) and not self.root_layer.startswith(IN_MEMORY_STAGE)
+        return names_a_stage(self.root_layer)
 
 
 def is_cache(saved: Saved) -> bool:
@@ -45,13 +45,16 @@ def actors_of(content: Content) -> list[Actor]:
     return sorted(actors)
 
 
+def run_time_users(content: Content, cache: str) -> list[str]:
+    """Return the packages that may open a stage with a cache while the game runs, such as a Blueprint."""
+    with_actors = {saved.package for saved in content.notable if saved.actors and saved.map}
+    referrers = [name for name in content.referencers(cache) if name not in with_actors]
+    return sorted({*referrers, *content.referencers(STAGE_MODULE)})
+
+
 def unreadable_of(content: Content) -> list[Saved]:
     """Return the packages that cannot be read. A folder that cannot be listed is among them, as `<folder>/*`."""
     return [saved for saved in content.notable if saved.problem]
-
-
-def is_on_this_machine(project: Project, stage: str) -> bool:
-    return os.path.isfile(os.path.join(project.root, stage))
 
 
 def has_dropped_budgeted_caches(engine: str | None) -> bool:
@@ -59,9 +62,10 @@ def has_dropped_budgeted_caches(engine: str | None) -> bool:
     return bool(engine) and not is_before_5_5(engine or "")
 
 
+def upgrade_remedy(cache: str) -> Remedy:
+    return Remedy((("cache", "upgrade", "--cache", cache, "--apply"),))
+
+
 def upgrade_advice(cache: str) -> str:
     """Say that a budgeted cache is of no use on this engine, and what to run."""
-    return (
-        f"{cache} is a budgeted cache, which no stage actor takes from Unreal 5.5 on. "
-        f"Run `cache upgrade --cache {cache} --apply`."
-    )
+    return f"{cache} is a budgeted cache, which no stage actor takes from Unreal 5.5 on. Run {upgrade_remedy(cache)}."

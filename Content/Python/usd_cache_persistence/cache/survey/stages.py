@@ -52,9 +52,16 @@ class Standing(NamedTuple):
             return f"{record.stage} {self.freshness.detail}"
         if record.lost:
             return f"{record.stage} now misses {some(record.lost)}"
+        if record.errors:
+            return f"{record.stage} does not compose whole"
         if record.opaque:
             return f"{record.stage} uses {record.opaque[0]}, which cannot be checked"
         return ""
+
+
+def _is_whole(record: Record) -> bool:
+    """A stage that generates nothing, or that USD cannot compose, is more likely a bad publish than a new version."""
+    return bool(record.entries) and not record.lost and not record.errors
 
 
 class Stages:
@@ -71,6 +78,12 @@ class Stages:
 
     def last_used(self, record: Record) -> date | None:
         return self._workspace.usage.last(record.stage, record.used, self._workspace.now.date())
+
+    def has_expired(self, record: Record) -> bool:
+        """Tell whether a stage was last used longer ago than the policy's MaxAge."""
+        max_age = self._workspace.policy.max_age
+        used = self.last_used(record)
+        return max_age is not None and used is not None and used < (self._workspace.now - max_age).date()
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -98,7 +111,7 @@ class Stages:
         return {
             record.stage
             for record in self._base_records
-            if self._freshness[record] is FRESH and not record.lost and self._entries.has_all_of(record)
+            if self._freshness[record] is FRESH and _is_whole(record) and self._entries.has_all_of(record)
         }
 
     @cached_property
@@ -107,7 +120,7 @@ class Stages:
 
     @cached_property
     def _stages_that_lost_files(self) -> set[str]:
-        return {record.stage for record in self._freshness if record.lost}
+        return {record.stage for record in self._freshness if record.lost or record.errors}
 
     def _standing_of(self, record: Record) -> Standing:
         stage = record.stage

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from usd_cache_persistence.cache.survey.asset_folder import asset_folder
 from usd_cache_persistence.cache.survey.assets import Assets
 from usd_cache_persistence.cache.survey.entries import CacheEntries
 from usd_cache_persistence.cache.survey.folder import Folder
@@ -13,7 +14,8 @@ from usd_cache_persistence.cache.survey.origins import Origins
 from usd_cache_persistence.cache.survey.pins import Pins
 from usd_cache_persistence.cache.survey.stages import Stages
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.project.content import Content
+from usd_cache_persistence.formats.summary import Problem
+from usd_cache_persistence.project.content import Content, Saved
 
 
 class Survey:
@@ -51,7 +53,16 @@ class Survey:
 
     @cached_property
     def folder(self) -> Folder:
-        return Folder(self.content, self.workspace.path, self.workspace.source.directory, self.entries)
+        return Folder(self.content, self.workspace.source, asset_folder(self.workspace), self.entries)
+
+    @cached_property
+    def damaged_entries(self) -> dict[str, Saved]:
+        """The entries whose files are empty, cut short or otherwise damaged, by hash."""
+        damaged = [saved for saved in self.content.notable if saved.cause is Problem.DAMAGED]
+        if not damaged or not self.workspace.source.directory:
+            return {}
+        by_package = self.entries.by_package
+        return {by_package[saved.package.lower()]: saved for saved in damaged if saved.package.lower() in by_package}
 
     @cached_property
     def levels(self) -> Levels:

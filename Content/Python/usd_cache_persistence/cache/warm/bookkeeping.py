@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from datetime import date
 
 from usd_cache_persistence.cache.ledger import succession
+from usd_cache_persistence.cache.ledger.places import with_day_of
 from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.ledger.store import Ledger
 from usd_cache_persistence.cache.ledger.usage import DAYS_AHEAD
@@ -52,8 +53,17 @@ def note_use(workspace: Workspace, skipped: Collection[Record], unnamed_stages: 
         is_in_the_future = (recorded - today).days > DAYS_AHEAD
         if is_in_the_future:
             usage.set_aside(record.stage, record.used, today)
-        if is_in_the_future or (day - recorded).days >= USE_DAYS:
+        if is_in_the_future or (day - recorded).days >= USE_DAYS or _is_late_in_this_folder(workspace, record, day):
             _write_day(workspace, record, day)
+
+
+def _is_late_in_this_folder(workspace: Workspace, record: Record, day: date) -> bool:
+    """Where several folders share a record, each must show in time that it is still in use, or its entries expire."""
+    if len(record.place_days) < 2 or workspace.place not in record.place_days:
+        return False
+    max_age = workspace.policy.max_age
+    days = USE_DAYS if max_age is None else max(1, min(USE_DAYS, max_age.days // 4))
+    return (day - date.fromisoformat(record.place_days[workspace.place])).days >= days
 
 
 def _write_day(workspace: Workspace, record: Record, day: date) -> None:
@@ -65,6 +75,7 @@ def _write_day(workspace: Workspace, record: Record, day: date) -> None:
         # Somebody else has the file, so the day is kept on this machine until a later warm.
         workspace.usage.note([record.stage], day)
     else:
+        record.place_days = with_day_of(record, workspace.place, day.isoformat(), before=record)
         record.used = day.isoformat()
         workspace.ledger.write(record)
 

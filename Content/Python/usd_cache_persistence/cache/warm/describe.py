@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from usd_cache_persistence.cache.ledger.entry import LedgerEntry
+from usd_cache_persistence.cache.ledger.entry import MOST_PRIMS, LedgerEntry
 from usd_cache_persistence.cache.ledger.images import image_digest
 from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.source.writer import StageAsset, Way
 
 if TYPE_CHECKING:
     from usd_cache_persistence.stages.dependencies import Dependencies
-
-MOST_PRIMS = 20
 
 
 def describe(asset: StageAsset, known: LedgerEntry | None) -> LedgerEntry:
@@ -22,11 +20,14 @@ def describe(asset: StageAsset, known: LedgerEntry | None) -> LedgerEntry:
     entry = LedgerEntry(
         asset.path, asset.class_name, asset.prims[:MOST_PRIMS], asset.needs, volatile=asset.volatile, way=way
     )
+    if asset.slots != list(entry.materials):
+        entry = entry._replace(slots=asset.slots)
     if known is None:
         return entry
     # An entry that was pointed elsewhere by hand keeps the path that a warm gave it, to show that.
     path = known.path if known.digest else asset.path
-    return entry._replace(path=path, digest=known.digest, bytes=known.bytes, images=known.images, place=known.place)
+    kept = ("digest", "bytes", "images", "place", "settings", "carried")
+    return entry._replace(path=path, **{name: getattr(known, name) for name in kept})
 
 
 def with_images(

@@ -51,7 +51,9 @@ class Forecast:
         cache = self._workspace.path
         if self.is_idle:
             reused = count_entries(self.records)
-            return StageOutcome(stage, UNCHANGED, reused=reused, missing=missing_files(self.records), cache=cache)
+            missing = missing_files(self.records)
+            warnings = cautions_about(self.records)
+            return StageOutcome(stage, UNCHANGED, reused=reused, missing=missing, warnings=warnings, cache=cache)
         selections = len([record for record in self.cold if record.selection])
         changed = self.changed_files()
         return StageOutcome(
@@ -68,3 +70,11 @@ def count_entries(records: Sequence[Record]) -> int:
 
 def missing_files(records: Sequence[Record]) -> list[str]:
     return sorted({name for record in records for name in record.missing})
+
+
+def cautions_about(records: Sequence[Record]) -> list[str]:
+    """Return what each warm must repeat about a stage, for as long as it holds."""
+    cautions = [error for record in records for error in record.errors]
+    if any(record.is_emptied for record in records):
+        cautions.append("It now generates nothing. Its earlier entries are kept, unless a prune is asked for orphans.")
+    return cautions

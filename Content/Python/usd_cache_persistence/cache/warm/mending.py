@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.cache.ledger.conflicts import conflicting_records
 from usd_cache_persistence.cache.ledger.entry import Entries
@@ -50,6 +52,16 @@ def drop_mismatched(survey: Survey) -> str:
     workspace.writer.untrack(hashes)
     paths = sorted(survey.entries.paths[hash] for hash in hashes)
     return f"Dropped {count(len(paths), 'mapping')} to an asset of another hash ({some(paths)}). The files stay."
+
+
+def drop_dangling_materialx(survey: Survey, records: Iterable[Record]) -> None:
+    """The engine never generates a MaterialX asset again while its hash is mapped, even to a file that is gone."""
+    with_materialx = [record for record in records if record.uses_materialx]
+    if not with_materialx:
+        return
+    dangling = {hash for record in with_materialx for hash in record.entries if hash in survey.entries.dangling}
+    assert isinstance(survey.workspace.writer, DirectoryWriter)
+    survey.workspace.writer.untrack([hash for hash in dangling if not survey.origins.is_mapped_by_hand(hash)])
 
 
 def redeem_receipts(survey: Survey) -> None:

@@ -14,6 +14,8 @@ FAILED = "failed"
 # The stage opened, but the cache still has a texture from before it was repainted.
 OUTDATED = "outdated"
 WOULD_WARM = "would warm"
+# The error of a stage that a warm did not get to.
+CANCELLED = "cancelled before it was warmed."
 
 
 @dataclass(eq=False)

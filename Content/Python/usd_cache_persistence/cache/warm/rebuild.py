@@ -34,17 +34,23 @@ def rebuild(
     Raises RefusedError, with the originals back in place, unless all of those stages are warm again.
     """
     workspace = survey.workspace
-    records = records_using(survey.stages, clearance.consumers)
-    requests, lost = _requests_for(records, clearance.consumers)
-    workspace.ledger.claim(records)
+    workspace.ledger.claim(records_using(survey.stages, clearance.consumers))
     with transaction.step(survey, Change(clearance.removals(REBUILT)), progress) as step:
         try:
-            report = _remove_and_warm(transaction, survey, step, requests, progress)
+            return _remove_and_warm(transaction, survey, step, clearance.consumers, progress)
         except (UcpError, OSError, KeyboardInterrupt) as error:
             just_made = workspace.source.tracked().keys() - survey.entries.paths.keys()
             left_in = undo_step(transaction.for_undoing(), workspace, step.bin, just_made).left_in
             where = f"are in {left_in}" if left_in else "are back"
             raise RefusedError(f"Rebuilding failed, and the originals {where}. {error}".rstrip()) from None
+
+
+def warm_again(
+    transaction: Transaction, survey: Survey, hashes: Collection[str], progress: Progress
+) -> tuple[list[StageRequest], WarmReport]:
+    """Warm every stage that used one of these entries, which `survey` still has and the cache no longer does."""
+    requests, lost = requests_for(records_using(survey.stages, hashes), hashes)
+    report = Warmer(survey.workspace, requests).run(transaction, (), progress)
     report.outcomes = [
         dataclasses.replace(outcome, rebuilt=len(lost[request.key]))
         for request, outcome in zip(requests, report.outcomes)
@@ -52,7 +58,7 @@ def rebuild(
     return requests, report
 
 
-def _requests_for(records: Sequence[Record], hashes: Collection[str]) -> tuple[list[StageRequest], dict[str, set[str]]]:
+def requests_for(records: Sequence[Record], hashes: Collection[str]) -> tuple[list[StageRequest], dict[str, set[str]]]:
     """Return a request for each stage and set of options, and by its key the entries that it loses."""
     requests: dict[str, StageRequest] = {}
     lost: dict[str, set[str]] = {}
@@ -64,8 +70,8 @@ def _requests_for(records: Sequence[Record], hashes: Collection[str]) -> tuple[l
 
 
 def _remove_and_warm(
-    transaction: Transaction, survey: Survey, step: Step, requests: Sequence[StageRequest], progress: Progress
-) -> WarmReport:
+    transaction: Transaction, survey: Survey, step: Step, hashes: Collection[str], progress: Progress
+) -> tuple[list[StageRequest], WarmReport]:
     step.remove_entries()
     removed = set(step.removed)
     stuck = sorted(entry.path for entry in step.bin.journal.entries if entry.hash not in removed)
@@ -73,8 +79,8 @@ def _remove_and_warm(
         raise UcpError(f"The engine would not let go of {some(stuck)}.")
     # Otherwise, after a crash, the cache's file would map an old hash to a new asset of the same name.
     step.save_cache()
-    report = Warmer(survey.workspace, requests).run(transaction, (), progress)
+    requests, report = warm_again(transaction, survey, hashes, progress)
     failed = [outcome for outcome in report.outcomes if outcome.outcome == FAILED]
     if failed:
         raise UcpError(f"{failed[0].stage}: {failed[0].error}")
-    return report
+    return requests, report

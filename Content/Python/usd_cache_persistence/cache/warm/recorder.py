@@ -1,23 +1,21 @@
-"""Saving what the engine generated for an open stage, and writing the stage's record."""
+"""Writing a stage's record, from what the engine generated for it."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Callable
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
-from usd_cache_persistence.cache.changes.change import Change, ProjectFile
-from usd_cache_persistence.cache.changes.transaction import Transaction
-from usd_cache_persistence.cache.ledger import succession
+from usd_cache_persistence.cache.ledger import roles, succession
 from usd_cache_persistence.cache.ledger.entry import Entries, LedgerEntry
 from usd_cache_persistence.cache.ledger.images import repainted_images
-from usd_cache_persistence.cache.ledger.receipts import Receipt
+from usd_cache_persistence.cache.ledger.places import with_day_of
 from usd_cache_persistence.cache.ledger.record import UNSEALED, Record
 from usd_cache_persistence.cache.source.writer import Generator, OpenStage
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.warm.describe import describe, with_images
-from usd_cache_persistence.formats.names import package_of
+from usd_cache_persistence.cache.warm.saved_assets import refers_to_a_temporary_package, with_generated_settings
+from usd_cache_persistence.cache.warm.saver import AssetSaver
 
 if TYPE_CHECKING:
     from usd_cache_persistence.stages.dependencies import Dependencies
@@ -27,23 +25,18 @@ _CROSSED = "crossed"
 
 
 class Recorder:
-    """Records one stage after another. `survey` is from before the first, and `log` keeps receipts against a crash."""
+    """Records one stage after another. `survey` is from before the first."""
 
-    def __init__(
-        self, transaction: Transaction, survey: Survey, generator: Generator, log: Callable[[list[Receipt]], None]
-    ) -> None:
-        self._transaction = transaction
+    def __init__(self, survey: Survey, generator: Generator, saver: AssetSaver) -> None:
         self._survey = survey
         self._workspace = survey.workspace
         self._generator = generator
-        self._log = log
+        self.saver = saver
         # The entries that the cache has, so that those which a load creates can be told from them.
         self.present = survey.entries.paths.keys() - survey.entries.dangling
         # What the ledger says about each entry, kept up to date as stages are recorded.
         self._known = dict(survey.history.recorded)
         self._known.update(_proven_by_receipts(survey))
-        # One for each file that this warm has written.
-        self.receipts: dict[str, Receipt] = {}
 
     def record(self, record: Record, found: Dependencies, stage: OpenStage) -> int:
         """Save the open stage's new assets, complete `record`, and write it. Returns how many entries were created."""
@@ -54,17 +47,17 @@ class Recorder:
         files = workspace.source.files({hash: each.path for hash, each in stage.assets.items() if not each.volatile})
 
         self._describe_entries(record, old, found, stage, created)
-        written = self._save_new_assets(record, files, created)
+        written = self.saver.save_new(record, files, created, self._known)
         altered = [hash for hash in files if stage.assets[hash].altered]
         # A shard saves no file that others share, so it leaves the stage to be warmed again after the merge.
         is_finished = not workspace.is_shard or all(self._is_in_directory(stage, hash) for hash in altered)
         if altered and is_finished:
-            written += self._save_altered_assets(record, {hash: files[hash] for hash in altered})
-        for hash, file in files.items():
-            record.entries[hash] = record.entries[hash]._replace(bytes=os.path.getsize(file))
-            if hash not in written and self._is_crossed(record.entries[hash], self._known_entry(old, hash), file):
-                images = dict.fromkeys(record.entries[hash].images, _CROSSED)
-                record.entries[hash] = record.entries[hash]._replace(images=images)
+            written += self.saver.save_altered(record, {hash: files[hash] for hash in altered})
+        reused = {hash: files[hash] for hash in files.keys() - written}
+        self._look_at_reused_files(record, reused)
+        for hash in self._with_wrong_textures(record, old, reused):
+            images = dict.fromkeys(record.entries[hash].images, _CROSSED)
+            record.entries[hash] = record.entries[hash]._replace(images=images)
 
         replaced = {hash: record.entries[hash] for hash in (*created, *written) if hash in self._known}
         self.present.update(stage.assets)
@@ -95,45 +88,34 @@ class Recorder:
             basis = old if hash in old.entries and hash not in created else record
             entry = describe(asset, known)
             record.entries[hash] = with_images(entry, asset, known is not None, found, basis, self._workspace.place)
+        for hash, entry in roles.with_roles(record.entries, stage.assets).items():
+            record.entries[hash] = roles.with_former_roles(entry, old.entries.get(hash) or old.earlier.get(hash))
 
-    def _save_new_assets(self, record: Record, files: dict[str, str], created: Collection[str]) -> list[str]:
-        """Save the assets that have no file. Returns those that this load created, which now have a digest.
-
-        Unsaved edits to an asset that has a file are the user's to save or not.
-        """
-        unsaved = [hash for hash in _needs_first(record.entries) if hash in files and not os.path.exists(files[hash])]
-        # A crash in the middle of a batch leaves files without receipts. New ones are then `adopted`, but those that
-        # replace an earlier file would be called `edited`. So these get a save each, although that is slower.
-        replaces_files = any(hash in self._known for hash in unsaved)
-        batches = [[hash] for hash in unsaved] if replaces_files else [unsaved]
-        for batch in filter(None, batches):
-            self._generator.save(batch)
-            self._take_digests(record, {hash: files[hash] for hash in batch if hash in created})
-        new_files = [Path(files[hash]) for hash in unsaved]
-        self._workspace.changed.update(dict.fromkeys(new_files))
-        self._workspace.working_copy.add(new_files)
-        return [hash for hash in unsaved if hash in created]
-
-    def _save_altered_assets(self, record: Record, files: dict[str, str]) -> list[str]:
-        """A material can switch a saved texture to virtual streaming. Returns those that held no edits before."""
-        before = self._workspace.package_digests.afresh(files.values())
-        unedited = {hash: file for hash, file in files.items() if record.entries[hash].digest == before[file]}
-        paths = self._workspace.source.tracked()
-        rewrites = [ProjectFile(Path(file), package_of(paths[hash])) for hash, file in files.items()]
-        with self._transaction.step(self._survey, Change(rewrites=rewrites, is_own_work=True)):
-            self._generator.save(list(files))
-            self._take_digests(record, unedited)
-        return list(unedited)
-
-    def _take_digests(self, record: Record, files: dict[str, str]) -> None:
-        """Note the digests of files that this warm has just written, which is the proof that nobody has edited them."""
-        digests = self._workspace.package_digests.afresh(files.values())
-        receipts = []
+    def _look_at_reused_files(self, record: Record, files: dict[str, str]) -> None:
         for hash, file in files.items():
-            record.entries[hash] = record.entries[hash]._replace(digest=digests[file], bytes=os.path.getsize(file))
-            receipts.append(Receipt(hash, record.stage, record.options, record.entries[hash]))
-        self._log(receipts)
-        self.receipts.update({receipt.hash: receipt for receipt in receipts})
+            entry = record.entries[hash]._replace(bytes=os.path.getsize(file))
+            # An earlier release recorded no settings. A file that is as it was generated still has them.
+            if entry.digest and not entry.settings and entry.digest == self._workspace.package_digests.of(file):
+                entry = with_generated_settings(entry, file)
+            record.entries[hash] = entry
+
+    def _with_wrong_textures(self, record: Record, old: Record, reused: dict[str, str]) -> set[str]:
+        """Return the reused materials whose textures are not from the images that the ledger would take them for."""
+        wrong = set()
+        adopted = []
+        for hash, file in reused.items():
+            entry = record.entries[hash]
+            if not entry.images:
+                continue
+            known = self._known_entry(old, hash)
+            if self._is_crossed(entry, known, file) or (record.uses_materialx and refers_to_a_temporary_package(file)):
+                wrong.add(hash)
+            elif known is None:
+                adopted.append(hash)
+        if adopted:
+            # Their images may have been repainted at any time before this warm, and only the engine can tell.
+            wrong.update(self._generator.behind_their_images(adopted))
+        return wrong
 
     def _is_crossed(self, entry: LedgerEntry, known: LedgerEntry | None, file: str) -> bool:
         """Tell a material that is as we made it and yet has other textures: a merge gave their names to other files."""
@@ -148,6 +130,7 @@ class Recorder:
             is_same_revision = old.files == record.files and old.engine == record.engine
             record.places = sorted({place, *old.places}) if is_same_revision else [place]
         record.entries.update(succession.entries_to_carry(old, record, unsure, self.present, place))
+        record.place_days = with_day_of(record, place, record.used, before=old)
         record.earlier = succession.earlier_entries(old, record.entries, self._survey.entries.paths)
         record.lost = succession.lost_files(old, record)
         record.outdated = repainted_images(record, place)
@@ -163,20 +146,3 @@ def _proven_by_receipts(survey: Survey) -> Entries:
         if file and survey.workspace.package_digests.of(file) == entry.digest:
             proven[hash] = entry
     return proven
-
-
-def _needs_first(entries: Entries) -> Sequence[str]:
-    """Order entries so that no file is saved before a file that it refers to."""
-    ordered: dict[str, None] = {}
-    seen: set[str] = set()
-
-    def visit(hash: str) -> None:
-        if hash in entries and hash not in seen:
-            seen.add(hash)
-            for need in entries[hash].needs:
-                visit(need)
-            ordered[hash] = None
-
-    for hash in entries:
-        visit(hash)
-    return list(ordered)

@@ -3,66 +3,28 @@
 from __future__ import annotations
 
 import dataclasses
-import posixpath
-import re
 from collections.abc import Sequence
 
 from usd_cache_persistence.base.progress import Progress
-from usd_cache_persistence.base.wording import count, entries, quoted, some
+from usd_cache_persistence.base.wording import count, entries, some
 from usd_cache_persistence.cache.changes.clearance import Clearance
 from usd_cache_persistence.cache.changes.transaction import Transaction
-from usd_cache_persistence.cache.ledger.images import repainted_materials
 from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.warm.outcome import OUTDATED, WARMED, StageOutcome, StageRequest, WarmReport
-from usd_cache_persistence.cache.warm.rebuild import rebuild
+from usd_cache_persistence.cache.warm.outdated import entries_to_rebuild, entries_to_set_aside, explain_outdated
+from usd_cache_persistence.cache.warm.rebuild import rebuild, warm_again
+from usd_cache_persistence.cache.warm.set_aside import set_aside
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.names import short_name
 
 
-def entries_to_rebuild(survey: Survey, record: Record) -> list[str]:
-    """Return a record's materials whose images have changed, each after any texture that has to go with it."""
-    hashes = []
-    for material, images in repainted_materials(record, survey.workspace.place).items():
-        for image in images:
-            # A tiled texture's hash covers only one tile, so the engine would reuse it.
-            if image in record.sequences:
-                hashes += _textures_from(survey, material, image)
-        hashes.append(material)
-    return hashes
-
-
-def _textures_from(survey: Survey, material: str, template: str) -> list[str]:
-    """Return the material's textures that are named after a UDIM template, or all of them if none is."""
-    assets = survey.assets
-    textures = [need for need in assets.needs(material) if (assets.class_of(need) or "").startswith("Texture")]
-    stem = re.sub(r"\W", "_", posixpath.basename(template).partition("<")[0]).strip("_").lower()
-    named = [hash for hash in textures if stem in short_name(survey.entries.paths.get(hash, "")).lower()]
-    return named or textures
-
-
-def explain_outdated(survey: Survey, record: Record) -> str:
-    """Complete the sentence "<stage> ..." for a record with a repainted image, with the remedy that works."""
-    problem = f"is outdated: the cache has an earlier {some(record.outdated)}"
-    warm = f"cache warm {quoted(record.stage)}"
-    obstacles = Clearance(survey, entries_to_rebuild(survey, record)).kept.values()
-    if not obstacles:
-        return f"{problem}. Run `{warm}`."
-    obstacle = min(obstacles, key=lambda each: each.yields_when_asked)
-    if obstacle.yields_when_asked:
-        remedy = f"`{warm} --rebuild --apply` makes it again, and keeps the old in the trash"
-    elif obstacle.hash in survey.pins.hashes:
-        remedy = "Unpin it and warm again, or give the image a new name"
-    elif obstacle.hash in survey.in_use:
-        remedy = "Close that stage and warm again, or give the image a new name"
-    else:
-        remedy = "Change that and warm again, or give the image a new name"
-    return f"{problem}, and {short_name(obstacle.path)} is {obstacle.why}. {remedy}."
-
-
 class Repaints:
-    """After a warm, rebuilds what came from repainted images, as far as it is proven unedited."""
+    """After a warm, brings in what has been repainted.
+
+    An entry that is proven unedited, and that only such entries use, is rebuilt. One that a level uses is set aside.
+    """
 
     def __init__(self, workspace: Workspace, requests: Sequence[StageRequest], report: WarmReport) -> None:
         self._workspace = workspace
@@ -76,6 +38,10 @@ class Repaints:
         if not records:
             return
         survey = Survey.after_changes(self._workspace)
+        if in_use := entries_to_set_aside(survey, records, whatever_keeps_them=False):
+            self._generate_beside(transaction, survey, in_use, progress)
+            survey = Survey.after_changes(self._workspace)
+            records = self._outdated_records()
         clearance = Clearance(survey, [hash for record in records for hash in entries_to_rebuild(survey, record)])
         if clearance.consumers:
             self._rebuild(transaction, survey, clearance, progress)
@@ -84,7 +50,7 @@ class Repaints:
             if self._refusal:
                 error = f"it is outdated: the cache has an earlier {some(record.outdated)}. {self._refusal}"
             else:
-                error = f"it {explain_outdated(survey, record)}"
+                error = f"it {explain_outdated(survey, record)[0]}"
             outcomes = self._report.outcomes
             outcomes[index] = dataclasses.replace(outcomes[index], outcome=OUTDATED, error=error)
 
@@ -107,6 +73,25 @@ class Repaints:
         except RefusedError as error:
             self._refusal = str(error)
             return
+        self._add_outcomes(requests, again)
+        self._report.notes.append(
+            f"Rebuilt {entries(len(clearance.consumers))} of {count(len(requests), 'stage')}, since "
+            f"{some(sorted(images - self._outdated_images()))} changed. The old ones are in the trash, and "
+            "`cache undo` puts them back."
+        )
+
+    def _generate_beside(self, transaction: Transaction, survey: Survey, hashes: list[str], progress: Progress) -> None:
+        images = self._outdated_images()
+        set_aside(survey, hashes)
+        self._add_outcomes(*warm_again(transaction, survey, hashes, progress))
+        names = [short_name(survey.entries.paths[hash]) for hash in hashes]
+        repainted = sorted(images - self._outdated_images())
+        self._report.notes.append(
+            f"Generated a new revision of {some(names)}, since {some(repainted)} changed. "
+            "The old one is in use, and stays. `ucp cache relink` brings levels and tuning over to the new."
+        )
+
+    def _add_outcomes(self, requests: Sequence[StageRequest], again: WarmReport) -> None:
         outcomes = self._report.outcomes
         index_of = {request.key: index for index, request in enumerate(self._requests)}
         for request, outcome in zip(requests, again.outcomes):
@@ -116,11 +101,6 @@ class Repaints:
             else:
                 outcomes.append(outcome)
         self._report.notes += again.notes
-        self._report.notes.append(
-            f"Rebuilt {entries(len(clearance.consumers))} of {count(len(requests), 'stage')}, since "
-            f"{some(sorted(images - self._outdated_images()))} changed. The old ones are in the trash, and "
-            "`cache undo` puts them back."
-        )
 
 
 def _both_warms(first: StageOutcome, second: StageOutcome) -> StageOutcome:

@@ -184,7 +184,7 @@ class Requests:
         workspace = self._workspace
         survey = Survey(workspace)
         for record in workspace.ledger.records:
-            if record.engine != workspace.source.engine or not (workspace.project.root / record.stage).is_file():
+            if record.engine != workspace.source.engine or not workspace.project.has_stage(record.stage):
                 continue
             is_pinned = record in survey.pins.records and (record.maps or record.options == self._defaults)
             lacks_a_pinned_asset = not survey.entries.usable.issuperset(survey.pins.pinned_assets_of(record))

@@ -14,8 +14,9 @@ from usd_cache_persistence.cache.survey.assets import SMALLEST_SIZE
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.warm import mending
 from usd_cache_persistence.cache.warm.forecast import Forecast
-from usd_cache_persistence.cache.warm.outcome import FAILED, StageOutcome, StageRequest
+from usd_cache_persistence.cache.warm.outcome import CANCELLED, FAILED, StageOutcome, StageRequest
 from usd_cache_persistence.cache.warm.recorder import Recorder
+from usd_cache_persistence.cache.warm.saver import AssetSaver
 from usd_cache_persistence.cache.warm.stage_opener import StageOpener
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.errors import CancelledError
@@ -45,9 +46,10 @@ class Session:
     def run(self, work: Sequence[Forecast], progress: Progress) -> None:
         """Warm each forecast's stage, and give every one of them an outcome."""
         workspace = self._workspace
-        survey = self._prepare()
+        survey = self._prepare(work)
         with workspace.writer.generator(survey.pins.front) as generator, workspace.receipt_log.appending() as log:
-            recorder = Recorder(self._transaction, survey, generator, log)
+            saver = AssetSaver(self._transaction, survey, generator, log)
+            recorder = Recorder(survey, generator, saver)
             opener = StageOpener(workspace, generator, recorder)
             try:
                 for done, forecast in enumerate(work):
@@ -64,23 +66,24 @@ class Session:
         if self._may_write:
             # Only now, because destroying the stage actor marks the cache as changed.
             self._save_cache()
-        share_receipts(workspace.ledger, list(recorder.receipts.values()))
+        share_receipts(workspace.ledger, list(saver.receipts.values()))
         self._fail_the_rest(work)
         if self._may_write and not any(outcome.error for outcome in self.outcomes.values()):
             workspace.receipt_log.clear()
 
-    def _prepare(self) -> Survey:
+    def _prepare(self, work: Sequence[Forecast]) -> Survey:
         workspace = self._workspace
         if self._may_write and isinstance(workspace.writer, DirectoryWriter):
             # The engine would adopt stray files during the first load, and they would pass for ours.
             workspace.writer.rescan()
-            mending.redeem_receipts(Survey(workspace))
+            survey = Survey(workspace)
+            mending.redeem_receipts(survey)
+            mending.drop_dangling_materialx(survey, [record for forecast in work for record in forecast.cold])
         return Survey(workspace)
 
     def _fail_the_rest(self, work: Sequence[Forecast]) -> None:
-        error = "cancelled before it was warmed."
         for forecast in work:
-            outcome = StageOutcome(forecast.request.stage, FAILED, error=error, cache=self._workspace.path)
+            outcome = StageOutcome(forecast.request.stage, FAILED, error=CANCELLED, cache=self._workspace.path)
             self.outcomes.setdefault(forecast.request, outcome)
 
     def _checkpoint(self, generator: Generator, opener: StageOpener, recorder: Recorder) -> None:

@@ -10,9 +10,10 @@ from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.ledger.record import Record, with_selection
 from usd_cache_persistence.cache.source.writer import Generator
 from usd_cache_persistence.cache.survey.moved import new_place_of
-from usd_cache_persistence.cache.warm.forecast import Forecast, count_entries, missing_files
+from usd_cache_persistence.cache.warm.forecast import Forecast, cautions_about, count_entries, missing_files
 from usd_cache_persistence.cache.warm.outcome import FAILED, WARMED, StageOutcome
 from usd_cache_persistence.cache.warm.recorder import Recorder
+from usd_cache_persistence.cache.warm.saver import TemporaryReferenceError
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.errors import CancelledError, UcpError
 from usd_cache_persistence.stages import selections
@@ -92,6 +93,9 @@ class StageOpener:
             return self._open(forecast, selection, tally)
         except CancelledError:
             raise
+        except TemporaryReferenceError as error:
+            self._recorder.saver.take_back(error.saved)
+            cause = str(error)
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}."
         except UcpError as error:
@@ -117,20 +121,21 @@ class StageOpener:
                 missing=sorted(found.missing),
                 sequences=found.sequences,
                 opaque=sorted(found.opaque),
+                unresolved=found.unresolved,
+                errors=found.errors,
                 maps=[] if selection else list(request.maps),
                 used=workspace.now.date().isoformat(),
                 thorough=True,
                 variants=forecast.variant_sets,
                 selections=found.selections,
             )
-            file = workspace.project.root / request.stage
-            with self._generator.opened(file, request.options, found.prims) as stage:
+            with self._generator.opened(found.root, request.options, found.prims) as stage:
                 record.seconds = max(0.001, round(time.perf_counter() - started, 3))
                 created = self._recorder.record(record, found, stage)
         self.records.append(record)
         self.has_created = self.has_created or created > 0
         tally.created += created
-        tally.warnings += found.warnings
+        tally.warnings += [*cautions_about([record]), *found.warnings]
         if selection:
             tally.selections += 1
         return record

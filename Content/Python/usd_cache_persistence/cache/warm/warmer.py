@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.base.wording import count, some
@@ -14,7 +14,7 @@ from usd_cache_persistence.cache.survey.project import has_dropped_budgeted_cach
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.warm import bookkeeping, mending
 from usd_cache_persistence.cache.warm.forecast import Forecast
-from usd_cache_persistence.cache.warm.outcome import FAILED, WARMED, StageOutcome, StageRequest, WarmReport
+from usd_cache_persistence.cache.warm.outcome import CANCELLED, FAILED, WARMED, StageOutcome, StageRequest, WarmReport
 from usd_cache_persistence.cache.warm.session import Session
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.errors import UnsupportedError
@@ -52,6 +52,7 @@ class Warmer:
             outcomes.update(self._open_stages(transaction, work, may_write, progress))
         if not workspace.is_shard:
             self._keep_the_books(forecasts, outcomes)
+            self._note_failures(outcomes.values())
         self._note_warmed_maps(whole_maps, outcomes)
         workspace.save_digests()
 
@@ -81,7 +82,7 @@ class Warmer:
         """Claim all that will be written, before any of it is. Returns whether that includes the cache."""
         workspace = self._workspace
         ledger = workspace.ledger
-        present = [each for each in work if (workspace.project.root / each.request.stage).is_file()]
+        present = [each for each in work if workspace.project.has_stage(each.request.stage)]
         may_write = bool(present) or self._cache_is_dirty or self._pins_need_care()
         if may_write:
             workspace.working_copy.claim([workspace.source.file])
@@ -138,7 +139,11 @@ class Warmer:
         workspace = self._workspace
         failed = {name for request, outcome in outcomes.items() if outcome.error for name in request.maps}
         warmed = [name for name in whole_maps if name not in failed]
-        workspace.warmed_maps.update({name.lower(): workspace.map_digests(name) for name in warmed})
+        workspace.warmed_maps.note({name: workspace.map_digests(name) for name in warmed})
+
+    def _note_failures(self, outcomes: Collection[StageOutcome]) -> None:
+        causes = {each.stage: each.error for each in outcomes if each.outcome == FAILED and each.error != CANCELLED}
+        self._workspace.failures.note(causes, [each.stage for each in outcomes if each.outcome != FAILED])
 
 
 def _seconds_saved(forecast: Forecast, outcome: StageOutcome) -> float:

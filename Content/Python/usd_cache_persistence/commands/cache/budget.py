@@ -103,4 +103,4 @@ class Request(CacheVerb[BudgetAdvice]):
             if workspace.source.cache_class is CacheClass.BUDGETED:
                 workspace = created(context, workspace)
             evicted = set_budgets(begin(context, Action.BUDGET), Survey(workspace), self.persistent, self.unreferenced)
-            return evicted, list(workspace.changed)
+            return evicted, workspace.changes

@@ -1,14 +1,14 @@
-"""For CI: stale stages, missing files, dangling entries, evicted pins, over budget."""
+"""For CI: find what is wrong with every cache, and with the levels that use them."""
 
-from usd_cache_persistence.cache.checks.all import check
-from usd_cache_persistence.cache.survey.views import Survey
+from usd_cache_persistence.base import collector
 from usd_cache_persistence.commands import runner
-from usd_cache_persistence.commands.cache.common.verbs import LookVerb
-from usd_cache_persistence.commands.result import Findings
+from usd_cache_persistence.commands.cache.common.checking import CheckResult, check_project
+from usd_cache_persistence.commands.cache.common.verbs import CacheVerb
 
 
-class Request(LookVerb[Findings]):
+class Request(CacheVerb[CheckResult]):
     strict: bool = runner.strict()
 
-    def answer(self, survey: Survey) -> Findings:
-        return Findings.judged(check(survey), survey.workspace.policy_file.ignores, self.strict)
+    @collector.paused()
+    def run(self, context: runner.Context) -> CheckResult:
+        return check_project(context, self.cache, self.strict)

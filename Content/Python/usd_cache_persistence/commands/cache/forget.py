@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from usd_cache_persistence.base.shell import quoted
 from usd_cache_persistence.base.units import format_size
-from usd_cache_persistence.base.wording import count, quoted, table
+from usd_cache_persistence.base.wording import count, table
 from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.warm.bookkeeping import forget
@@ -56,7 +57,7 @@ class Request(CacheVerb[Forgetting]):
             records = self._records(survey)
             rows = _rows(survey, records)
             forget(workspace, records)
-            return Forgetting(workspace.path, rows, True, list(workspace.changed))
+            return Forgetting(workspace.path, rows, True, workspace.changes)
 
     def _records(self, survey: Survey) -> list[Record]:
         """Return the records of the stages that were named. One that the policy still wants is refused."""

@@ -6,23 +6,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from usd_cache_persistence.base.findings import messages
+from usd_cache_persistence.base import collector
+from usd_cache_persistence.base.findings import Finding, messages
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, entries, table
 from usd_cache_persistence.cache.changes.trash import Trash
-from usd_cache_persistence.cache.checks.all import cautions, next_step, project_findings
+from usd_cache_persistence.cache.checks.next_step import next_step
+from usd_cache_persistence.cache.checks.setup import about_the_choice
 from usd_cache_persistence.cache.prune.facts import policy_plan
 from usd_cache_persistence.cache.prune.plan import Plan
 from usd_cache_persistence.cache.source.reader import Budgets, CacheClass
 from usd_cache_persistence.cache.survey.kinds import Kind
 from usd_cache_persistence.cache.survey.project import actors_of, caches_of
 from usd_cache_persistence.cache.survey.views import Survey
+from usd_cache_persistence.commands.cache.common.access import looking, with_the_other_caches
+from usd_cache_persistence.commands.cache.common.checking import checked
 from usd_cache_persistence.commands.cache.common.rows import budgets_line, total_size
-from usd_cache_persistence.commands.cache.common.verbs import LookVerb
+from usd_cache_persistence.commands.cache.common.verbs import CacheVerb
 from usd_cache_persistence.commands.result import Result
+from usd_cache_persistence.commands.runner import Context
 from usd_cache_persistence.formats.usd_exports import BUDGETED
 
 MOST_ACTORS = 20
+MOST_FINDINGS = 20
 
 
 @dataclass(frozen=True)
@@ -138,13 +144,29 @@ def cache_rows(survey: Survey) -> list[CacheRow]:
     return rows
 
 
-class Request(LookVerb[Status]):
-    def answer(self, survey: Survey) -> Status:
+def _notes(survey: Survey, findings: Sequence[Finding], step: str) -> list[str]:
+    """Return the findings that the next step does not already tell, as far as there is room."""
+    others = [message for message in messages(about_the_choice(survey.workspace), findings) if message not in step]
+    others = list(dict.fromkeys(others))
+    if len(others) <= MOST_FINDINGS:
+        return others
+    return [*others[:MOST_FINDINGS], f"`ucp cache check` lists {count(len(others) - MOST_FINDINGS, 'more finding')}."]
+
+
+class Request(CacheVerb[Status]):
+    @collector.paused()
+    def run(self, context: Context) -> Status:
+        with looking(context, self.cache) as survey:
+            surveys = [survey] if self.cache else with_the_other_caches(context, survey)
+            return self._answer(survey, checked(surveys, whole_project=self.cache is None).findings)
+
+    def _answer(self, survey: Survey, findings: Sequence[Finding]) -> Status:
         workspace = survey.workspace
         paths = survey.entries.paths
         sizes = survey.assets.sizes
         plan = policy_plan(survey)
         actors = actors_of(survey.content)
+        step = next_step(survey, plan, findings)
         return Status(
             workspace.path,
             workspace.source.cache_class.value,
@@ -157,9 +179,9 @@ class Request(LookVerb[Status]):
             max_size=workspace.policy.max_size,
             budgets=workspace.source.budgets(),
             trash_bytes=Trash.of(workspace.project, workspace.path).size(),
-            next_step=next_step(survey, plan),
+            next_step=step,
             caches=cache_rows(survey),
             stage_actors=[ActorRow(actor.map, actor.root_layer or None, actor.cache or None) for actor in actors],
             _estimated=survey.assets.sizes_are_estimated,
-            notes=messages(cautions(survey), project_findings(survey)),
+            notes=_notes(survey, findings, step),
         )

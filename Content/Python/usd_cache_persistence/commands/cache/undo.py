@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -61,13 +61,9 @@ class UndoResult(Result):
 class Request(CacheVerb[UndoResult]):
     def run(self, context: Context) -> UndoResult:
         project = context.project
-        opened: list[Workspace] = []
 
-        @contextlib.contextmanager
-        def open_cache(bin: Bin) -> Iterator[Workspace]:
-            with locked(context, cache_of(bin, self._known_caches(context))) as workspace:
-                opened.append(workspace)
-                yield workspace
+        def open_cache(bin: Bin) -> AbstractContextManager[Workspace]:
+            return locked(context, cache_of(bin, self._known_caches(context)))
 
         with project.lock("undo", "an undo"):
             history = transactions(project, self.cache)
@@ -77,7 +73,7 @@ class Request(CacheVerb[UndoResult]):
                 )
             context.live.require_not_playing("Undoing")
             undone = undo_latest(begin(context, Action.UNDO), history, open_cache)
-        return UndoResult(undone, list({file: None for workspace in opened for file in workspace.changed}))
+        return UndoResult(undone, context.changes)
 
     def _known_caches(self, context: Context) -> Iterator[str]:
         if self.cache:

@@ -6,11 +6,13 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from usd_cache_persistence.base.shell import command_line
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.changes.journal import Action
 from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.repair import upgrade
 from usd_cache_persistence.cache.survey.project import actors_of, has_dropped_budgeted_caches
+from usd_cache_persistence.cache.survey.upgrades import served_records, successor_of
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.warm.outcome import WOULD_WARM, StageOutcome
 from usd_cache_persistence.commands.cache.common.access import begin, changing, created, locked, looking
@@ -58,7 +60,8 @@ class Upgrade(Result):
         yield f"{verb} {self.cache} and its policy over to {self.new_cache}{default}."
         yield f"{self.cache} stays in place, with its pins. Hand edits to its assets are not carried."
         if self.maps:
-            yield f"These maps still name it, so set their stage actors' Asset Cache: {some(self.maps, 50)}."
+            retire = command_line(["cache", "retire", self.cache, "--into", self.new_cache])
+            yield f"These maps still name it: {some(self.maps, 50)}. `{retire}` plans to point them at the new one."
         if self.pins_not_carried:
             yield f"These pins cannot be carried, so pin their new assets: {some(self.pins_not_carried, 50)}."
         if not self.applied:
@@ -98,9 +101,9 @@ def _plan(old: Survey) -> Upgrade:
         raise UsageError(f"{workspace.path} is not a budgeted cache, so there is nothing to upgrade.")
     if engine and not has_dropped_budgeted_caches(engine):
         raise RefusedError(f"Unreal {engine} has no directory cache. Move the project to 5.5 or later.")
-    new = upgrade.successor_of(workspace)
+    new = successor_of(workspace)
     seconds: dict[str, float | None] = dict.fromkeys(old.stages.named.stages)
-    seconds.update({record.stage: record.seconds or None for record in upgrade.served_records(old)})
+    seconds.update({record.stage: record.seconds or None for record in served_records(old)})
     maps = {actor.map for actor in actors_of(old.content) if actor.cache.lower() == workspace.path.lower()}
     return Upgrade(
         workspace.path,
@@ -129,7 +132,7 @@ def _carry_out(context: Context, old: Survey, plan: Upgrade) -> Upgrade:
             result = dataclasses.replace(result, pins_not_carried=not_carried)
         else:
             result = dataclasses.replace(result, becomes_default=False)
-        return dataclasses.replace(result, changed_files=list(workspace.changed))
+        return dataclasses.replace(result, changed_files=workspace.changes)
 
 
 def _switch_over(transaction: Transaction, old: Survey, new: Survey, becomes_default: bool) -> list[str]:

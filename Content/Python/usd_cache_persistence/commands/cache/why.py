@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Callable, Union
 
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import nearest, some
 from usd_cache_persistence.cache.ledger.record import Record
+from usd_cache_persistence.cache.levels.revisions import Revisions
 from usd_cache_persistence.cache.prune.facts import policy_plan
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.commands.cache.common.dependants import Dependants, dependants_of
@@ -18,6 +20,9 @@ from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import flag
 from usd_cache_persistence.errors import UcpError, UsageError
 from usd_cache_persistence.formats.names import bare, package_of, short_name
+from usd_cache_persistence.formats.package import read_package
+from usd_cache_persistence.formats.summary import PackageError
+from usd_cache_persistence.formats.usd_exports import prim_paths
 from usd_cache_persistence.stages.selections import label, steps_of
 
 _SHORTEST_HASH = 4
@@ -49,6 +54,16 @@ class Maker:
         return text
 
 
+@dataclass(frozen=True)
+class Lineage:
+    """The revisions of one prim's asset that the cache still has, by their object paths."""
+
+    # Empty if the asset is an earlier revision whose successor is not known. `problem` then says why.
+    current: str
+    earlier: list[str]
+    problem: str = ""
+
+
 class Why(Result):
     """Where an entry came from, what uses it, and what a prune would do with it."""
 
@@ -57,6 +72,10 @@ class Why(Result):
     used_by: list[str]
     kept: bool
     reason: str
+    # None for an asset that has had no other revision.
+    revisions: Lineage | None = None
+    # For an entry that no warm has seen, the prims that its own file names.
+    prims: Sequence[str] = ()
 
     def _data(self) -> dict[str, Any]:
         data = super()._data()
@@ -67,19 +86,35 @@ class Why(Result):
         entry = self.entry
         yield f"{entry.path} ({entry.class_name or 'class unknown'}, {format_size(entry.bytes)}, hash {entry.hash[:8]})"
         yield from (f"  made by {maker}" for maker in self.makers)
+        if self.prims:
+            yield f"  made for {some(self.prims)}, by a stage that no warm has seen"
+        yield from self._revision_lines()
         if self.used_by:
             yield f"  used by {some(self.used_by)}"
         yield f"A prune {'keeps' if self.kept else 'removes'} it: {self.reason}."
 
+    def _revision_lines(self) -> Iterator[str]:
+        if self.revisions is None:
+            return
+        if self.revisions.problem:
+            yield f"  is an earlier revision, but {self.revisions.problem}"
+        elif self.revisions.current == self.entry.path:
+            yield f"  is the current revision, and replaces {some(self.revisions.earlier, 10)}"
+        else:
+            yield f"  is an earlier revision of {self.revisions.current}"
+
 
 class Request(LookVerb[Union[Why, Dependants]]):
-    asset: str = flag("ASSET", "an asset's path, name or hash; or a stage, layer or texture")
+    asset: str = flag("ASSET", "an asset's path, file, name or hash; or a stage, layer or texture")
 
     def answer(self, survey: Survey) -> Why | Dependants:
-        may_be_a_file = not bare(self.asset).lower().startswith("/game/")
-        if may_be_a_file and (dependants := dependants_of(survey, self.asset)):
-            return dependants
-        hash = _identify(survey, self.asset)
+        if self.asset.strip().lower().endswith(".uasset"):
+            hash = _entry_with_file(survey, self.asset.strip())
+        else:
+            may_be_a_file = not bare(self.asset).lower().startswith("/game/")
+            if may_be_a_file and (dependants := dependants_of(survey, self.asset)):
+                return dependants
+            hash = _identify(survey, self.asset)
         plan = policy_plan(survey)
         return Why(
             entry_rows(survey, [hash])[0],
@@ -87,7 +122,43 @@ class Request(LookVerb[Union[Why, Dependants]]):
             used_by=sorted(survey.entries.paths[consumer] for consumer in plan.facts.users(hash).consumers),
             kept=hash not in plan.removals,
             reason=plan.why(hash, thorough=True).detail,
+            revisions=_lineage(survey, hash),
+            prims=() if hash in survey.history.recorded else _prims_in_file(survey.entries.file_of(hash)),
         )
+
+
+def _lineage(survey: Survey, hash: str) -> Lineage | None:
+    revisions = Revisions(survey)
+    paths = survey.entries.paths
+    succession = revisions.of(hash)
+    if succession and succession.problem:
+        return Lineage("", [paths[hash]], succession.problem)
+    current = revisions.latest(hash)
+    earlier = sorted(paths[each] for each in revisions.predecessors(current))
+    return Lineage(paths[current], earlier) if earlier else None
+
+
+def _prims_in_file(file: str) -> list[str]:
+    try:
+        return read_package(file, prim_paths)
+    except (PackageError, OSError):
+        return []
+
+
+def _entry_with_file(survey: Survey, typed: str) -> str:
+    """Return the hash of the entry whose file is named by its whole path, or by as much of its end as tells it."""
+    name = survey.workspace.project.name_of(typed) if os.path.isabs(typed) else typed.replace("\\", "/")
+    ending = "/" + "/".join(part for part in name.lower().split("/") if part not in ("", ".", ".."))
+    found = [hash for hash, file in survey.entries.files.items() if file.lower().endswith(ending)]
+    if len({survey.entries.files[hash] for hash in found}) > 1:
+        raise UsageError(
+            f"{typed} could be {some([survey.entries.files[hash] for hash in found])}. Give the whole path."
+        )
+    if not found:
+        raise UcpError(
+            f"{typed} is not the file of an entry of {survey.workspace.path}. `cache list` shows what it holds."
+        )
+    return found[0]
 
 
 def _identify(survey: Survey, asset: str) -> str:

@@ -52,7 +52,7 @@ class CacheData:
     def to_json(self) -> dict[str, Any]:
         survey = self._survey
         workspace = survey.workspace
-        checked = Findings.judged(check(survey), workspace.policy_file.ignores, strict=False)
+        checked = Findings.judged(check([survey], whole_project=False), workspace.policy_file.ignores, strict=False)
         rows = [*self._entry_rows(), *self._untracked_rows()]
         return {
             "path": workspace.path,

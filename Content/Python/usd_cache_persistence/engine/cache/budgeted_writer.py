@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
 
 import unreal
 
-from usd_cache_persistence.cache.source.reader import Options
+from usd_cache_persistence.cache.source.reader import Options, RootLayer
 from usd_cache_persistence.cache.source.writer import Measured, OpenStage
 from usd_cache_persistence.engine import packages
 from usd_cache_persistence.engine.cache import refresh_log, reloading
@@ -55,6 +54,9 @@ class _Generator(Discovery):
         # What has been generated since the last checkpoint, and so has not been measured yet.
         self._recent = recent
 
+    def _after_load(self, file: RootLayer, options: Options) -> None:
+        """Nothing needs correcting."""
+
     def _in_memory(self) -> dict[str, unreal.Object]:
         return self._assets.loaded()
 
@@ -69,7 +71,7 @@ class _Generator(Discovery):
                 self._pinned.add(asset)
 
     @contextlib.contextmanager
-    def opened(self, file: Path, options: Options, prims: Sequence[str]) -> Iterator[OpenStage]:
+    def opened(self, file: RootLayer, options: Options, prims: Sequence[str]) -> Iterator[OpenStage]:
         self._hold_pins()
         with self._discovered(file, options, prims) as stage:
             for hash in stage.assets:
@@ -78,6 +80,10 @@ class _Generator(Discovery):
 
     def save(self, hashes: Sequence[str]) -> None:
         """Its assets have no files of their own. They are saved with the cache."""
+
+    def behind_their_images(self, materials: Collection[str]) -> list[str]:
+        """This is asked only about materials that have files of their own."""
+        return []
 
     def checkpoint(self, pins: Sequence[str]) -> dict[str, Measured]:
         self._pins = pins

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import cast
 
 import unreal
@@ -40,6 +41,13 @@ class DirectoryAssets(CacheAssets):
 
     def paths(self) -> dict[str, str]:
         return {hash: text_of(path) for hash, path in self.cache.get_all_tracked_assets().items()}
+
+    def assign(self, paths: Mapping[str, str]) -> None:
+        """Replace all mappings at once. `cache_asset` would load each asset, and overwrite the hash that is in it."""
+        # The notification that comes with this makes the engine build its map from paths to hashes again.
+        self.cache.set_editor_property(
+            "hash_to_asset_paths", {hash: unreal.SoftObjectPath(path) for hash, path in paths.items()}
+        )
 
     def loaded(self) -> dict[str, unreal.Object]:
         found = {hash: unreal.find_object(None, path) for hash, path in self.paths().items() if path}

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import unreal
 
+from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.source.reader import MapContents, StageUse
 from usd_cache_persistence.engine import packages, registry
 from usd_cache_persistence.engine.cache import stage_actors
-from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.errors import RefusedError, UcpError
 from usd_cache_persistence.formats.names import bare, package_of
 
 
@@ -18,6 +21,49 @@ def open_levels() -> list[str]:
     world = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem).get_editor_world()
     levels = unreal.EditorLevelUtils.get_levels(world) if world else ()
     return [level.get_outermost().get_name() for level in levels]
+
+
+def belongs_to(package: str, level: str) -> bool:
+    """Tell whether a package is a level, its built data, or one of its actors or objects."""
+    package = package.lower()
+    mount, _, rest = level.lower()[1:].partition("/")
+    folders = (f"/{mount}/{registry.EXTERNAL_ACTORS.lower()}/{rest}/", f"/{mount}/__externalobjects__/{rest}/")
+    return package in (level.lower(), f"{level.lower()}_builtdata") or package.startswith(folders)
+
+
+def in_the_open_level(names: Collection[str]) -> list[str]:
+    """Return those of the packages that belong to the open map or to one of its sublevels."""
+    levels = open_levels()
+    return [name for name in names if any(belongs_to(name, level) for level in levels)]
+
+
+def unsaved_levels() -> list[str]:
+    """Return the packages whose changes would be lost if the open map were closed."""
+    return in_the_open_level(packages.unsaved())
+
+
+@contextlib.contextmanager
+def level_closed(names: Collection[str]) -> Iterator[None]:
+    """Switch to an empty level until the block ends, if any of the packages belongs to the open one.
+
+    An open level is never saved or reloaded: on 5.8 its stage actors have cleared the paths that they could not open.
+    """
+    if not in_the_open_level(names):
+        yield
+        return
+    level = open_levels()[0]
+    if unsaved := unsaved_levels():
+        raise RefusedError(
+            f"{level} has to be closed, but has unsaved changes in {some(unsaved)}. Save or discard them."
+        )
+    utils = unreal.EditorLoadingAndSavingUtils
+    utils.new_blank_map(False)
+    if level in open_levels():
+        raise UcpError(f"The editor could not close {level}, so it was left alone. Open another level, and try again.")
+    try:
+        yield
+    finally:
+        utils.load_map(level)
 
 
 def is_map(package: str) -> bool:

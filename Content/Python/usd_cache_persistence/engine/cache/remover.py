@@ -12,6 +12,7 @@ from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.source.reader import Budgets
 from usd_cache_persistence.engine import packages, registry, runtime, source_control
+from usd_cache_persistence.engine.cache import maps
 from usd_cache_persistence.engine.cache.budgeted_assets import BudgetedAssets, take_out
 from usd_cache_persistence.engine.cache.directory_assets import DirectoryAssets
 from usd_cache_persistence.engine.cache.directory_writer import LiveDirectoryWriter, batches
@@ -52,6 +53,8 @@ class LiveRemover:
 
     def delete_packages(self, files: Mapping[str, Path]) -> None:
         """A package that is not in memory is deleted as a file. The engine's own delete would first load it."""
+        # The engine unloads nothing that is marked as changed, as a cache is after every load of a stage.
+        packages.reload(*files.keys() & packages.unsaved())
         packages.unload(files)
         in_memory = [package for package in files if packages.is_loaded(package)]
         if in_memory and not _force_delete(in_memory):
@@ -87,15 +90,23 @@ class LiveRemover:
         BudgetedAssets(_load(cache)).set_budgets(budgets)
 
     def put_back_packages(self, copies: Mapping[str, tuple[Path, Path]]) -> None:
-        # First, because Windows cannot replace a file that the engine has open.
-        packages.unload(copies)
-        for copy, file in copies.values():
-            storage.copy(copy, file)
-        registry.scan_files(file for _, file in copies.values())
-        # One that is still in memory would overwrite the file at its next save.
-        for package, (_, file) in copies.items():
-            if error := packages.reload(package):
-                raise UcpError(f"{file} is back, but was not reloaded ({error}). Restart without saving it.")
+        with maps.level_closed(copies):
+            # First, because Windows cannot replace a file that the engine has open.
+            packages.unload(copies)
+            for copy, file in copies.values():
+                storage.copy(copy, file)
+            registry.scan_files(file for _, file in copies.values())
+            # One that is still in memory would overwrite the file at its next save.
+            for package, (_, file) in copies.items():
+                if error := packages.reload(package):
+                    raise UcpError(f"{file} is back, but was not reloaded ({error}). Restart without saving it.")
+
+    def save_packages(self, names: Sequence[str]) -> None:
+        loaded = [package for package in map(unreal.find_package, names) if package]
+        # Not only the dirty ones, since some changes that we make do not mark a package.
+        unreal.EditorLoadingAndSavingUtils.save_packages(loaded, False)
+        # The registry learns of a save only on a later tick, and until then a prune would go by the old references.
+        registry.scan_files(packages.file_of(name, ".umap" if maps.is_map(name) else ".uasset") for name in names)
 
 
 def _force_delete(package_names: Sequence[str]) -> bool:

@@ -8,9 +8,10 @@ from typing import Any, TypeVar, cast
 
 import unreal
 
-from usd_cache_persistence.cache.source.reader import IN_MEMORY_STAGE, Options, StageUse
+from usd_cache_persistence.cache.source.reader import Options, RootLayer, StageUse, names_a_stage
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.errors import UcpError
+from usd_cache_persistence.project.paths import BY_IDENTIFIER
 
 P = TypeVar("P", bound="Probe")
 # These change what is generated. Which of them exist depends on the version.
@@ -85,11 +86,21 @@ def uses_of(actors: Iterable[unreal.Object]) -> list[StageUse]:
     uses = []
     for actor in actors:
         layer = root_layer(actor) if isinstance(actor, unreal.UsdStageActor) else ""
-        if layer and not layer.startswith(IN_MEMORY_STAGE):
+        if names_a_stage(layer):
             cache: unreal.Object | None = _read(actor, "asset_cache") or _read(actor, "usd_asset_cache")
             package = cache.get_outermost().get_name() if cache else ""
             uses.append(StageUse(project.name_of(layer), options_of(actor), package.replace("/Engine/Transient", "")))
     return uses
+
+
+def replace_cache(actor: unreal.Object, old: str, new: unreal.Object, is_named: bool) -> None:
+    """Give an actor another cache if it has the one at `old`. If that is missing, only `is_named` can say so."""
+    name = "asset_cache" if hasattr(new, "get_all_tracked_assets") else "usd_asset_cache"
+    cache: unreal.Object | None = _read(actor, name)
+    has_the_old = is_named if cache is None else cache.get_outermost().get_name().lower() == old.lower()
+    if has_the_old:
+        # With a notification, or through the setter, the actor would load its stage or dirty its old cache.
+        actor.set_editor_property(name, new, unreal.PropertyAccessChangeNotifyMode.NEVER)
 
 
 def users_of(actors: Sequence[unreal.UsdStageActor], assets: Iterable[tuple[str, unreal.Object]]) -> dict[str, str]:
@@ -99,6 +110,16 @@ def users_of(actors: Sequence[unreal.UsdStageActor], assets: Iterable[tuple[str,
         if user := next((actor for actor in actors if actor.get_source_prim_path(asset)), None):
             users[hash] = root_layer(user)
     return users
+
+
+def _likely_cause(file: RootLayer) -> str:
+    # Versions 5.4 and 5.5 are known to fail, and 5.8 is known not to.
+    if not str(file).isascii() and runtime.version() in ("5.2", "5.3", "5.4", "5.5", "5.6", "5.7"):
+        return (
+            f"Its path, {file}, has letters that are not ASCII, and Unreal 5.5 and earlier cannot open such a path. "
+            "Rename the file or the folder."
+        )
+    return "The editor's log may have the cause, under LogUsd."
 
 
 class Probe:
@@ -129,7 +150,7 @@ class Probe:
     def actor(self) -> unreal.UsdStageActor:
         return self._actor or self._spawn()
 
-    def open(self, file: Path, options: Options, prims: Sequence[str]) -> list[tuple[str, unreal.Object]]:
+    def open(self, file: RootLayer, options: Options, prims: Sequence[str]) -> list[tuple[str, unreal.Object]]:
         """Open a stage, and return each asset that the engine lists for one of `prims`, with that prim."""
         actor = self.actor
         for name, plain in options.items():
@@ -138,21 +159,21 @@ class Probe:
                 actor.set_editor_property(name, _from_json(current, plain))
         # The actor keeps the time of its last stage.
         actor.set_time(options.get("time", 0.0))
-        actor.set_root_layer(file.as_posix())
+        actor.set_root_layer(file.as_posix() if isinstance(file, Path) else BY_IDENTIFIER + file)
         # Only from 5.8 does a stage that fails to open empty the root layer. In every version it has no sequence.
         if actor.get_level_sequence() is None:
-            raise UcpError("the engine could not open it. The editor's log has the cause, under LogUsd.")
+            raise UcpError(f"the engine could not open it. {_likely_cause(file)}")
         return [(prim, asset) for prim in prims for asset in actor.get_generated_assets(prim) if asset is not None]
 
-    def on_components(self, prims: Sequence[str]) -> Iterator[tuple[str, unreal.Object | None]]:
-        """Yield the meshes and materials that the open stage shows, each with its prim."""
+    def on_components(self, prims: Sequence[str]) -> Iterator[tuple[str, int | None, unreal.Object | None]]:
+        """Yield the meshes and materials that the open stage shows, each after its prim and a material's slot."""
         actor = self.actor
         for prim in prims:
             component = actor.get_generated_component(prim)
             if isinstance(component, unreal.StaticMeshComponent):
-                yield prim, component.get_editor_property("static_mesh")
+                yield prim, None, component.get_editor_property("static_mesh")
             if isinstance(component, unreal.MeshComponent):
-                yield from ((prim, material) for material in component.get_materials())
+                yield from ((prim, slot, material) for slot, material in enumerate(component.get_materials()))
 
     def close(self) -> None:
         if self._actor is not None:

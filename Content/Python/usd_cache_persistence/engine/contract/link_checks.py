@@ -40,7 +40,7 @@ def instances_have_components(bench: Bench) -> None:
     probe = bench.probe(cache)
     bench.stage()
     probe.open(bench.write("instanced.usda", INSTANCED), stage_actors.default_options(), [])
-    shown = [asset for _, asset in probe.on_components(["/Instance", "/Instance/Mesh"])]
+    shown = [asset for _, _, asset in probe.on_components(["/Instance", "/Instance/Mesh"])]
     meshes = [asset for asset in shown if isinstance(asset, unreal.StaticMesh)]
     expect(any(map(caches.wrap(cache).hash_of, meshes)), "no component has a cached mesh")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import MB
@@ -14,7 +14,7 @@ from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.source.files import FilesSource
 from usd_cache_persistence.cache.source.reader import Source
 from usd_cache_persistence.cache.survey.asset_folder import asset_folder, folder_for_new_cache
-from usd_cache_persistence.cache.survey.project import caches_of
+from usd_cache_persistence.cache.survey.project import caches_of, unreadable_of
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.workspace import Workspace, folder_name
 from usd_cache_persistence.commands.runner import Context
@@ -53,7 +53,7 @@ def open_workspace(context: Context, cache: str | None, policy: Policy, content:
     else:
         source = FilesSource(context.project, content, path, last_editor(context))
         working_copy = Detached()
-    return Workspace(path, policy, source, content, working_copy, lambda: context.live.writer(path))
+    return Workspace(path, policy, source, content, working_copy, lambda: context.live.writer(path), context.changes)
 
 
 def created(context: Context, workspace: Workspace) -> Workspace:
@@ -88,6 +88,34 @@ def looking(context: Context, cache: str | None) -> Iterator[Survey]:
         workspace.save_digests(_WORTH_KEEPING_DIGESTS)
 
 
+@contextlib.contextmanager
+def looking_at_all(context: Context, cache: str | None) -> Iterator[list[Survey]]:
+    """Survey one cache, or with None every cache of the project and of the policy, in one walk through its packages."""
+    with looking(context, cache) as first:
+        surveys = [first] if cache else with_the_other_caches(context, first)
+        yield surveys
+        for survey in surveys:
+            survey.workspace.save_digests(_WORTH_KEEPING_DIGESTS)
+
+
+def with_the_other_caches(context: Context, first: Survey) -> list[Survey]:
+    """Return a survey of each cache that exists or that the policy has a use for. The default comes first."""
+    policy = first.workspace.policy_file
+    # One that cannot be read is reported as such, and has no entries to survey.
+    existing = [saved.package for saved in caches_of(first.content) if not saved.problem]
+    unreadable = {saved.package.lower() for saved in unreadable_of(first.content)}
+    named = [
+        path for path in policy.caches if policy.for_cache(path).names_something and path.lower() not in unreadable
+    ]
+    others = {path.lower(): path for path in (*named, *existing) if path.lower() != first.workspace.path.lower()}
+    surveys = [Survey(open_workspace(context, path, policy, first.content)) for path in sorted(others.values())]
+    if first.workspace.stands_in_for_default:
+        # Among all caches, it stands for itself.
+        return [Survey(dataclasses.replace(first.workspace, stands_in_for_default=False)), *surveys]
+    is_wanted = first.workspace.source.exists or first.workspace.policy.names_something or first.levels.actors
+    return [first, *surveys] if is_wanted or not surveys or first.folder.untracked else surveys
+
+
 def _only_cache_instead(context: Context, default: Workspace) -> Workspace | None:
     """From files, a project's only cache is shown in place of a default that nobody has created or named."""
     if context.editor or default.source.exists or default.policy.names_something:
@@ -102,21 +130,34 @@ def _only_cache_instead(context: Context, default: Workspace) -> Workspace | Non
 @contextlib.contextmanager
 def locked(context: Context, path: str) -> Iterator[Workspace]:
     """Lock a cache and its folder, and only then open it. The cache need not exist."""
+    with locked_together(context, [path]) as (workspace,):
+        yield workspace
+
+
+@contextlib.contextmanager
+def locked_together(context: Context, paths: Sequence[str]) -> Iterator[list[Workspace]]:
+    """Lock several caches, and then their folders. Every command takes locks in this order, so none waits for ever."""
     project = context.project
     editor = context.editor
-    context.consent(path)
-    with contextlib.ExitStack() as locks:
-        locks.enter_context(project.lock(folder_name(path), path))
-        if editor and path != TRANSIENT:
-            editor.sync_with_disk(path)
-        workspace = open_workspace(context, path, Policy(project))
-        if editor and (folder := asset_folder(workspace)):
-            lock = locks.enter_context(project.lock(f"folder-{folder_name(folder)}", folder))
-            if lock.waited:
-                # Another cache on the same folder was being written to.
-                editor.sync_with_disk(path, scan=True)
-                workspace = open_workspace(context, path, Policy(project))
-        yield workspace
+
+    def open_all(scan: bool) -> list[Workspace]:
+        for path in paths:
+            if editor and path != TRANSIENT:
+                editor.sync_with_disk(path, scan)
+        policy = Policy(project)
+        content = context.content()
+        return [open_workspace(context, path, policy, content) for path in paths]
+
+    for path in paths:
+        context.consent(path)
+    with contextlib.ExitStack() as stack:
+        for name, path in sorted({folder_name(path): path for path in paths}.items()):
+            stack.enter_context(project.lock(name, path))
+        workspaces = open_all(scan=False)
+        folders = {folder_name(folder): folder for folder in map(asset_folder, workspaces) if folder} if editor else {}
+        locks = [stack.enter_context(project.lock(f"folder-{name}", folders[name])) for name in sorted(folders)]
+        # If we had to wait, another cache on the same folder was being written to.
+        yield open_all(scan=True) if any(lock.waited for lock in locks) else workspaces
 
 
 @contextlib.contextmanager

@@ -34,13 +34,12 @@ class PinVerb(CacheVerb[Message]):
 
     def run(self, context: Context) -> Message:
         project = context.project
-        changed_files = []
         with project.lock("policy", "the policy file"):
             policy = Policy(project)
             edit = self.edit(policy, self.cache or policy.default_cache)
             if edit.content is not None:
+                context.changes.note([project.policy_file])
                 context.working_copy().write(project.policy_file, edit.content)
-                changed_files.append(project.policy_file)
         kind = "stage" if edit.pin.key == STAGES else "asset"
-        facts = {"pin": edit.pin.text, "kind": kind, "changed": bool(changed_files)}
-        return Message(edit.text, facts, changed_files, edit.notes)
+        facts = {"pin": edit.pin.text, "kind": kind, "changed": edit.content is not None}
+        return Message(edit.text, facts, context.changes, edit.notes)

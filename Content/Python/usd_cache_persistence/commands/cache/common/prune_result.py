@@ -11,13 +11,14 @@ from typing import Any, Callable, NamedTuple
 
 from usd_cache_persistence.base.findings import messages
 from usd_cache_persistence.base.units import format_size
-from usd_cache_persistence.base.wording import count, entries, table
+from usd_cache_persistence.base.wording import count, entries, some, table
 from usd_cache_persistence.cache.changes.trash import Trash
 from usd_cache_persistence.cache.checks.all import cautions
 from usd_cache_persistence.cache.checks.levels import absent_layers
 from usd_cache_persistence.cache.prune.apply import Pruned
 from usd_cache_persistence.cache.prune.plan import Plan
 from usd_cache_persistence.cache.survey.kinds import HANDMADE, Kind
+from usd_cache_persistence.cache.survey.project import run_time_users
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.commands.cache.common.rows import total_size
@@ -63,6 +64,7 @@ class PrunePlan(Result):
     _warnings: Sequence[str] = ()
     # The notes that still hold once the plan is applied.
     _lasting_notes: Sequence[str] = ()
+    _takes_every_entry: bool = False
     applied: bool = False
     cancelled: bool = False
     # Shown in the plan, but kept when it was applied. The reason says why.
@@ -92,17 +94,20 @@ class PrunePlan(Result):
         yield from (f"Kept after all: {row.path} ({row.reason})" for row in self.skipped[:MOST_SKIPPED])
         if len(self.skipped) > MOST_SKIPPED:
             yield f"Kept after all: {len(self.skipped) - MOST_SKIPPED:,} more."
-        yield self._totals()
+        yield self.totals()
         optional = [f"{number:,} {why}" for why, (number, _) in self.kept.items() if why in _KEPT_UNLESS_ASKED]
         if optional:
             yield f"Kept unless --also names them: {', '.join(optional)}."
         if self.trash_bytes:
             undo = " `cache undo` puts the last prune back." if self.applied and self.remove else ""
             yield f"The trash holds {format_size(self.trash_bytes)}, until TrashMaxAge has passed.{undo}"
+        if self._takes_every_entry and self.remove and not self.applied:
+            yield f"That is every entry of {self.cache}: it would be left empty."
         if self.remove and not self.applied:
             yield "This is only a plan: nothing changes until it is applied."
 
-    def _totals(self) -> str:
+    def totals(self) -> str:
+        """Return one sentence on what goes."""
         if not self.remove:
             return f"Nothing {'was removed' if self.applied else 'to remove'} from {self.cache}."
         by_reason = Counter(row.reason for row in self.remove)
@@ -145,6 +150,7 @@ def planned_result(
         notes=[*notes, *_about_emptying("Applying also deletes", expired)],
         _lasting_notes=notes,
         _warnings=warnings,
+        _takes_every_entry=bool(survey.entries.paths) and plan.removals.keys() >= survey.entries.paths.keys(),
     )
 
 
@@ -158,7 +164,7 @@ def applied_result(workspace: Workspace, shown: PrunePlan, pruned: Pruned, empti
         skipped=[rows[key]._replace(reason=why) for key, why in pruned.skipped.items()],
         size_after=shown.size_before - sum(row.bytes or 0 for row in removed if row.hash),
         trash_bytes=Trash.of(workspace.project, workspace.path).size(),
-        changed_files=list(workspace.changed),
+        changed_files=workspace.changes,
         notes=[*shown._lasting_notes, *_about_emptying("Deleted", emptied)],
         applied=True,
         cancelled=pruned.cancelled,
@@ -197,6 +203,10 @@ def _warnings(survey: Survey, asked: Collection[str]) -> list[str]:
     warnings = list(absent_layers(survey.levels))
     if warnings and by_policy:
         warnings.append("So +PruneAlso=unknown is not followed. Only `--also unknown` takes those entries.")
+    if users := run_time_users(survey.content, survey.workspace.path):
+        warnings.append(
+            f"{some(users)} may open stages while the game runs, and nothing tells which assets those need."
+        )
     return warnings
 
 

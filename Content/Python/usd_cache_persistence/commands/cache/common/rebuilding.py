@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from usd_cache_persistence.base.progress import Progress
 from usd_cache_persistence.cache.changes.clearance import Clearance
 from usd_cache_persistence.cache.changes.transaction import Transaction
+from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.survey.kinds import Kind
 from usd_cache_persistence.cache.survey.views import Survey
-from usd_cache_persistence.cache.warm.outcome import WOULD_WARM, StageOutcome
-from usd_cache_persistence.cache.warm.rebuild import rebuild, records_using
+from usd_cache_persistence.cache.warm.outcome import WOULD_WARM, StageOutcome, WarmReport
+from usd_cache_persistence.cache.warm.rebuild import rebuild, records_using, requests_for
+from usd_cache_persistence.cache.warm.repaints import Repaints
+from usd_cache_persistence.cache.warm.warmer import Warmer
 from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.commands.warm_result import Rebuilt, WarmResult
 from usd_cache_persistence.errors import UsageError
@@ -28,10 +31,26 @@ def plan(survey: Survey, patterns: Sequence[str]) -> WarmResult:
 def carry_out(transaction: Transaction, survey: Survey, patterns: Sequence[str], progress: Progress) -> WarmResult:
     """Rebuild what `plan` would show now."""
     clearance, rows = _judge(survey, patterns)
-    if not clearance.consumers:
-        return WarmResult([], errors=["Nothing could be rebuilt."], cancelled=False, rebuild=rows)
-    _, report = rebuild(transaction, survey, clearance, progress)
-    return WarmResult(report.outcomes, report.errors, False, report.notes, list(survey.workspace.changed), rows)
+    workspace = survey.workspace
+    report = rebuild(transaction, survey, clearance, progress)[1] if clearance.consumers else WarmReport()
+    # What had to be kept may still be behind its images. It then gets a new revision, or is reported as outdated.
+    standings = Survey(workspace).stages.standings
+    own = _records_of(workspace, patterns)
+    behind = [each.record for each in standings if each.is_live and (each.is_stale or each.record.outdated)]
+    requests, _ = requests_for([record for record in own if record in behind], ())
+    if requests:
+        again = Warmer(workspace, requests).run(transaction, (), progress)
+        Repaints(workspace, requests, again).bring_in(transaction, progress)
+        warmed_again = {outcome.stage for outcome in again.outcomes}
+        report.outcomes = [each for each in report.outcomes if each.stage not in warmed_again] + again.outcomes
+        report.notes += again.notes
+    errors = report.errors if report.outcomes else ["Nothing could be rebuilt."]
+    return WarmResult(report.outcomes, errors, False, report.notes, workspace.changes, rows)
+
+
+def _records_of(workspace: Workspace, patterns: Sequence[str]) -> list[Record]:
+    by_stage = workspace.ledger.by_stage
+    return [record for stage in sorted(workspace.finder.matching(patterns, by_stage)) for record in by_stage[stage]]
 
 
 def _judge(survey: Survey, patterns: Sequence[str]) -> tuple[Clearance, list[Rebuilt]]:
@@ -56,9 +75,8 @@ def _entries_of(workspace: Workspace, patterns: Sequence[str]) -> dict[str, None
     if unmatched := workspace.finder.unmatched(patterns, by_stage):
         raise UsageError(f"No stage like {unmatched[0]} has been warmed into {workspace.path}. Warm it first.")
     hashes: dict[str, None] = {}
-    for stage in sorted(workspace.finder.matching(patterns, by_stage)):
-        if not (workspace.project.root / stage).is_file():
-            raise UsageError(f"{stage} is gone, so its entries could not be made again.")
-        for record in by_stage[stage]:
-            hashes.update({hash: None for hash, each in record.entries.items() if each.is_expected_at(workspace.place)})
+    for record in _records_of(workspace, patterns):
+        if not workspace.project.has_stage(record.stage):
+            raise UsageError(f"{record.stage} is gone, so its entries could not be made again.")
+        hashes.update({hash: None for hash, each in record.entries.items() if each.is_expected_at(workspace.place)})
     return hashes

@@ -37,15 +37,18 @@ class WarmOrder(NamedTuple):
     maps: Sequence[str] = ()
     variants: Sequence[str] | None = None
     force: bool = False
+    # Warm what the policy names as well as those stages and maps.
+    with_policy: bool = False
 
 
 def _collect(workspace: Workspace, order: WarmOrder, progress: Progress, may_guess: bool = False) -> Requests:
     asked = Requests(workspace, only_this_cache=order.cache is not None, may_guess=may_guess)
-    if order.stages or order.maps:
-        asked.add_stages(order.stages)
-        asked.add_maps(order.maps, progress)
-    else:
+    if order.with_policy or not (order.stages or order.maps):
         asked.add_policy(progress)
+    if order.stages:
+        asked.add_stages(order.stages)
+    if order.maps:
+        asked.add_maps(order.maps, progress)
     asked.notes += messages(about_the_choice(workspace))
     for cache in asked.caches:
         for request in asked.of(cache):
@@ -58,9 +61,9 @@ def _workspaces(context: Context, first: Workspace, asked: Requests) -> list[Wor
     return [first, *(open_workspace(context, cache, first.policy_file, first.content) for cache in asked.caches[1:])]
 
 
-def forecast(context: Context, order: WarmOrder) -> WarmResult:
-    """Say what a warm would do. It changes nothing, and needs no editor."""
-    first = open_workspace(context, order.cache, Policy(context.project))
+def forecast(context: Context, order: WarmOrder, opened: Workspace | None = None) -> WarmResult:
+    """Say what a warm would do. It changes nothing, and needs no editor. The cache may be `opened` already."""
+    first = opened or open_workspace(context, order.cache, Policy(context.project))
     asked = _collect(first, order, silent, may_guess=True)
     outcomes = list(asked.failures)
     for workspace in _workspaces(context, first, asked):
@@ -76,7 +79,6 @@ def forecast(context: Context, order: WarmOrder) -> WarmResult:
 def warm(context: Context, transaction: Transaction, order: WarmOrder, progress: Progress) -> WarmResult:
     """Warm each cache in turn, under its own lock."""
     reports: list[WarmReport] = []
-    changed: list[Path] = []
 
     def warm_cache(workspace: Workspace) -> None:
         requests = asked.of(workspace.path)
@@ -91,7 +93,6 @@ def warm(context: Context, transaction: Transaction, order: WarmOrder, progress:
         if not report.cancelled:
             Repaints(workspace, requests, report).bring_in(transaction, progress)
         reports.append(report)
-        changed.extend(workspace.changed)
 
     with locked(context, order.cache or default_cache(context.project)) as first:
         asked = _collect(first, order, progress)
@@ -103,7 +104,7 @@ def warm(context: Context, transaction: Transaction, order: WarmOrder, progress:
         if not reports[-1].cancelled:
             with locked(context, cache) as workspace:
                 warm_cache(workspace)
-    return _result(asked, reports, changed)
+    return _result(asked, reports, context.changes)
 
 
 def _require_nothing_to_do(workspaces: Sequence[Workspace], asked: Requests) -> None:

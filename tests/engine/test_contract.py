@@ -137,6 +137,13 @@ BREAKS = {
     "selections_are_taken": ("5.8", opening, "shared_stage", unshared),
     "copies_reuse": ("5.8", directory_cache.DirectoryCache, "store", always({})),
     "editor_is_known": ("5.8", "unreal", "is_editor", always(False)),
+    "levels_can_be_relinked": ("5.8", api.EditorLoadingAndSavingUtils, "save_packages", always(True)),
+    "parameters_can_be_carried": (
+        "5.8",
+        api.MaterialEditingLibrary,
+        "set_material_instance_scalar_parameter_value",
+        always(False),
+    ),
     "kinds_collapse": ("5.8", collapsing.Collapsing, "collapses_children", always(False)),
     "twins_extend_the_hash": ("5.8", derived_materials, "_TWO_SIDED", lambda original: "_Twin"),
     "reused_meshes_keep_materials": ("5.8", api.MeshComponent, "get_materials", always([])),

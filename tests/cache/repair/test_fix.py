@@ -162,3 +162,16 @@ def test_from_the_terminal_it_starts_one_editor_and_none_when_there_is_nothing_t
         result = run_json("cache", "fix", "--apply", cwd=project.root, env=environment)
         assert (result["source"], result["caches"], result["findings"]) == (source, [CACHE, OTHER], [])
         assert starts.read_text() == "."
+
+
+@directory
+def test_undo_brings_back_even_a_mapping_to_the_transient_package(studio):
+    studio.use_by_hand(studio.stage("a"))
+    lost = studio.unreal.StaticMesh(name="Lost")
+    studio.unreal.load_asset(CACHE).cache_asset("LOST", studio.unreal.SoftObjectPath(lost.get_path_name()))
+    studio.save_all()
+    studio.editor.restart()
+    before = (studio.editor.content / "UsdAssetCache.uasset").read_bytes()
+    assert fixed(studio).caches[0].dropped == 1
+    assert studio.cache.undo().ok
+    assert (studio.editor.content / "UsdAssetCache.uasset").read_bytes() == before

@@ -8,7 +8,7 @@ from pathlib import Path
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.cache.changes.change import Change, ProjectFile
 from usd_cache_persistence.cache.changes.clearance import Clearance
-from usd_cache_persistence.cache.changes.journal import REBUILT, Trashed
+from usd_cache_persistence.cache.changes.journal import REBUILT, Action, Trashed
 from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.changes.trash import CACHE_COPY, Bin
 from usd_cache_persistence.cache.changes.undone import ONLY_IN_MEMORY, Undone
@@ -68,9 +68,12 @@ def _is_original(entries: CacheEntries, hash: str, original: Trashed | None) -> 
 
 def restore_entries(workspace: Workspace, bin: Bin) -> Undone:
     """Put back the bin's entries and their files, and drop the mappings that the step added. It can be repeated."""
-    # The engine trips an ensure if it is told to track a transient path that no longer resolves.
-    lost = [entry for entry in bin.journal.entries if is_transient(entry.path)]
-    entries = [entry for entry in bin.journal.entries if not is_transient(entry.path)]
+    # A transient path never resolves again, so it is not worth putting back. But the undo of a fix or a retirement
+    # promises the whole earlier state.
+    leaves_out_transient = bin.journal.action is Action.PRUNE
+    lost = [entry for entry in bin.journal.entries if leaves_out_transient and is_transient(entry.path)]
+    lost_hashes = {entry.hash for entry in lost}
+    entries = [entry for entry in bin.journal.entries if entry.hash not in lost_hashes]
     _drop_added_mappings(workspace, bin)
     files = workspace.source.files({entry.hash: entry.path for entry in entries})
     conflicts = _conflicts(workspace, entries, files)

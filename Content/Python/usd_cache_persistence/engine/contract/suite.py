@@ -8,6 +8,7 @@ from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.contract import (
     cache_checks,
     generation_checks,
+    level_checks,
     link_checks,
     play_checks,
     stage_checks,
@@ -18,7 +19,8 @@ from usd_cache_persistence.engine.game import play_session, resuming, running
 from usd_cache_persistence.engine.ticks import Steps
 
 # Play comes first, while the project's own level is still open.
-AREAS = [module.__name__ for module in (play_checks, stage_checks, link_checks, generation_checks, cache_checks)]
+_MODULES = (play_checks, stage_checks, link_checks, generation_checks, level_checks, cache_checks)
+AREAS = [module.__name__ for module in _MODULES]
 # From the least telling to the most.
 OUTCOMES = ("skipped", "held", "differs")
 # One check's outcome, as it is in the self-test's JSON.

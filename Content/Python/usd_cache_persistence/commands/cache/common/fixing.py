@@ -50,7 +50,9 @@ def _plan(context: Context, survey: Survey) -> CacheFix:
     if workspace.policy.relink and workspace.source.directory:
         fix.relink = relink_result([update.plan(survey, workspace.policy.relink)])
     if workspace.source.exists:
-        fix.prune = planned_result(survey, policy_plan(survey), (), (), _not_by_itself)
+        prune = planned_result(survey, policy_plan(survey), (), (), _not_by_itself)
+        # The dangling entries are dealt with before the prune, and have been counted.
+        fix.prune = dataclasses.replace(prune, remove=[row for row in prune.remove if row.reason != Kind.DANGLING])
     return fix
 
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 import usd_cache_persistence as ucp
-from studio import CACHE, budgeted, directory, reasons, tree
+from studio import CACHE, both_caches, budgeted, directory, reasons, tree
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.locks import Lock
 
@@ -246,3 +246,39 @@ def test_undoing_a_rebuild_deletes_no_replacement_under_what_would_stop_a_prune(
     with pytest.raises(ucp.UcpError, match=obstacle):
         studio.cache.undo()
     assert tree(studio.editor.content) == before
+
+
+@budgeted
+def test_the_copy_of_a_budgeted_cache_has_the_entries_that_were_only_in_memory(studio):
+    studio.superseded()
+    actor = studio.open_stage(studio.stage("unsaved"))
+    actor.set_root_layer("")
+    everything = studio.hashes()
+    assert len(studio.cache.prune(apply=True).remove) == 1
+    assert studio.cache.undo().ok
+    studio.editor.restart()
+    assert studio.hashes() == everything
+
+
+@both_caches
+@pytest.mark.parametrize("pin", ["+PinnedStages=USD/misspelt.usda", f"+PinnedAssets={CACHE}.UsdAssetCache:Misspelt"])
+def test_a_pin_that_matches_nothing_stops_a_prune(studio, pin):
+    studio.superseded()
+    studio.policy(pin)
+    with pytest.raises(ucp.RefusedError, match="matches no file"):
+        studio.cache.prune(apply=True)
+
+
+@directory
+def test_another_editor_stops_a_relink_and_a_retirement(scene):
+    scene.publish()
+    scene.editor.place_mesh("/Game/Set", scene.mesh)
+    scene.publish(shape=2)
+    ucp.open_cache("/Game/Old").warm(scene.file)
+    before = scene.contents()
+    lock = another_editor(scene)
+    for command in (lambda: scene.cache.relink(apply=True), lambda: scene.cache.retire("/Game/Old", apply=True)):
+        with pytest.raises(ucp.RefusedError, match="Another editor"):
+            command()
+    lock.release()
+    assert scene.contents() == before

@@ -161,14 +161,14 @@ def read_summary(cursor: Cursor, preamble: Preamble) -> Summary:
     if ue5 >= UE5.VERSE_CELLS:
         cursor.skip(2 * _TABLE.size)  # Cell exports and cell imports.
     if ue5 >= UE5.METADATA_OFFSET:
-        cursor.skip(4)
+        cursor.skip(4)  # The offset of the metadata.
     cursor.skip(4)  # The offset of the exports' dependencies.
     soft_packages = cursor.unpack(_TABLE) if ue4 >= UE4.SOFT_PACKAGE_TABLE else _NO_TABLE
     if ue4 >= UE4.SEARCHABLE_NAMES:
-        cursor.skip(4)
+        cursor.skip(4)  # The offset of the searchable names.
     thumbnails_offset = cursor.integer()
     if ue5 >= UE5.IMPORT_TYPE_HIERARCHIES:
-        cursor.skip(_TABLE.size)
+        cursor.skip(_TABLE.size)  # The imports' type hierarchies.
 
     _skip_guids_and_generations(cursor, ue4, ue5)
     saved_by, branch = _read_engine_versions(cursor, ue4)

@@ -38,7 +38,9 @@ class Saved(NamedTuple):
     # The name of its asset. For an actor in a package of its own, the whole path.
     object: str
     references: list[str]
+    # For a generated asset, the hash that it was generated for.
     original_hash: str
+    # For each stage actor in it, the fields of a `SavedActor`.
     actors: list[Any]
     # Why it cannot be read, if it cannot, for a message. Completes "<file> is ...".
     problem: str
@@ -226,6 +228,11 @@ class Content:
         mounts = [(mount.name, mount.place) for mount in self._plugin_mounts.values()]
         return [("/Game", str(self._project.content)), *mounts]
 
+    def _goes_below(self, folder: str) -> bool:
+        if self._only is None:
+            return True
+        return any(each.endswith("/") and f"{folder}/".startswith(each) for each in self._only)
+
     def _walk(self) -> dict[str, OSError]:
         """List every folder that holds packages. Returns those that could not be listed."""
         unlisted = {}
@@ -240,7 +247,7 @@ class Content:
             except OSError as error:
                 unlisted[folder] = error
                 continue
-            if self._only is None or folder not in self._only:
+            if self._goes_below(folder):
                 pending += [(f"{folder}/{name}", f"{place}/{name}") for name in listing.subfolders]
             if listing.files:
                 self._listings[folder] = listing

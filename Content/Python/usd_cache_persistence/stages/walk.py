@@ -70,10 +70,12 @@ class LayerWalk:
     def open(self, identifier: str) -> Any:
         """Open a layer as it is on disk now. USD would answer from memory for one that is already open."""
         if identifier not in self._open_layers:
-            layer = self._open_layers[identifier] = Sdf.Layer.FindOrOpen(identifier)
+            layer = Sdf.Layer.FindOrOpen(identifier)
             if layer and layer.identifier in self._loaded_before:
-                self._loaded_before.remove(layer.identifier)
                 _reload(layer, identifier)
+                self._loaded_before.remove(layer.identifier)
+            # Only now, so that a layer which could not be read again fails for every link that leads to it.
+            self._open_layers[identifier] = layer
         return self._open_layers[identifier]
 
     def open_for(self, link: Link, identifier: str, is_template_member: bool = False) -> Any:
@@ -89,9 +91,12 @@ class LayerWalk:
         except Tf.ErrorException as error:
             cause = explain(error)
         place = Sdf.Layer.SplitIdentifier(identifier)[0]
-        is_text = place.lower().endswith((".usda", ".usd")) and not usdz.is_inside_archive(place)
+        # A .usd file can be text or binary. Stopping for a damaged binary one too loses nothing.
+        may_be_text = place.lower().endswith((".usda", ".usd")) and not usdz.is_inside_archive(place)
+        # An empty file, or a Git LFS pointer, has only not been synced yet.
+        is_a_mistake = may_be_text and not fault_of(place)
         fault = f"not readable by USD ({cause})"
-        link.problems.append(Problem(place, fault, is_text and not fault_of(place), is_template_member))
+        link.problems.append(Problem(place, fault, stops_the_warm=is_a_mistake, is_template_member=is_template_member))
         return None
 
     def visit(self, layer: Any, variables: Variables, is_clip: bool = False) -> None:
@@ -152,10 +157,10 @@ class LayerWalk:
             link.places += self._search_path.settings_files
         if location.unexplained:
             link.unexplained.append(path)
-        return _take(link, location, template)
+        return _add_location(link, location, template)
 
 
-def _take(link: Link, location: Location, template: bool = False, required: bool = True) -> str:
+def _add_location(link: Link, location: Location, template: bool = False, required: bool = True) -> str:
     """Add a location to a link. Returns the place that was found, unless it is of no use."""
     if locating.is_uri(location.found):
         link.uris.append(location.found)
@@ -193,12 +198,12 @@ def _follow_materialx(link: Link, file: str, seen: set[str]) -> None:
             link.uris.append(name)
         else:
             template = bool(sequences.TILE.search(name))
-            _take(link, locating.first_existing(materialx.places_of(name, file), template), template)
+            _add_location(link, locating.first_existing(materialx.places_of(name, file), template), template)
     for name in document.includes:
         if locating.is_uri(name):
             link.uris.append(name)
         # An include that is not found here may be in the engine's own library.
-        elif included := _take(link, locating.first_existing(materialx.places_of(name, file)), required=False):
+        elif included := _add_location(link, locating.first_existing(materialx.places_of(name, file)), required=False):
             _follow_materialx(link, included, seen)
 
 

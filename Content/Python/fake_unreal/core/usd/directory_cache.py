@@ -30,7 +30,7 @@ class DirectoryCache(AssetCache):
         self._packages = packages
         self._runtime = packages.runtime
         self.paths: dict[str, str] = {}
-        # The reverse map, by lower-case path. It keeps a path whose hash was given to another asset.
+        # The reverse map, by lower-case path. Like the engine's, it keeps a path whose hash was given to another asset.
         self.hashes: dict[str, str] = {}
         # What uses each hash. A referencer that dies is not removed.
         self.referencers: dict[str, set[weakref.ref[Obj]]] = {}
@@ -87,6 +87,7 @@ class DirectoryCache(AssetCache):
         """Return the asset of a hash, and whether it is new. A hit checks only the class, never the original hash."""
         self.obj.modify()
         is_confined = self.obj.props["onlyhandleassetswithinassetdirectory"]
+        # The engine compares the bare text too, so UsdAssets2 counts as inside UsdAssets.
         if is_confined and not self.paths.get(hash, "").startswith(self.directory):
             self.untrack(hash)
         asset = self.get(hash)
@@ -188,7 +189,7 @@ class DirectoryCache(AssetCache):
         return hash
 
     def blocks_import(self, hash: str) -> bool:
-        """An entry whose asset is gone counts too."""
+        """Tell whether a MaterialX import skips an asset: it does if the hash is tracked, even with no file."""
         return self.paths.get(hash, "").lower() in self.hashes
 
     def stage_closed(self, actor: Obj) -> None:

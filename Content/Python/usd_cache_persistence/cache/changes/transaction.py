@@ -49,12 +49,16 @@ class Transaction:
         rewritten = [each.file for each in change.rewrites]
         if change.alters_the_cache:
             rewritten.append(workspace.source.file)
+        # This checks the files out, and refuses if someone else has one or it is read-only.
         workspace.working_copy.claim(rewritten, deleted=change.deleted_files)
         bin = self._fill_bin(survey, change, progress)
         self.bins.append(bin.folder)
         step = Step(survey, change, bin, remover)
         yield step
         step.finish()
+        if bin.journal.is_empty:
+            # It has been discarded, and another command may be given its number.
+            self.bins.remove(bin.folder)
 
     def write_files(self, survey: Survey, contents: Mapping[Path, bytes]) -> None:
         """Overwrite or create files that are not packages, such as the policy file, as one step."""
@@ -63,8 +67,9 @@ class Transaction:
             step.write_files(contents)
 
     def _fill_bin(self, survey: Survey, change: Change, progress: Progress) -> Bin:
-        """Copy all that is about to change, and write the journal. Nothing is touched until this has returned."""
+        """Copy all that is about to change, and write the journal. The change begins only after this."""
         workspace = survey.workspace
+        # If any of these files was modified later than "now", the clock is behind, and the bin must not expire by it.
         witnesses = [workspace.project.file, workspace.source.file, Path(__file__), *change.deleted_files[:100]]
         bin = Trash.of(workspace.project, workspace.path).new_bin(workspace.now, witnesses)
         try:
@@ -144,7 +149,8 @@ class Step:
         self._workspace = survey.workspace
         self._change = change
         self._remover = remover
-        self._copied = dict(zip(change.rewrites, bin.journal.files))
+        by_name = {each.name: each for each in bin.journal.files}
+        self._copied = {each: by_name[self._workspace.project.name_of(each.file)] for each in change.rewrites}
         self._cache_needs_saving = False
         # An interruption can come between a deletion and its report, so `removed` is complete only at the end.
         self._removed_is_complete = False
@@ -193,7 +199,7 @@ class Step:
             self._workspace.working_copy.write(file, content)
 
     def put_back(self, copies: Mapping[ProjectFile, Path]) -> None:
-        """Put a copy in the place of each of some of the change's rewrites."""
+        """Overwrite some of the change's rewrites with other files, such as the copies in an earlier bin."""
         self._require_copied([each.file for each in copies])
         absent = [each.file for each in copies if not each.file.exists()]
         for each, copy in copies.items():
@@ -217,8 +223,8 @@ class Step:
     def has_changed(self, rewrite: ProjectFile) -> bool:
         return not rewrite.file.exists() or storage.digest_of(rewrite.file) != self._copied[rewrite].before
 
-    def take_back(self, rewrites: Sequence[ProjectFile]) -> None:
-        """Make some of the change's rewrites as they were before this step."""
+    def revert(self, rewrites: Sequence[ProjectFile]) -> None:
+        """Make some of the change's rewrites as they were before this step. They must have existed then."""
         self.put_back({each: self.copy_of(each) for each in rewrites if self.has_changed(each)})
 
     def delete_files(self) -> None:

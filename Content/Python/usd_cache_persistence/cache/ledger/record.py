@@ -85,7 +85,7 @@ class Record:
         """Return an entry of the latest warm, or else of an earlier one."""
         return self.entries.get(hash) or self.earlier[hash]
 
-    def true_seal(self) -> str:
+    def expected_seal(self) -> str:
         """Return the seal that fits the record's files and entries as they are now."""
         parts = sorted((*self.files.values(), *self.entries))
         return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
@@ -93,7 +93,7 @@ class Record:
     def reseal(self) -> None:
         """Seal the record again after a change of our own, unless it is waiting for a warm."""
         if self.seal != UNSEALED:
-            self.seal = self.true_seal()
+            self.seal = self.expected_seal()
 
     def to_json(self) -> dict[str, Any]:
         document = {name: value for name, value in vars(self).items() if value or name in _REQUIRED}

@@ -27,10 +27,10 @@ class Usage:
         """Record that these stages were used today."""
         stages = list(stages)
         for stage in stages:
-            self.set_aside(stage, str(self._notes.table.get(stage, "")), today)
+            self.keep_future_day(stage, str(self._notes.table.get(stage, "")), today)
         self._notes.update(dict.fromkeys(stages, today.isoformat()))
 
-    def set_aside(self, stage: str, day: str, today: date) -> None:
+    def keep_future_day(self, stage: str, day: str, today: date) -> None:
         """Keep a day in the future that is about to be replaced. It counts again if today's clock was the wrong one."""
         if day > today.isoformat():
             self._notes.update({f"{stage}|later": day})

@@ -17,7 +17,7 @@ from usd_cache_persistence.project.content import EXTERNAL_ACTORS, Saved
 FOLIAGE_TYPE = "FoliageType_InstancedStaticMesh"
 PINNED = "it is pinned"
 OTHER_SLOTS = "a component overrides its materials, and the new mesh has other material slots"
-# Besides actors, these are the classes in which Python can reach a reference to a generated asset.
+# Besides actors, these are the classes in which `engine.cache.relinking` can reach a reference.
 _REWRITABLE = (
     "World",
     "Blueprint",
@@ -52,7 +52,7 @@ class Links:
 
     @cached_property
     def all(self) -> list[Link]:
-        """A package can be listed twice for one asset, if only some of its components can be relinked."""
+        """Every use of an earlier revision. One is listed twice if only some of its components can be relinked."""
         found: set[Link] = set()
         for hash in self.revisions.candidates:
             referrers = self._content.referencers(package_of(self._paths[hash]))
@@ -69,8 +69,10 @@ class Links:
         after = [self.revisions.latest(material) for material in recorded[new].materials]
         if not before or not after:
             return False
-        has_moved = any(material and material != now and material in after for material, now in zip(before, after))
-        return has_moved or len(before) != len(after)
+        if len(before) != len(after):
+            return True
+        left_their_slots = [material for material, now in zip(before, after) if material and material != now]
+        return any(material in after for material in left_their_slots)
 
     def _links_to(self, hash: str) -> Iterator[Link]:
         succession = self.revisions.of(hash)
@@ -85,7 +87,7 @@ class Links:
             yield link._replace(obstacle=obstacle or self._obstacle_in(saved, link))
 
     def _is_pinned(self, hash: str) -> bool:
-        """A pinned stage holds on to whatever it generates today, and not to one revision."""
+        """Tell whether an asset is pinned by its path. A stage's pin does not count, as it follows the revisions."""
         return self._survey.pins.asset_patterns.match(self._paths[hash])
 
     @cached_property
@@ -102,15 +104,18 @@ class Links:
                 yield saved
 
     def _judged(self, saved: Saved, link: Link) -> Iterator[Link]:
+        """Yield a direct link, with its obstacle if it has one."""
         if obstacle := self._obstacle_in(saved, link):
             yield link._replace(obstacle=obstacle)
             return
-        overriding = []
-        if self.has_other_slots(link.old, link.new):
-            overriding = [any(placed.overrides) for placed in self._placed(saved, link.old)]
-        if any(overriding):
-            yield link._replace(obstacle=OTHER_SLOTS)
-        if not overriding or not all(overriding):
+        placed = self._placed(saved, link.old) if self.has_other_slots(link.old, link.new) else []
+        with_overrides = [each for each in placed if any(each.overrides)]
+        if not with_overrides:
+            yield link
+            return
+        yield link._replace(obstacle=OTHER_SLOTS)
+        if len(with_overrides) < len(placed):
+            # The package's other components can still be relinked.
             yield link
 
     @cached_property
@@ -127,7 +132,10 @@ class Links:
         return [placed for placed in self._placements.of(saved) if placed.mesh.lower() == package]
 
     def _showing_through_a_mesh(self, material: str) -> Iterator[Saved]:
-        """When only a material changes, the engine reuses the mesh, which keeps its first material."""
+        """Yield the packages that show an earlier material without referring to it, by placing a mesh that has it.
+
+        When only a material changes, the engine reuses the mesh, which keeps its first material.
+        """
         recorded = self._survey.history.recorded
         if not recorded[material].is_material:
             return

@@ -66,7 +66,7 @@ class Relinker:
         self._own_links = _by_package(planned.done)
         self._packages = list(filter(None, map(survey.content.get, self._own_links)))
         # By package, the meshes that were left for their slots.
-        self._left: dict[str, Collection[str]] = {}
+        self._kept_meshes: dict[str, Collection[str]] = {}
         self._refused: dict[str, str] = {}
 
     def run(self, transaction: Transaction, editing: Editing, progress: Progress) -> Relinked:
@@ -94,10 +94,12 @@ class Relinker:
         changed = []
         for package, result in loaded.repoint(repointings).items():
             repointing = repointings[package]
-            self._left[package] = result.left
-            if any(self._survey.content.get(mesh) is None for mesh in result.left):
+            self._kept_meshes[package] = result.kept_meshes
+            if any(self._survey.content.get(mesh) is None for mesh in result.kept_meshes):
                 self._refused[package] = f"{OTHER_SLOTS}. The old mesh is missing, so a save would empty that component"
-            elif result.changed or _file_places_any(repointing.placed, repointing.successors.keys() - set(result.left)):
+            elif result.changed or _file_places_any(
+                repointing.placed, repointing.successors.keys() - set(result.kept_meshes)
+            ):
                 # Foliage follows its type, and an actor its Blueprint, so their files may be all that is out of date.
                 changed.append(package)
         return changed
@@ -128,7 +130,7 @@ class Relinker:
                 if has_the_new:
                     done.append(link)
                 if old in references or not has_the_new:
-                    obstacle = OTHER_SLOTS if old in self._left[saved.package] else OUT_OF_REACH
+                    obstacle = OTHER_SLOTS if old in self._kept_meshes[saved.package] else OUT_OF_REACH
                     unreachable.append((saved, link._replace(obstacle=obstacle)))
         self._remember(unreachable)
         skipped += [link for _, link in unreachable]

@@ -117,7 +117,7 @@ class Rewriter:
             for group in groups:
                 package = group[0].package
                 if problem := self._problem_with(step, group):
-                    step.take_back(group)
+                    step.revert(group)
                     self.failures[package] = problem
                 else:
                     self.saved.append(package)

@@ -93,6 +93,7 @@ class Tuning:
             return None
         origin = survey.origins.of(hash)
         if origin is None:
+            # The file is as it was generated, so it is its own base.
             return _Asset(hash, entry.class_name, now, now)
         return _Asset(hash, entry.class_name, now, _parsed(entry.settings) if origin is Kind.EDITED else None)
 
@@ -102,7 +103,7 @@ class Tuning:
             return
         recorded = self._survey.history.recorded
         all_revisions = (successor, *self._revisions.predecessors(successor))
-        settled_before = {mark for hash in all_revisions for mark in recorded[hash].carried}
+        settled_before = {each for hash in all_revisions for each in recorded[hash].carried}
         wishes: dict[str, list[_Asset]] = {}
         for old in filter(None, map(self._read, predecessors)):
             for key in self._to_carry(old, new, settled_before):
@@ -114,34 +115,41 @@ class Tuning:
 
     def _to_carry(self, old: _Asset, new: _Asset, settled: set[str]) -> list[str]:
         if old.base is None or new.base is None:
-            differing = [key for key in {*old.now, *new.now} if self._followed(key, old.value(key)) != new.value(key)]
-            self._leave(old, new, differing, "no base was recorded, so tuning cannot be told from a change in the USD")
+            differing = [
+                key for key in {*old.now, *new.now} if self._with_latest_texture(key, old.value(key)) != new.value(key)
+            ]
+            self._list_as_difference(
+                old, new, differing, "no base was recorded, so tuning cannot be told from a change in the USD"
+            )
             return []
-        keys = [key for key in old.tuned() if _mark(old, key) not in settled]
+        keys = [key for key in old.tuned() if _tuning_id(old, key) not in settled]
         if keys and (others := self._revisions.other_prims_of(new.hash, old.hash)):
-            differing = [key for key in keys if self._followed(key, old.value(key)) != new.value(key)]
-            self._leave(old, new, differing, f"another prim shares the successor ({some(others)})")
+            differing = [key for key in keys if self._with_latest_texture(key, old.value(key)) != new.value(key)]
+            self._list_as_difference(old, new, differing, f"another prim shares the successor ({some(others)})")
             return []
         return keys
 
     def _merge_setting(self, key: str, olds: Sequence[_Asset], new: _Asset) -> None:
         old = olds[0]
-        value = self._followed(key, old.value(key))
+        value = self._with_latest_texture(key, old.value(key))
+        # What a person has set on the successor itself is the newer decision, and overrules the earlier ones.
         is_tuned_already = new.value(key) != new.generated(key)
-        if not is_tuned_already and any(self._followed(key, other.value(key)) != value for other in olds):
+        if not is_tuned_already and any(self._with_latest_texture(key, other.value(key)) != value for other in olds):
             for other in olds:
-                self._leave(other, new, [key], "two earlier revisions disagree")
+                self._list_as_difference(other, new, [key], "two earlier revisions disagree")
             return
         if not is_tuned_already and value != new.value(key):
             if value in (None, ""):
-                self._leave(old, new, [key], "an override that was switched off or emptied cannot be carried")
+                self._list_as_difference(
+                    old, new, [key], "an override that was switched off or emptied cannot be carried"
+                )
                 return
             is_conflict = new.generated(key) != old.generated(key)
             self.carries.append(Carry(old.hash, new.hash, key, value, new.generated(key), is_conflict))
-        self.settled.setdefault(new.hash, []).extend(_mark(other, key) for other in olds)
+        self.settled.setdefault(new.hash, []).extend(_tuning_id(other, key) for other in olds)
 
-    def _followed(self, key: str, value: Any) -> Any:
-        """A texture that a person chose from the cache may itself have a later revision by now."""
+    def _with_latest_texture(self, key: str, value: Any) -> Any:
+        """Return a value as it is, or for a texture of the cache that has been replaced since, its successor."""
         if not key.startswith(f"{asset_settings.TEXTURE}:") or not value:
             return value
         entries = self._survey.entries
@@ -150,7 +158,7 @@ class Tuning:
             return value
         return package_of(entries.paths[self._revisions.latest(hash)])
 
-    def _leave(self, old: _Asset, new: _Asset, keys: Iterable[str], why: str) -> None:
+    def _list_as_difference(self, old: _Asset, new: _Asset, keys: Iterable[str], why: str) -> None:
         listed = [
             f"{asset_settings.name_of(key)} is {describe(old.value(key))}, against {describe(new.value(key))}"
             for key in sorted(keys)
@@ -159,7 +167,8 @@ class Tuning:
             self.differences.append(Difference(old.hash, new.hash, f"{why}: {'; '.join(listed)}"))
 
 
-def _mark(old: _Asset, key: str) -> str:
+def _tuning_id(old: _Asset, key: str) -> str:
+    """Return what the ledger calls one tuned setting of one earlier revision."""
     return f"{old.hash} {key}"
 
 

@@ -24,7 +24,7 @@ class Repointed(NamedTuple):
 
     changed: bool
     # The meshes that were left on a component, because it overrides materials and their successor has other slots.
-    left: Collection[str]
+    kept_meshes: Collection[str]
 
 
 class Loaded(Protocol):

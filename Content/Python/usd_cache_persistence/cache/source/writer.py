@@ -79,7 +79,7 @@ class Generator(Protocol):
     def save(self, hashes: Sequence[str]) -> None:
         """Save entries of the open stage to their own files."""
 
-    def behind_their_images(self, materials: Collection[str]) -> list[str]:
+    def repainted_among(self, materials: Collection[str]) -> list[str]:
         """Return those of the open stage's materials that would get other textures if they were generated today."""
 
     def checkpoint(self, pins: Sequence[str]) -> dict[str, Measured]:

@@ -67,7 +67,7 @@ def _new_file(workspace: Workspace, record: Record) -> str:
 def _changed_circumstance(workspace: Workspace, record: Record) -> str:
     if workspace.source.engine not in (record.engine, None):
         return f"was last warmed with engine {record.engine}"
-    if record.seal == UNSEALED or (workspace.ledger.is_shared and record.seal not in ("", record.true_seal())):
+    if record.seal == UNSEALED or (workspace.ledger.is_shared and record.seal not in ("", record.expected_seal())):
         return "has not been warmed since a merge"
     if record.places and workspace.place not in record.places:
         return "was warmed in another folder, and its textured materials depend on the folder"

@@ -52,7 +52,7 @@ def note_use(workspace: Workspace, skipped: Collection[Record], unnamed_stages: 
         recorded = date.fromisoformat(record.used) if record.used else date.min
         is_in_the_future = (recorded - today).days > DAYS_AHEAD
         if is_in_the_future:
-            usage.set_aside(record.stage, record.used, today)
+            usage.keep_future_day(record.stage, record.used, today)
         if is_in_the_future or (day - recorded).days >= USE_DAYS or _is_late_in_this_folder(workspace, record, day):
             _write_day(workspace, record, day)
 

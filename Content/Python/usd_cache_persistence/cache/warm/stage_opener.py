@@ -131,7 +131,7 @@ class StageOpener:
             )
             with self._generator.opened(found.root, request.options, found.prims) as stage:
                 record.seconds = max(0.001, round(time.perf_counter() - started, 3))
-                created = self._recorder.record(record, found, stage)
+                created = self._recorder.complete(record, found, stage)
         self.records.append(record)
         self.has_created = self.has_created or created > 0
         tally.created += created

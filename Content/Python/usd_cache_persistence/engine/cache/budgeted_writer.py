@@ -81,7 +81,7 @@ class _Generator(Discovery):
     def save(self, hashes: Sequence[str]) -> None:
         """Its assets have no files of their own. They are saved with the cache."""
 
-    def behind_their_images(self, materials: Collection[str]) -> list[str]:
+    def repainted_among(self, materials: Collection[str]) -> list[str]:
         """This is asked only about materials that have files of their own."""
         return []
 

@@ -85,7 +85,7 @@ class DirectoryGenerator(Discovery):
         assets = [name for name in dirtied if name.startswith(in_folders) and name != cache]
         packages.reload(*[name for name in assets if packages.file_of(name).exists()])
 
-    def behind_their_images(self, materials: Collection[str]) -> list[str]:
+    def repainted_among(self, materials: Collection[str]) -> list[str]:
         assert self._open_stage is not None
         fresh = fresh_textures(*self._open_stage)
         return [hash for hash in materials if self._has_an_earlier_texture(hash, fresh)]

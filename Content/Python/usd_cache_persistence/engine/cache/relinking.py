@@ -30,11 +30,12 @@ def repoint(repointings: Mapping[str, Repointing]) -> dict[str, Repointed]:
         for blueprint in blueprints:
             if packages[name].changed and isinstance(blueprint, unreal.Blueprint):
                 unreal.BlueprintEditorLibrary.compile_blueprint(blueprint)
-    return {name: Repointed(package.changed, package.left) for name, package in packages.items()}
+    return {name: Repointed(package.changed, package.kept_meshes) for name, package in packages.items()}
 
 
 def _repoint_meshes(packages: Mapping[str, _Package], klass: type[unreal.Object]) -> None:
     found = references.objects_in(packages, klass)
+    # They are kept by path, because a change may construct an actor again, with new components of the same names.
     paths = {name: [holder.get_path_name() for holder in holders] for name, holders in found.items()}
     for name, own_paths in paths.items():
         for path in own_paths:
@@ -60,7 +61,8 @@ class _Package:
         self._repointing = repointing
         self._in_the_file = {placed.name: placed for placed in repointing.placed}
         self.changed = False
-        self.left: set[str] = set()
+        # The earlier meshes that stay on a component, because its overrides would not suit the successor's slots.
+        self.kept_meshes: set[str] = set()
 
     def _successor(self, package: str) -> unreal.Object | None:
         path = self._repointing.successors.get(package.lower())
@@ -90,7 +92,7 @@ class _Package:
 
         new_mesh = self._successor(mesh_name)
         if new_mesh is not None and any(override_names) and self._has_other_slots(mesh_name, mesh, new_mesh):
-            self.left.add(mesh_name)
+            self.kept_meshes.add(mesh_name)
             new_mesh = None
         new_overrides = [self._successor(name) or old for name, old in zip(override_names, overrides)]
         new_overrides = self._with_own_materials_overridden(new_mesh or mesh, new_overrides)
@@ -134,7 +136,6 @@ class _Package:
         return overrides
 
     def _set(self, path: str, name: str, value: object) -> None:
-        # Each change may construct the actor again, with new components under the same names.
         holder: unreal.Object | None = unreal.find_object(None, path)
         if holder is not None:
             holder.set_editor_property(name, value)

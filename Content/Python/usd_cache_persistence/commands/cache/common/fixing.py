@@ -50,13 +50,13 @@ def _plan(context: Context, survey: Survey) -> CacheFix:
     if workspace.policy.relink and workspace.source.directory:
         fix.relink = relink_result([update.plan(survey, workspace.policy.relink)])
     if workspace.source.exists:
-        prune = planned_result(survey, policy_plan(survey), (), (), _not_by_itself)
+        prune = planned_result(survey, policy_plan(survey), asked=(), notes_on_limits=(), apply=_refuse_to_apply)
         # The dangling entries are dealt with before the prune, and have been counted.
         fix.prune = dataclasses.replace(prune, remove=[row for row in prune.remove if row.reason != Kind.DANGLING])
     return fix
 
 
-def _not_by_itself(plan: object) -> Any:
+def _refuse_to_apply(plan: object) -> Any:
     raise RefusedError("This prune is part of a fix. Apply the whole fix, or plan a prune of its own.")
 
 
@@ -88,7 +88,11 @@ def _cannot_tell(context: Context, plan: FixResult) -> bool:
 
 
 class _Fixer:
-    """Fixes one cache. A step that is refused does not stop the other caches."""
+    """Fixes one cache. A step that is refused does not stop the other caches.
+
+    A survey remembers its answers, so each step takes its own: `Survey.after_changes` if an earlier step may have
+    written or deleted a package since the workspace was opened, and otherwise a plain `Survey`, which saves a walk.
+    """
 
     def __init__(self, context: Context, transaction: Transaction, cache: str, progress: Progress) -> None:
         self._context = context
@@ -113,6 +117,7 @@ class _Fixer:
             order = _warm_order(workspace, chores_of(Survey.after_changes(workspace)))
         if order:
             warmed = warming.warm(self._context, self._transaction, order, self._progress)
+            # A step's result says which engine it came from, as the whole result does.
             self._fix.warm = self._context.stamped(warmed)
             if self._fix.warm.cancelled:
                 raise CancelledError("Cancelled. What was done is saved, and fixing again goes on from there.")
@@ -151,9 +156,9 @@ class _Fixer:
         workspace = dataclasses.replace(workspace, content=workspace.content.afresh())
         survey = Survey(workspace)
         plan = policy_plan(survey)
-        shown = planned_result(survey, plan, (), (), _not_by_itself)
+        shown = planned_result(survey, plan, asked=(), notes_on_limits=(), apply=_refuse_to_apply)
         paths = {row.key: row.path for row in shown.remove}
-        pruned = apply_plan(self._transaction, workspace, plan.limits, (), paths, self._progress)
+        pruned = apply_plan(self._transaction, workspace, plan.limits, asked=(), shown=paths, progress=self._progress)
         emptied = empty_old_trash(self._transaction, workspace)
         workspace.save_digests()
         self._fix.prune = self._context.stamped(applied_result(workspace, shown, pruned, emptied))

@@ -195,6 +195,41 @@ def test_a_stage_actor_is_given_another_cache_whatever_it_named(engine, real_fil
     )
 
 
+def test_a_blueprints_template_is_inherited_and_can_be_pointed_at_another_mesh(engine, real_file, rock):
+    component_class = "/Script/Engine.StaticMeshComponent"
+    blueprint = real_file("/Game/BP_Rock")
+    blueprint.asset("/Script/Engine.Blueprint")
+    parent = blueprint.imported("/Script/Engine.Actor")
+    generated = blueprint.asset("/Script/Engine.BlueprintGeneratedClass", "BP_Rock_C", parent=parent)
+    mesh_tag = blueprint.object_tag("StaticMesh", blueprint.imported(ROCK, MESH))
+    blueprint.export(component_class, "Mesh_GEN_VARIABLE", generated, mesh_tag)
+    blueprint.save(engine.content)
+    world = real_file("/Game/Set")
+    world.export(component_class, "Mesh", world.export("/Game/BP_Rock.BP_Rock_C", "Rock", world.level()))
+    world.save(engine.content, ".umap")
+    instance = engine.load("/Game/Set.Set:PersistentLevel.Rock.Mesh")
+    assert instance.static_mesh == engine.load(ROCK)
+    template = engine.load("/Game/BP_Rock.BP_Rock_C:Mesh_GEN_VARIABLE")
+    template.set_editor_property("static_mesh", engine.load(engine.editor.create_mesh("/Game/SM_New")))
+    assert engine.save(template)
+    assert engine.save(instance)
+    assert instance.static_mesh == template.static_mesh
+    assert (engine.imports("/Game/BP_Rock"), engine.imports("/Game/Set")) == (["/Game/SM_New"], ["/Game/BP_Rock"])
+
+
+def test_an_import_that_undecoded_data_may_use_is_kept(engine, real_file, rock):
+    world = real_file("/Game/Set")
+    level = world.level()
+    world.mesh_actor(level, "A", ROCK)
+    pin = world.imported(ROCK).to_bytes(4, "little", signed=True)
+    world.export("/Script/BlueprintGraph.K2Node_CallFunction", "Node", level, after=pin)
+    world.save(engine.content, ".umap")
+    component = engine.load("/Game/Set.Set:PersistentLevel.A.StaticMeshComponent0")
+    component.set_editor_property("static_mesh", None)
+    assert engine.save(component)
+    assert engine.imports("/Game/Set") == ["/Game/UsdAssets/SM_Rock"]
+
+
 def test_parameters_are_written_into_a_material(engine, real_file, package_version):
     real_file("/Game/MI_Stone", package_version).generated(MATERIAL, "STONE").save(engine.content)
     library = engine.unreal.MaterialEditingLibrary

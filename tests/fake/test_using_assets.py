@@ -225,6 +225,26 @@ def test_a_copy_of_a_partitioned_map_has_copies_of_its_actors(engine, editor):
     assert engine.imports(EXTERNAL.replace("Dock", "Copy")) == ["/Game/Copy", OLD]
 
 
+def test_a_renamed_map_has_its_external_actors_and_a_renamed_blueprint_its_template(engine, editor):
+    editor.place_mesh(MAP, OLD, name="Rock", external=True)
+    editor.create_blueprint(BLUEPRINT, NEW)
+    assert engine.unreal.EditorAssetLibrary.rename_asset(MAP, "/Game/Quay")
+    assert engine.unreal.EditorAssetLibrary.rename_asset(BLUEPRINT, "/Game/BP_Box")
+    editor.restart()
+    assert engine.imports(EXTERNAL.replace("Dock", "Quay")) == ["/Game/Quay", OLD]
+    assert engine.load("/Game/BP_Box.BP_Box_C:Mesh_GEN_VARIABLE").static_mesh == engine.load(NEW)
+
+
+def test_a_mesh_inside_a_budgeted_cache_is_imported_from_that_cache(engine, editor):
+    editor.restart(version="5.4")
+    unreal = engine.unreal
+    cache = unreal.AssetToolsHelpers.get_asset_tools().create_asset("Cache", "/Game", unreal.UsdAssetCache, None)
+    mesh = unreal.StaticMesh()
+    cache.cache_asset("HASH", mesh)
+    editor.place_mesh(MAP, mesh.get_path_name())
+    assert engine.imports(MAP) == ["/Game/Cache"]
+
+
 def test_a_wrapper_keeps_its_asset_loaded_and_an_unsaved_package_is_not_unloaded(engine, editor):
     unreal = engine.unreal
     held = engine.load(OLD)

@@ -28,7 +28,8 @@ class ObjectIterator:
         runtime = current().runtime
         family = [obj for obj in runtime.objects.all if isinstance(obj, Klass) and self._klass in obj.lineage()]
         # The default objects of all classes at once would be slow to make, and no script looks for them so.
-        for klass in family if self._klass.parent else [self._klass]:
+        with_default_objects = family if self._klass.parent else [self._klass]
+        for klass in with_default_objects:
             if klass.valid:
                 runtime.default_object(klass)
         classes = set(family)

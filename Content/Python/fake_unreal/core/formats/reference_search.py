@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from fake_unreal.core.formats import properties, versions
 from fake_unreal.core.formats.binary import UnreadablePackageError, int32
 from fake_unreal.core.formats.paths import object_name
-from fake_unreal.core.formats.properties import Tag, TagList
+from fake_unreal.core.formats.properties import Tag, TagList, TypeName
 from fake_unreal.core.formats.real_package import Export, PackageReader, RealPackage
 
 _PLAIN_TYPES = {
@@ -60,10 +60,14 @@ def _values_with_references(package: RealPackage, tags: TagList) -> Iterator[byt
             yield from _values_with_references(package, members)
 
 
+def _item_type(tag: Tag) -> TypeName:
+    """Return the type of an array's items, or of any other value."""
+    is_array = tag.type.name == "ArrayProperty"
+    return tag.type.parameters[0] if is_array and tag.type.parameters else tag.type
+
+
 def _is_plain(tag: Tag) -> bool:
-    kind = tag.type
-    if kind.name == "ArrayProperty" and kind.parameters:
-        kind = kind.parameters[0]
+    kind = _item_type(tag)
     if kind.name == "StructProperty" and kind.parameters:
         return kind.parameters[0].name in _PLAIN_STRUCTS
     return kind.name in _PLAIN_TYPES
@@ -71,10 +75,10 @@ def _is_plain(tag: Tag) -> bool:
 
 def _tagged_structs(package: RealPackage, tag: Tag) -> list[TagList] | None:
     """Return the tags of a struct, or of each struct in an array. It is None if the value is anything else."""
-    reader = PackageReader(package, tag.value)
-    is_array = tag.type.name == "ArrayProperty" and "StructProperty" in (each.name for each in tag.type.parameters)
-    if not is_array and tag.type.name != "StructProperty":
+    if _item_type(tag).name != "StructProperty":
         return None
+    reader = PackageReader(package, tag.value)
+    is_array = tag.type.name == "ArrayProperty"
     try:
         count = len(reader.items()) if is_array else 1
         if is_array and versions.INNER_ARRAY_TAG <= package.version < versions.COMPLETE_TYPE_NAMES:

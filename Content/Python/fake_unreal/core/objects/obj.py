@@ -161,23 +161,27 @@ class Obj:
         found = [value for value in props.values() if isinstance(value, Obj)]
         for name in self.klass.reference_arrays:
             for item in props.get(name, ()):
-                members = vars(item).values() if isinstance(item, StructBase) else [item]
-                found += [member for member in members if isinstance(member, Obj)]
+                members = vars(item).values() if isinstance(item, StructBase) else (item,)
+                for member in members:
+                    if isinstance(member, Obj):
+                        found.append(member)
         return found
 
-    def references(self) -> Iterator[Obj]:
-        """Yield the objects that it keeps from being garbage collected, apart from its outer."""
-        yield from self.refs
-        yield from self.imports
-        yield from self.references_in(self.props)
+    def references(self) -> list[Obj]:
+        """Return the objects that it keeps from being garbage collected, apart from its outer."""
+        # Each collection asks this of every object, and a list is quicker than a generator.
+        found = self.references_in(self.props)
+        found += self.refs
+        found += self.imports
         if not self.klass.rooted:
-            yield self.klass
+            found.append(self.klass)
         if self.archetype:
-            yield self.archetype
+            found.append(self.archetype)
         if self.external_package:
-            yield self.external_package
+            found.append(self.external_package)
         if self.state:
-            yield from self.state.references()
+            found += self.state.references()
+        return found
 
 
 def map_objects(value: Any, convert: Callable[[Obj], Any]) -> Any:
@@ -221,11 +225,11 @@ class Klass(Obj):
         self.reference_arrays = [name for name, each in self.saved_properties.items() if each.is_reference_array]
         self._defaults: dict[str, Any] | None = None
 
-    def references(self) -> Iterator[Obj]:
-        yield from self.refs
-        yield from self.children.values()
+    def references(self) -> list[Obj]:
+        found = [*self.refs, *self.children.values()]
         if self.parent:
-            yield self.parent
+            found.append(self.parent)
+        return found
 
     @property
     def root_component_class(self) -> str:

@@ -85,7 +85,7 @@ class ObjectTable:
             pending.extend(obj.references())
             if obj.outer:
                 pending.append(obj.outer)
-                if obj.is_a(*_OWNERS_OF_THEIR_CHILDREN):
+                if obj.children and obj.is_a(*_OWNERS_OF_THEIR_CHILDREN):
                     pending.extend(filter(_is_kept_by_its_outer, obj.children.values()))
         return reached
 

@@ -225,11 +225,7 @@ class RealLoader:
         for reference, obj in source.objects.items():
             export = source.export(reference)
             self._fill_properties(source, export, obj)
-            if user_data := usd_exports.read_user_data(package, export):
-                obj.props[hidden.ORIGINAL_HASH] = user_data.original_hash
-                obj.props[hidden.PRIM_PATHS] = user_data.prim_paths
-            if obj.is_a(class_paths.TEXTURE) and (source_file := _source_file_of(source, obj)):
-                asset_settings.set_source_file(obj, source_file)
+            _fill_origin(source, export, obj)
             self._fill_used_assets(source, obj, imports)
             if obj.state:
                 obj.state.read_export(package, export)
@@ -257,6 +253,15 @@ class RealLoader:
             asset_settings.set_used_assets(obj, [used for used in imports if used.is_a(_USED_CLASSES[obj.klass.path])])
         elif obj.is_a(class_paths.SKELETAL_MESH):
             obj.refs = [used for used in imports if used.is_a(class_paths.MATERIAL_INTERFACE)]
+
+
+def _fill_origin(source: RealSource, export: Export, obj: Obj) -> None:
+    """Give an asset what it remembers of its prims, and a texture its source file."""
+    if user_data := usd_exports.read_user_data(source.package, export):
+        obj.props[hidden.ORIGINAL_HASH] = user_data.original_hash
+        obj.props[hidden.PRIM_PATHS] = user_data.prim_paths
+    if obj.is_a(class_paths.TEXTURE) and (source_file := _source_file_of(source, obj)):
+        asset_settings.set_source_file(obj, source_file)
 
 
 def _is_class_or_default(obj: Obj) -> bool:

@@ -131,8 +131,9 @@ def write_property(rewriter: Rewriter, export: Export, obj: Obj, name: str) -> N
     tag_name = next((each for each in tags if _name_among(each, {name: value})), "") or _new_tag_name(obj, name)
     old_tag = tags.get(tag_name)
     package = rewriter.with_new_names()
-    for reference in _references_in(package, old_tag, saved) if old_tag else ():
-        rewriter.tables.release_reference(reference)
+    if old_tag:
+        for reference in _references_in(package, old_tag, saved):
+            rewriter.tables.release_reference(reference)
     if saved is None:
         new_tag = _encode(rewriter, tag_name, value)
     # A struct may have members that are not modelled, so its tag always stays.

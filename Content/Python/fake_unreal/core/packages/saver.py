@@ -37,6 +37,7 @@ class PackageSaver(PackageLoader):
         if source and not source.is_loaded:
             self.files.delete(package.name)
             package.dirty = False
+            package.rooted = False
             return True
         asset = self.load_package(package.name)
         return asset is None or self.save(asset)

@@ -15,7 +15,6 @@ from fake_unreal.values.validation import DataValidationResult, DataValidationUs
 
 # The shapes that go only by `asset_passes` and `asset_fails`, and not by what a validator returns.
 _IGNORE_RETURNED_RESULT = ("5.4", "5.5")
-_PROBLEM_LEVELS = ("Warning", "Error")
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,11 @@ def _combined(*results: DataValidationResult) -> DataValidationResult:
         if result in results:
             return result
     return DataValidationResult.NOT_VALIDATED
+
+
+def _problems_among(log_lines: list[str]) -> list[str]:
+    """Return the warnings and the errors. Their level follows their category."""
+    return [line for line in log_lines if line.split(": ")[1] in ("Warning", "Error")]
 
 
 class Validators:
@@ -103,9 +107,12 @@ class Validators:
         enabled = [validator for validator in self._by_class.values() if validator.props["isenabled"]]
         verdicts = [self._ask(validator, asset, usecase) for validator in enabled]
         result = _combined(*(verdict.result for verdict in verdicts))
-        errors = [error for verdict in verdicts for error in verdict.errors]
-        warnings = [warning for verdict in verdicts for warning in verdict.warnings]
-        logged = [line for line in self._runtime.log.lines[log_length:] if line.split(": ")[1] in _PROBLEM_LEVELS]
+        errors = []
+        warnings = []
+        for verdict in verdicts:
+            errors += verdict.errors
+            warnings += verdict.warnings
+        logged = _problems_among(self._runtime.log.lines[log_length:])
         if captures_log and logged:
             result = DataValidationResult.INVALID
             errors += logged

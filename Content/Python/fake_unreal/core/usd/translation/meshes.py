@@ -97,8 +97,7 @@ class Meshes:
         if is_imageable and not prims.has_loaded_purpose(prim, self._options.purposes):
             return
         if role in (Role.MESH, Role.SHAPE) and (piece := self.piece_of(prim)):
-            sizes = [prims.value_of(prim, name) for name in _SHAPE_SIZES] if role is Role.SHAPE else []
-            yield replace(piece, digest=piece.digest + f"{placement}{sizes}".encode())
+            yield replace(piece, digest=piece.digest + f"{placement}{_shape_sizes(prim)}".encode())
         for child in prim.GetFilteredChildren(prims.WITH_INSTANCES):
             if prims.role_of(child) is not Role.MATERIAL and prims.value_of(child, "visibility") != "invisible":
                 yield from self._placed_pieces(child, self._local_transform(child) * placement)
@@ -123,7 +122,7 @@ class Meshes:
             _MESH_SIZE + sum(piece.size for piece in pieces),
             props={"nanitesettings": MeshNaniteSettings(has_nanite)},
             slots=tuple(merged),
-            uv_sets=tuple(sorted({name for piece in pieces for name in piece.uv_sets})[:_MAX_UV_SETS]),
+            uv_sets=_merged_uv_sets(pieces),
             hash_prefix=hashes.prefix(prim, self._options),
         )
 
@@ -132,6 +131,17 @@ class Meshes:
         if override in ("enable", "disable"):
             return override == "enable"
         return triangles >= self._options.nanite_threshold
+
+
+def _shape_sizes(gprim: Any) -> list[float | None]:
+    if prims.role_of(gprim) is not Role.SHAPE:
+        return []
+    return [prims.value_of(gprim, name) for name in _SHAPE_SIZES]
+
+
+def _merged_uv_sets(pieces: list[Piece]) -> tuple[str, ...]:
+    names = {name for piece in pieces for name in piece.uv_sets}
+    return tuple(sorted(names)[:_MAX_UV_SETS])
 
 
 def _uv_sets(attributes: list[Any]) -> tuple[str, ...]:

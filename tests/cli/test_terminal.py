@@ -240,6 +240,6 @@ def test_the_zip_is_the_plugin_folder(tmp_path):
     wanted = (
         "Resources/Icon128.png",
         "Content/Python/init_unreal.py",
-        "Content/Python/usd_cache_persistence/commands/report/page.js",
+        "Content/Python/usd_cache_persistence/commands/report/static/page.js",
     )
     assert {f"USDCachePersistence/{name}" for name in wanted} < names

@@ -1,4 +1,4 @@
-"""One HTML page of the cache and the snapshots."""
+"""One HTML page of what is wrong with the project, what a cache holds, and how the snapshots differ."""
 
 from __future__ import annotations
 
@@ -8,11 +8,15 @@ from typing import Any
 
 from usd_cache_persistence.base import clock, storage
 from usd_cache_persistence.base.clock import local_time
-from usd_cache_persistence.commands.cache.common.access import looking
+from usd_cache_persistence.commands.cache.common.access import looking_at_all
+from usd_cache_persistence.commands.cache.common.checking import checked
 from usd_cache_persistence.commands.cache.common.verbs import CacheVerb
 from usd_cache_persistence.commands.report import page
 from usd_cache_persistence.commands.report.cache_data import CacheData
+from usd_cache_persistence.commands.report.cache_list import cache_list
+from usd_cache_persistence.commands.report.check_data import check_data
 from usd_cache_persistence.commands.report.history import histories
+from usd_cache_persistence.commands.report.revision_data import revision_data
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, output
 from usd_cache_persistence.project.working_copy import require_replaceable
@@ -20,6 +24,8 @@ from usd_cache_persistence.world.store import Store
 
 
 class Report(Result):
+    """Where the page was written."""
+
     file: Path
 
     def _lines(self) -> Iterable[str]:
@@ -48,7 +54,18 @@ class Request(CacheVerb[Report]):
             "unreadable": list(unreadable.values()),
         }
         if not context.editor or context.editor.has_usd():
-            with looking(context, self.cache) as survey:
-                data["cache"] = CacheData(survey).to_json()
+            data.update(self._about_the_caches(context))
         storage.write_bytes(file, page.render(data).encode())
         return Report(file)
+
+    def _about_the_caches(self, context: Context) -> dict[str, Any]:
+        """The findings and the earlier revisions cover what `cache check` would. The rest is about the first cache."""
+        with looking_at_all(context, self.cache) as surveys:
+            # This comes first, since taking the entries' sizes spares the check a look at each file.
+            first_cache = CacheData(surveys[0]).to_json()
+            return {
+                "cache": first_cache,
+                "check": check_data(checked(surveys, whole_project=self.cache is None), self.cache),
+                "revisions": revision_data(surveys),
+                "caches": cache_list(surveys),
+            }

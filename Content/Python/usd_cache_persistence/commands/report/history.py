@@ -6,6 +6,7 @@ Comparing two large payloads takes seconds, so each pair is compared once, and t
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from usd_cache_persistence.cache.source.notes import Notes
 from usd_cache_persistence.errors import DamagedError
 from usd_cache_persistence.formats.names import package_of, short_name
 from usd_cache_persistence.formats.payload import Payload, read_payload
+from usd_cache_persistence.formats.properties import format_value
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import snapshot_file
-from usd_cache_persistence.world.diff import comparable, describe, diff
+from usd_cache_persistence.world.diff import Change, comparable, describe, diff
+from usd_cache_persistence.world.snapshot_file import PLAYER_KEYS, Header
 from usd_cache_persistence.world.store import Snapshot
 
 # The report shows each map's last so many snapshots, and for each the first so many changes.
@@ -51,10 +54,25 @@ def _snapshot_rows(snapshots: list[Snapshot], comparer: _Comparer) -> list[Row]:
     for snapshot in snapshots:
         header = snapshot.header
         result = comparer.compare(last_readable, snapshot)
+        if "changes" in result and last_readable:
+            # These come first, so that a long list of other changes does not crowd them out.
+            player = [describe(change) for change in _player_changes(last_readable.header, header)]
+            result = {"count": result["count"] + len(player), "changes": player + result["changes"]}
         if "problem" not in result:
             last_readable = snapshot
         rows.append({"name": header.name, "time": local_time(header.created), "bytes": header.bytes, **result})
     return rows
+
+
+def _player_changes(before: Header, after: Header) -> Iterator[Change]:
+    """The player is in a snapshot's header, and not in its payload."""
+    if not before.player or not after.player:
+        return
+    for key in PLAYER_KEYS:
+        old = format_value(tuple(before.player[key]))
+        new = format_value(tuple(after.player[key]))
+        if old != new:
+            yield Change("Player", "property", "Player", key, old, new)
 
 
 class _Comparer:

@@ -3,61 +3,98 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+from usd_cache_persistence.cache.ledger.record import Record
 from usd_cache_persistence.cache.survey.views import Survey
+from usd_cache_persistence.commands.report.references import References
 
-_ByMap = dict[str, set[str]]
+
+@dataclass
+class _Map:
+    """What is known of one map. Entries are named by their rows in the report."""
+
+    stages: set[str] = field(default_factory=set)
+    # Those of its stages that no warm has seen, so that their entries are not known.
+    unwarmed: set[str] = field(default_factory=set)
+    generated: set[int] = field(default_factory=set)
+    # What its own packages refer to, with all that those entries need.
+    placed: set[int] = field(default_factory=set)
+
+    @property
+    def entries(self) -> set[int]:
+        return self.generated | self.placed
 
 
-def map_rows(
-    survey: Survey, referrers: Mapping[str, Sequence[str]], row_numbers: Mapping[str, int]
-) -> list[dict[str, Any]]:
-    """Return a row for each map. `referrers` has the packages that refer to each package of the cache's folder."""
-    stages, held = _through_stages(survey)
-    direct = _referred_to_directly(survey, referrers)
-    for name, hashes in direct.items():
-        held[name].update(hashes)
-    user_counts = Counter(hash for hashes in held.values() for hash in hashes)
-    sizes = survey.assets.sizes
+def map_rows(survey: Survey, references: References) -> list[dict[str, Any]]:
+    """Return a row for each map.
+
+    No file says which stage generated an asset. So a map with a stage that was never warmed is given every entry that
+    no warm has seen, and its figures are marked with "upTo".
+    """
+    maps: dict[str, _Map] = defaultdict(_Map)
+    _add_stages(maps, survey, references)
+    _add_placed(maps, references)
+    if not maps:
+        return []
+    sizes = [survey.assets.sizes.get(hash, 0) for hash in references.row_of]
+    unseen = {row for hash, row in references.row_of.items() if hash not in survey.history.recorded}
+    unseen_bytes = sum(sizes[row] for row in unseen)
+    map_counts = Counter(row for each in maps.values() for row in each.entries)
+    unclaimed_bytes = sum(sizes[row] for row in unseen if row not in map_counts)
+
     rows = []
-    for name in sorted({*stages, *held}):
-        row: dict[str, Any] = {"map": name, "stages": sorted(stages[name])}
-        row["direct"] = sorted(row_numbers[hash] for hash in direct.get(name, ()) if hash in row_numbers)
-        row.update(entries=None, bytes=None, own_bytes=None)
-        if name in held:
-            own = held[name] & survey.entries.paths.keys()
-            row["entries"] = len(own)
-            row["bytes"] = sum(sizes.get(hash, 0) for hash in own)
-            row["own_bytes"] = sum(sizes.get(hash, 0) for hash in own if user_counts[hash] == 1)
-        rows.append(row)
+    for name, each in sorted(maps.items()):
+        entries = each.entries
+        figures: dict[str, Any] = {
+            "entries": len(entries),
+            "bytes": sum(sizes[row] for row in entries),
+            "own_bytes": sum(sizes[row] for row in entries if map_counts[row] == 1),
+        }
+        if each.unwarmed and unseen:
+            # These sums are taken once for all maps, since there may be hundreds of maps and 100,000 such entries.
+            figures["entries"] += len(unseen) - len(unseen & entries)
+            figures["bytes"] += unseen_bytes - sum(sizes[row] for row in unseen & entries)
+            figures["own_bytes"] += unclaimed_bytes
+            figures["upTo"] = True
+        elif each.unwarmed and not entries:
+            figures = dict.fromkeys(figures)
+        rows.append({"map": name, "stages": sorted(each.stages), "placed": sorted(each.placed), **figures})
     return rows
 
 
-def _through_stages(survey: Survey) -> tuple[_ByMap, _ByMap]:
-    """Return each map's stages, and the entries of those that have been warmed."""
+def _add_stages(maps: dict[str, _Map], survey: Survey, references: References) -> None:
+    """Give each map its stages, and the entries of those that have been warmed."""
     workspace = survey.workspace
-    stages: _ByMap = defaultdict(set)
-    held: _ByMap = defaultdict(set)
+
+    def add(map_name: str, records: list[Record]) -> None:
+        hashes = {hash for record in records for hash in record.entries}
+        maps[map_name].generated.update(references.row_of[hash] for hash in hashes if hash in references.row_of)
+
     for record in workspace.ledger.records:
         for name in record.maps:
-            stages[name].add(record.stage)
-            held[name].update(hash for each in workspace.ledger.with_variants(record) for hash in each.entries)
+            maps[name].stages.add(record.stage)
+            add(name, list(workspace.ledger.with_variants(record)))
     for actor in survey.levels.actors:
         stage = survey.levels.stage_of(actor)
-        if stage not in stages[actor.map]:
-            stages[actor.map].add(stage)
-            if by_name := workspace.default_record(stage):
-                held[actor.map].update(by_name.entries)
-    return stages, held
+        if stage in maps[actor.map].stages:
+            continue
+        maps[actor.map].stages.add(stage)
+        if warmed_by_name := workspace.default_record(stage):
+            add(actor.map, [warmed_by_name])
+        else:
+            maps[actor.map].unwarmed.add(stage)
 
 
-def _referred_to_directly(survey: Survey, referrers: Mapping[str, Sequence[str]]) -> _ByMap:
-    """Return the entries that each map's own packages refer to, with all that those need."""
-    direct: _ByMap = defaultdict(set)
-    for package in referrers.keys() & survey.entries.by_package.keys():
-        for saved in map(survey.content.get, referrers[package]):
-            if saved and saved.map:
-                direct[saved.map].add(survey.entries.by_package[package])
-    return {name: set(survey.assets.with_needs(sorted(hashes))) for name, hashes in direct.items()}
+def _add_placed(maps: dict[str, _Map], references: References) -> None:
+    """Give each map the entries that its own packages refer to, with all that those need."""
+    direct: dict[str, set[int]] = defaultdict(set)
+    for row, packages in references.outsiders.items():
+        for map_name in filter(None, map(references.map_of, packages)):
+            direct[map_name].add(row)
+    # The rows after the entries are untracked files, which are no part of the cache.
+    entry_count = len(references.row_of)
+    for map_name, rows in direct.items():
+        if entries := {row for row in references.with_needs(rows) if row < entry_count}:
+            maps[map_name].placed = entries

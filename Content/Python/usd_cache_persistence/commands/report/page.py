@@ -7,11 +7,25 @@ from typing import Any
 
 from usd_cache_persistence.base.wording import CONTROL
 
-SCRIPTS = ("parts.js", "table.js", "treemap.js", "page.js")
+# The files of `static` are joined into one script, in this order. The last starts the others.
+SCRIPTS = (
+    "parts.js",
+    "table.js",
+    "commands.js",
+    "findings.js",
+    "revisions.js",
+    "assets.js",
+    "asset_dialog.js",
+    "asset_list.js",
+    "treemap.js",
+    "cache.js",
+    "snapshots.js",
+    "page.js",
+)
 
 
 def _read(name: str) -> str:
-    return Path(__file__).with_name(name).read_text("utf-8")
+    return (Path(__file__).with_name("static") / name).read_text("utf-8")
 
 
 def render(data: dict[str, Any]) -> str:

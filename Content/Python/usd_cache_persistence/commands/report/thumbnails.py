@@ -60,6 +60,7 @@ def _source_files(tags: dict[str, str]) -> list[str]:
 
 
 def _thumbnail_url(package: Package) -> str:
+    """Return the image as it is stored, with red and blue swapped. A filter in page.html swaps them back."""
     for thumbnail in reversed(package.thumbnails()):
         if image_type := _IMAGE_TYPES.get(thumbnail.image[:3]):
             return f"data:image/{image_type};base64,{base64.b64encode(thumbnail.image).decode()}"

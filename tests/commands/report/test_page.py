@@ -5,30 +5,13 @@ import sys
 import pytest
 
 import usd_cache_persistence as ucp
+from report_page import rows
 from studio import SHARED, latest
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.commands.report import history, thumbnails
 from usd_cache_persistence.commands.report import page as view
 
 HOSTILE = "<img src=x onerror=window.owned=1><!--{{js}}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not installed")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
-
-
-@pytest.fixture
-def page(browser):
-    page, problems = browser.new_page(offline=True), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("request", lambda request: request.url.startswith("file:") or problems.append(request.url))
-    yield page
-    page.close()
-    assert problems == []
 
 
 def report(studio):
@@ -47,7 +30,7 @@ def test_the_report_shows_space_plan_entries_and_history_and_names_stay_text(har
     harbour.world.save("fresh")
     page.goto(report(harbour))
     assert "headless" in page.inner_text("#subtitle")
-    assert page.locator("#rows .row").count() == 11
+    assert page.locator("#table .rows .row").count() == 11
 
     sizes = [(entry.bytes, len(entry.stages) > 1) for entry in harbour.cache.list()]
     area = "tiles => tiles.reduce((sum, tile) => sum + tile.offsetWidth * tile.offsetHeight, 0)"
@@ -56,13 +39,13 @@ def test_the_report_shows_space_plan_entries_and_history_and_names_stay_text(har
         sum(size for size, shared in sizes if shared) / sum(size for size, _ in sizes), abs=0.04
     )
     page.locator(".tile.shared").first.click()
-    assert page.inner_text("#rows .row").startswith("T_wood")
+    assert page.inner_text("#table .rows .row").startswith("T_wood")
     page.click(".reason.remove")
-    assert "superseded" in page.inner_text("#rows")
+    assert "superseded" in page.inner_text("#table .rows")
     assert page.inner_text("#count").startswith("1 entry")
     page.click("#filter")
     page.fill("#search", "onerror STATICMESH")
-    assert HOSTILE in page.inner_text("#rows")
+    assert HOSTILE in page.inner_text("#table .rows")
 
     page.click("#snapshots summary")
     assert "Gate.IsRaised: true -> false" in page.inner_text("details")
@@ -86,18 +69,20 @@ def test_a_hundred_thousand_rows_put_only_those_in_view_on_the_page(page, tmp_pa
         [f"/Game/A/SM_{n:06}.SM_{n:06}", f"{n:040X}", 0, n + 1, [3 + n % 2000], 1, 0, 2, [], [], []]
         for n in range(100_000)
     ]
-    cache = {"path": "/Game/C", "estimated": False, "maxSize": None, "notes": [], "rows": rows, "words": words}
+    cache = {"path": "/Game/C", "estimated": False, "maxSize": None, "rows": rows, "words": words}
     stages = [{"stage": name, "state": "warm", "bytes": 1, "own_bytes": 1, "files": []} for name in words[3:]]
-    cache.update(findings=[], portraits={}, stages=stages, maps=[])
+    cache.update(details={}, formerStages={}, images={}, stages=stages, maps=[])
+    check = {"findings": [], "notes": [], "caches": ["/Game/C"], "wholeProject": True}
     data = {"project": "P", "time": "", "headless": "", "answer": [], "cache": cache, "maps": [], "unreadable": []}
+    data.update(check=check, revisions={"users": [], "assets": []}, caches=[])
     (tmp_path / "big.html").write_text(view.render(data), encoding="utf-8")
     page.goto((tmp_path / "big.html").as_uri())
     assert page.evaluate("document.querySelectorAll('*').length") < 1500
-    assert page.inner_text("#rows .row").startswith("SM_099999")
-    page.click("#head button:has-text('Asset')")
-    assert page.inner_text("#rows .row").startswith("SM_000000")
-    page.evaluate("document.getElementById('scroll').scrollTop = 1e9")
-    page.wait_for_selector("#rows >> text=SM_099999")
+    assert page.inner_text("#table .rows .row").startswith("SM_099999")
+    page.click("#table .head button:has-text('Asset')")
+    assert page.inner_text("#table .rows .row").startswith("SM_000000")
+    page.evaluate("document.querySelector('#table .scroll').scrollTop = 1e9")
+    page.wait_for_selector("#table .rows >> text=SM_099999")
     page.fill("#search", "sm_0512")
     assert page.inner_text("#count").startswith("100 entries")
 
@@ -115,14 +100,10 @@ def test_a_real_projects_report_opens_with_no_engine(name, page, tmp_path):
     assert page.locator(".tile").count()
     if name != "budgeted-5.3":
         page.fill("#search", "StaticMesh")
-        assert "triangles" in page.inner_text("#rows")
+        assert "triangles" in page.inner_text("#table .rows")
         page.wait_for_function("[...document.images].every(image => image.naturalWidth) && document.images.length")
         page.fill("#search", "Texture2D textures/")
-        assert re.search(r"\d+ . \d+", page.inner_text("#rows"))
-
-
-def rows(page, table):
-    return [row.split("\n") for row in page.locator(f"#{table} .rows .row").all_inner_texts()]
+        assert re.search(r"\d+ . \d+", page.inner_text("#table .rows"))
 
 
 @latest
@@ -170,7 +151,7 @@ def test_the_report_answers_by_keyboard_alone(studio, page):
     page.keyboard.press("Enter")
     assert re.search(r"Needed by\s+SM_c", page.inner_text("#asset"))
     page.keyboard.press("Escape")
-    assert page.evaluate("document.activeElement.id") == "scroll"
+    assert page.evaluate("document.activeElement.matches('#table .scroll')")
     page.click("#filter")
     for text, count in (("/woodLook", "2 entries"), ("tex/wood.png", "4 entries")):
         page.fill("#search", text)
@@ -182,7 +163,7 @@ def test_control_characters_are_escaped_on_the_page_and_in_the_terminal(studio, 
     said = str(studio.cache.warm(studio.stage("a", file="gpj\u202e\U0001f600")))
     page.goto(report(studio))
     page.click("#stages .rows .row")
-    page.click("#rows .row")
+    page.click("#table .rows .row")
     shown = page.evaluate("document.body.innerText + [...document.querySelectorAll('[title]')].map(each => each.title)")
     assert [("\u202e" in text, "gpj\\u202e\U0001f600" in text) for text in (shown, said)] == [(False, True)] * 2
 

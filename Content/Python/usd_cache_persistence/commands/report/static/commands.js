@@ -1,0 +1,33 @@
+// Commands that can be copied with one click, quoted for the shell that the reader has chosen.
+
+// For each box on the page, the function that writes its text again.
+const commandBoxes = [];
+
+function setUpShellChoice() {
+  byId("shell").value = navigator.userAgent.includes("Windows") ? "POWERSHELL" : "POSIX";
+  byId("shell").onchange = () => commandBoxes.forEach((write) => write());
+}
+
+/** Returns a box for commands that are run in this order. Each has a line for POSIX, and for any shell that differs. */
+function commandBox(commands) {
+  const text = element("code", "");
+  const copy = button("copy", copyText);
+
+  function write() {
+    const lines = commands.map((command) => printable(command[byId("shell").value] ?? command.POSIX));
+    text.textContent = lines.join("\n");
+    copy.textContent = "Copy";
+  }
+
+  function copyText() {
+    // navigator.clipboard does not exist on a page that a build server serves over plain HTTP.
+    getSelection().selectAllChildren(text);
+    copy.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+  }
+
+  copy.onblur = write;
+  if (commands.some((command) => command.POWERSHELL || command.CMD)) byId("shell-choice").hidden = false;
+  commandBoxes.push(write);
+  write();
+  return element("div", "command", text, copy);
+}

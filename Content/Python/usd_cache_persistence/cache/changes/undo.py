@@ -13,15 +13,14 @@ from typing import Callable
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.cache.changes import guards
-from usd_cache_persistence.cache.changes.journal import Trashed
 from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.changes.trash import JOURNAL, Bin
 from usd_cache_persistence.cache.changes.undo_budgeted import ChangedSinceError, put_back_cache, restore_budgeted_cache
 from usd_cache_persistence.cache.changes.undo_entries import clear_replacements, restore_cache_bytes, restore_entries
 from usd_cache_persistence.cache.changes.undo_files import restore_files
+from usd_cache_persistence.cache.changes.undo_ledger import restore_ledger
 from usd_cache_persistence.cache.changes.undone import Undone, combined
 from usd_cache_persistence.cache.workspace import Workspace
-from usd_cache_persistence.formats.names import package_of
 
 # Locks the cache that a bin belongs to, and opens it.
 CacheOpener = Callable[[Bin], AbstractContextManager[Workspace]]
@@ -93,23 +92,12 @@ def undo_step(
     # After the entries, since a level may need them.
     files = restore_files(transaction, workspace, bin)
     report = combined([entries, files])
-    _restore_ledger(workspace, bin, report.restored)
+    restore_ledger(workspace, bin, report.restored)
     if report.left_in:
         _keep_what_is_left(bin, entries, files)
     else:
         bin.discard()
     return report
-
-
-def _restore_ledger(workspace: Workspace, bin: Bin, restored: Sequence[Trashed]) -> None:
-    packages = {package_of(entry.path).lower() for entry in restored}
-    hashes = {entry.hash for entry in restored}
-    back = {}
-    for hash, entry in bin.ledger_entries().items():
-        # A budgeted cache's assets share one package, so there only the hash tells.
-        if hash in hashes or (not workspace.source.budgeted and package_of(entry.path).lower() in packages):
-            back[hash] = entry
-    workspace.ledger.update_assets(back, workspace.place)
 
 
 def _keep_what_is_left(bin: Bin, entries: Undone, files: Undone) -> None:

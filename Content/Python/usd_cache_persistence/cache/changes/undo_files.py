@@ -9,6 +9,7 @@ from usd_cache_persistence.cache.changes.change import Change, ProjectFile
 from usd_cache_persistence.cache.changes.journal import ChangedFile, Trashed
 from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.changes.trash import Bin
+from usd_cache_persistence.cache.changes.undo_ledger import restore_ledger
 from usd_cache_persistence.cache.changes.undone import Undone
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.workspace import Workspace
@@ -27,15 +28,16 @@ def restore_files(transaction: Transaction, workspace: Workspace, bin: Bin) -> U
     _add_missing_needs(survey.content, differing, obstacles)
     _put_back(transaction, survey, bin, [file for file in differing if file.name not in obstacles])
 
-    def listed(file: ChangedFile) -> Trashed:
-        name = file.package or file.name
-        return Trashed(name, name, bin.journal.action.value, file.copy, file.before)
-
     # Of an interrupted step, a file that is as it was may never have been touched.
     touched = files if bin.journal.finished else differing
-    restored = [listed(file) for file in touched if file.name not in obstacles]
-    skipped = [(listed(file), obstacles[file.name]) for file in files if file.name in obstacles]
+    restored = [_listed(bin, file) for file in touched if file.name not in obstacles]
+    skipped = [(_listed(bin, file), obstacles[file.name]) for file in files if file.name in obstacles]
     return Undone(restored, skipped, bin.folder if skipped else None)
+
+
+def _listed(bin: Bin, file: ChangedFile) -> Trashed:
+    name = file.package or file.name
+    return Trashed(name, name, bin.journal.action.value, file.copy, file.before)
 
 
 def _digest_now(workspace: Workspace, file: ChangedFile) -> str:
@@ -80,5 +82,8 @@ def _put_back(transaction: Transaction, survey: Survey, bin: Bin, files: Sequenc
             created.append(target)
     if files:
         with transaction.step(survey, Change(rewrites=list(copies), deletions=created)) as step:
+            # The ledger goes first. If it still called a tuned value carried once the file had lost that value, an
+            # interruption here would keep every later relink from carrying it.
+            restore_ledger(survey.workspace, bin, [_listed(bin, file) for file in files])
             step.put_back(copies)
             step.delete_files()

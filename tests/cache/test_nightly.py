@@ -1,5 +1,7 @@
 """Forecasts, publishes, renames, studio paths and the upgrade."""
 
+import json
+
 import pytest
 
 import usd_cache_persistence as ucp
@@ -143,3 +145,12 @@ def test_an_upgrade_carries_stages_pins_policy_and_the_default(studio):
     assert outcomes(studio.cache.warm()) == {"a": "unchanged", "b": "unchanged"}
     assert [entry.stages for entry in studio.cache.list(pinned=True)] == [["USD/a.usda"]]
     assert (len(studio.hashes()), studio.cache.check().ok, ucp.doctor().ok) == (9, True, True)
+
+
+@directory
+def test_a_warm_that_reuses_nothing_claims_to_have_saved_no_time(studio):
+    studio.warm("a")
+    record = next(studio.root.glob("Saved/USDCachePersistence/ledger/*/*.json"))
+    record.write_text(json.dumps({**json.loads(record.read_text()), "seconds": 100}))
+    warmed = studio.warm("a", revision=1, look="iron")
+    assert (warmed.hit_rate, warmed.seconds_saved) == (0, 0)

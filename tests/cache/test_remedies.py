@@ -261,3 +261,10 @@ def test_naming_the_cache_clears_the_caution_that_it_is_not_the_default(studio):
 
 def test_every_code_has_its_case():
     assert {case.split()[0] for case in (*DIRECTORY, *BUDGETED, "sandbox", "other-cache")} == set(CACHE_CODES)
+
+
+def test_a_remedy_for_the_sandbox_says_that_it_needs_the_headless_flag(project):
+    project.policy(f"+Stages={project.stage('a')}")
+    words = ["cache", "check", "--project", str(project.root)]
+    assert "Add --headless 5.6 to these commands" in cli.execute([*words, "--headless", "5.6"]).text
+    assert "--headless" not in cli.execute(words).text

@@ -144,8 +144,17 @@ def _dispatch(verb_class: type[Verb[Any]], arguments: dict[str, Any], options: O
         raise UsageError("--print-command is for commands that start a real editor, and this one would not.")
     context = Context(options.find_project, None, terminal.watch, options.headless, options.find_engine)
     if runs_here:
-        return Outcome.of(context.run(verb))
-    return verb.from_terminal(context, _Editor(context.project, verb, arguments, options))
+        outcome = Outcome.of(context.run(verb))
+    else:
+        outcome = verb.from_terminal(context, _Editor(context.project, verb, arguments, options))
+    if options.headless and _advises_a_command(outcome):
+        return outcome.noting(f"Add --headless {options.headless} to these commands, or they act on the real project.")
+    return outcome
+
+
+def _advises_a_command(outcome: Outcome) -> bool:
+    has_a_remedy = any(finding["remedy"]["commands"] for finding in outcome.data.get("findings", ()))
+    return has_a_remedy or bool(outcome.data.get("next_step"))
 
 
 def _without_options(words: Sequence[str]) -> list[str]:
@@ -162,7 +171,7 @@ def _without_options(words: Sequence[str]) -> list[str]:
 
 
 def execute(words: Sequence[str]) -> Outcome:
-    """Run a command line, and return how it outcome. Only `--help` and `--version` exit instead."""
+    """Run a command line, and return how it ended. Only `--help` and `--version` exit instead."""
     try:
         with translated():
             verb_class, arguments, options = parser.parse(words, verbs.load(MODULES, _without_options(words)), Options)

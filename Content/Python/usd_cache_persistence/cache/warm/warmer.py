@@ -149,7 +149,7 @@ class Warmer:
 def _seconds_saved(forecast: Forecast, outcome: StageOutcome) -> float:
     """Estimate the time that the cache saved for one stage, from what the stage took when it was generated."""
     skipped = sum(record.seconds for record in forecast.warm)
-    if outcome.outcome != WARMED:
+    if outcome.outcome != WARMED or not outcome.reused:
         return skipped
     took_before = sum(record.seconds for record in forecast.cold)
     return skipped + max(0.0, took_before - (outcome.seconds or 0.0))

@@ -61,7 +61,8 @@ class CacheFix:
         if self.relink and (self.relink.relink or self.relink.carry or self.relink.skipped):
             yield from self.relink.summary()
         if self.prune and self.prune.remove:
-            yield f"{self.prune.totals()} They are {some([short_name(row.path) for row in self.prune.remove], 10)}."
+            names = some([short_name(row.path) for row in self.prune.remove], 10)
+            yield f"{'Pruned' if applied else 'Would prune'} {names}. {self.prune.totals()}"
         yield from (f"Error: {error}" for error in self.errors)
         yield from self.notes
 

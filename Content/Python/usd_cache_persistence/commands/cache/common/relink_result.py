@@ -44,6 +44,8 @@ class RelinkResult(Result):
 
     def summary(self) -> Iterator[str]:
         """Return the lines that a fix shows of this step."""
+        if self.relink or self.carry:
+            yield f"{self._tally()}."
         yield from self._rows()
         yield from self.notes
 
@@ -60,15 +62,20 @@ class RelinkResult(Result):
         if max(len(self.relink), len(self.carry), len(self.skipped)) > MOST_ROWS:
             yield f"Only the first {MOST_ROWS} rows of each kind are shown. --json lists them all."
 
-    def _totals(self) -> Iterator[str]:
+    def _tally(self) -> str:
         packages = count(len({row.package for row in self.relink}), "package")
         settings = count(len(self.carry), "setting")
+        if self.applied:
+            return f"Relinked {packages}, and carried {settings}"
+        return f"Would relink {packages}, and carry {settings}"
+
+    def _totals(self) -> Iterator[str]:
         if self.applied and (self.relink or self.carry):
-            yield f"Relinked {packages}, and carried {settings}. `ucp cache undo` takes that back."
+            yield f"{self._tally()}. `ucp cache undo` takes that back."
         elif self.applied:
             yield "Nothing was relinked, and no setting was carried."
         elif self._has_work:
-            yield f"Would relink {packages}, and carry {settings}. This is only a plan: add --apply."
+            yield f"{self._tally()}. This is only a plan: add --apply."
         else:
             yield "There is nothing that can be relinked or carried." if self.skipped else "Everything is up to date."
 

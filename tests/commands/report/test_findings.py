@@ -11,6 +11,7 @@ from report_page import add_thumbnail, colour_on_screen, copied, figures, listed
 from scene import LEVEL, bare_mesh, package
 from studio import CACHE, latest
 from usd_cache_persistence.base.shell import Shell, quoted
+from usd_cache_persistence.cli import main as cli
 
 pytestmark = latest
 OTHER = "/Game/Other"
@@ -18,6 +19,11 @@ OTHER = "/Game/Other"
 
 def messages(page):
     return [text.rpartition(" ")[0] for text in page.locator(".finding p").all_inner_texts()]
+
+
+def as_shown(finding):
+    """The page sets a command in another typeface, in place of its backticks."""
+    return finding.message.replace("`", "")
 
 
 @pytest.fixture
@@ -38,7 +44,7 @@ def test_the_findings_are_those_of_check_for_every_cache_and_for_the_project(two
     assert {"stale", "missing-cache"} <= {finding.code for finding in findings}
     open_report(page, two_caches.root)
     assert page.inner_text("section").startswith("The check fails")
-    assert sorted(messages(page)) == sorted(finding.message for finding in findings)
+    assert sorted(messages(page)) == sorted(map(as_shown, findings))
     assert "its 2 USD caches" in page.inner_text("#scope")
 
 
@@ -80,7 +86,9 @@ def test_one_click_copies_a_remedy_that_clears_its_finding_in_the_readers_shell(
     studio.stage("a", revision=1, file=name)
     (finding,) = studio.files.check().findings
     open_report(page, studio.root)
-    assert (messages(page), page.locator("img").count()) == ([finding.message], 0)
+    (message,) = messages(page)
+    assert (message.replace("`", ""), page.locator("img").count()) == (as_shown(finding), 0)
+    assert message.count("`b`") == finding.message.count("`b`")
 
     lines = {}
     for shell in Shell:
@@ -91,6 +99,21 @@ def test_one_click_copies_a_remedy_that_clears_its_finding_in_the_readers_shell(
 
     assert studio.cache.warm(shlex.split(lines[Shell.POSIX])[3]).ok
     assert studio.files.check().findings == []
+
+
+def test_the_commands_of_a_headless_report_stay_in_its_sandbox(studio, page, tmp_path):
+    studio.policy("+Stages=USD/*.usda")
+    studio.stage("a")
+    studio.editor.close()
+    options = ["--project", str(studio.root)]
+    file = tmp_path / "report.html"
+    assert cli.execute(["--headless", "5.8", "report", "--output", str(file), *options]).exit_code == 0
+    page.goto(file.as_uri())
+    command = copied(page, page.locator(".finding", has_text="never-warmed"))
+    assert command == "ucp --headless 5.8 cache warm USD/a.usda"
+    assert cli.execute([*command.split()[1:], *options]).exit_code == 0
+    assert cli.execute(["--headless", "5.8", "cache", "check", *options]).exit_code == 0
+    assert not (studio.root / "Content/UsdAssetCache.uasset").exists()
 
 
 def test_the_shell_is_at_first_that_of_the_machine_that_reads_the_page(studio, browser):

@@ -117,7 +117,9 @@ def test_the_report_answers_by_keyboard_alone(studio, page):
     studio.stage("a", 1, look="wood")
     page.goto(report(studio))
     assert page.inner_text("section").startswith("The check fails: 1 error")
-    assert all(finding.message in page.inner_text("#notes") for finding in studio.cache.check().findings)
+    assert all(
+        finding.message.replace("`", "") in page.inner_text("#notes") for finding in studio.cache.check().findings
+    )
 
     figures = [
         [s.stage, s.state, "3", format_size(s.bytes), format_size(s.own_bytes)] for s in studio.cache.stages().stages
@@ -146,7 +148,9 @@ def test_the_report_answers_by_keyboard_alone(studio, page):
     assert [row[0] for row in rows(page, "table")] == ["MI_cLook", "SM_c", "T_c"]
     for key in ("End", "ArrowUp", "Enter"):
         page.keyboard.press(key)
-    assert all(text in page.inner_text("#asset") for text in ("keeps it: referenced by /Game/Mine", "USD/c.usda", "/c"))
+    assert all(
+        text in page.inner_text("#asset") for text in ("keeps it (referenced by /Game/Mine)", "USD/c.usda", "/c")
+    )
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert re.search(r"Needed by\s+SM_c", page.inner_text("#asset"))

@@ -1,4 +1,4 @@
-"""One HTML page of what is wrong with the project, what a cache holds, and how the snapshots differ."""
+"""Write one HTML page that shows what is wrong, where a cache's space went, and how the snapshots differ."""
 
 from __future__ import annotations
 
@@ -47,6 +47,7 @@ class Request(CacheVerb[Report]):
             "project": project.file.stem,
             "time": local_time(clock.now().isoformat()),
             "headless": context.headless,
+            "sandbox": context.headless if project.sandboxed else "",
             "source": context.source,
             "answer": list(self.answer),
             "cache": None,

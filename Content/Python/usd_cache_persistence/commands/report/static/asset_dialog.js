@@ -9,7 +9,7 @@ const KIND_MEANINGS = {
   orphaned: "its stages are gone, or generate nothing now",
   unknown: "no warm has seen it, so its stage is not known",
   dangling: "the cache lists it, but its file is missing",
-  mismatched: "the cache leads to a file that was generated for something else",
+  mismatched: "the cache lists it, but its file was generated for something else",
   untracked: "it is in the cache's folder, but no cache lists it",
 };
 
@@ -36,7 +36,7 @@ function factsAbout(asset) {
       [asset.path, [asset.className, asset.bytes && formatSize(asset.bytes), asset.detail].filter(Boolean).join(" · ")],
     ],
     ["Kind", [`${asset.kind}: ${KIND_MEANINGS[asset.kind]}`]],
-    ["A prune", [`${asset.isRemoved ? "removes" : "keeps"} it: ${asset.strongestReason}`]],
+    ["A prune", [`${asset.isRemoved ? "removes" : "keeps"} it (${asset.strongestReason})`]],
     ["Used by stages", asset.stages],
     ["No longer used by", asset.formerStages],
     ["Prims", asset.prims],

@@ -92,7 +92,7 @@ class AssetList {
     host.replaceChildren();
     const stages = this.stages.filter((stage) => words.every((word) => stage.searchText.includes(word)));
     if (!words.length || !stages.length) return;
-    host.append(element("span", "dim", `${count(stages.length, "stage")} with such a file:`));
+    host.append(element("span", "dim", `${count(stages.length, "stage")} with a file that matches:`));
     appendSome(host, stages, STAGE_MATCHES_SHOWN, (stage) =>
       button("link", () => this.chooseStage(stage), stage.stage),
     );

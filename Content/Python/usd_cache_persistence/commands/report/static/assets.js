@@ -44,7 +44,7 @@ function readAsset(cache, row, number) {
     isRemoved: Boolean(removed),
     reason: words[reason],
     strongestReason: words[details.reason ?? reason],
-    verdict: `${removed ? "remove" : "keep"}: ${words[reason]}`,
+    verdict: `${removed ? "remove" : "keep"} (${words[reason]})`,
     thumbnail: details.image,
     detail: formatDetail(details),
     // What the Detail column sorts by.

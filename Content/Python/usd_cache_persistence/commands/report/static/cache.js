@@ -38,6 +38,7 @@ function showCache(cache) {
   setText("cache-name", `Inside ${cache.path}`);
   showFigures(cache, list);
   showSizeCaveats(cache, list.entries);
+  if (!list.assets.length) byId("table").closest("section").hidden = true;
   if (totalBytes(list.entries)) {
     new Treemap(list).show();
   } else {
@@ -80,7 +81,7 @@ function showFigures(cache, list) {
   addSizeIfAny("shared between stages", entries.filter(isShared));
   addSizeIfAny("no longer used by a stage", entries.filter(isLeftBehind));
   addSizeIfAny(`in ${count(untracked.length, "untracked file")}, which no cache lists`, untracked);
-  add(formatSize(totalBytes(removed)), `to prune, in ${entryCount(removed.length)}`, removed);
+  addSizeIfAny(`can be pruned, in ${entryCount(removed.length)}`, removed);
   addCountIfAny("without a file", "dangling");
   addCountIfAny("mismatched, leading to the wrong asset", "mismatched");
 }
@@ -201,5 +202,7 @@ function showPlan(list) {
 
 /** Returns an asset's reason without the name of another asset, which would give each a line of its own. */
 function generalReason(asset) {
-  return asset.reason.replace(/^(needed|referenced) by .*/, "$1 by another asset");
+  return asset.reason
+    .replace(/^needed by .*/, "needed by another entry")
+    .replace(/^referenced by .*/, "referenced by a level or another asset");
 }

@@ -2,8 +2,12 @@
 
 // For each box on the page, the function that writes its text again.
 const commandBoxes = [];
+// The options that every command needs.
+let globalOptions = "";
 
-function setUpShellChoice() {
+/** `sandbox` is the engine's version in a report of the headless sandbox, whose commands must not reach the project. */
+function setUpCommands(sandbox) {
+  if (sandbox) globalOptions = ` --headless ${sandbox}`;
   byId("shell").value = navigator.userAgent.includes("Windows") ? "POWERSHELL" : "POSIX";
   byId("shell").onchange = () => commandBoxes.forEach((write) => write());
 }
@@ -15,7 +19,7 @@ function commandBox(commands) {
 
   function write() {
     const lines = commands.map((command) => printable(command[byId("shell").value] ?? command.POSIX));
-    text.textContent = lines.join("\n");
+    text.textContent = lines.map((line) => line.replace(/^ucp/, `ucp${globalOptions}`)).join("\n");
     copy.textContent = "Copy";
   }
 

@@ -31,9 +31,10 @@ function showVerdict(findings) {
 }
 
 function scopeOf({ caches, wholeProject, findings }) {
-  let scope = `It covers only ${caches[0]}, and not the rest of the project.`;
+  let scope = `The check covers only ${caches[0]}, and not the rest of the project.`;
   if (wholeProject) {
-    scope = `It covers the project's levels and its ${caches.length > 1 ? `${caches.length} USD caches` : "USD cache"}.`;
+    const checked = caches.length > 1 ? `${caches.length} USD caches` : "USD cache";
+    scope = `The check covers the project's levels and its ${checked}.`;
   }
   const hasCommands = findings.some((finding) => finding.commands.length);
   return hasCommands ? `${scope} Run the commands below in a terminal, in the project's folder.` : scope;
@@ -42,7 +43,7 @@ function scopeOf({ caches, wholeProject, findings }) {
 function showFixForAll(check) {
   const automatic = check.findings.filter((finding) => finding.automatic).length;
   if (automatic < 2) return;
-  const sentence = `${formatNumber(automatic)} of these need no decision. This command deals with them all:`;
+  const sentence = `${formatNumber(automatic)} of these problems need no decision from you. One command fixes them:`;
   byId("fix").append(element("p", "", sentence), commandBox([check.fix]));
 }
 
@@ -58,14 +59,15 @@ function findingNode(finding) {
   const body = element("div", "", message);
   if (finding.commands.length) {
     const box = commandBox(finding.commands);
-    if (!finding.automatic) box.append(element("span", "dim", "Your decision: read the message first."));
+    if (!finding.automatic) box.append(element("span", "dim", "Your decision: read the message before you run this."));
     body.append(box);
   }
   return element("div", "finding", severity, body);
 }
 
-/** Returns a message in pieces, with its commands in another typeface. No character is added or lost. */
+/** Returns a message in pieces, with its commands in another typeface in place of the backticks around them. */
 function withCommandsMarked(message) {
-  // Splitting at a group keeps what it matched, as every second piece.
-  return message.split(/(`ucp [^`]*`)/).map((piece, index) => (index % 2 ? element("code", "", piece) : piece));
+  // Splitting at a group keeps what it matched, as every second piece. A backtick inside a file's name ends nothing.
+  const pieces = message.split(/`((?:ucp|git) [^`]*)`(?=[.,;:)]?(?: |$))/);
+  return pieces.map((piece, index) => (index % 2 ? element("code", "", piece) : piece));
 }

@@ -23,7 +23,7 @@ function showPage(data) {
   showHeader(data);
   showAnswer(data.answer);
   if (data.cache) {
-    setUpShellChoice();
+    setUpCommands(data.sandbox);
     showFindings(data.check);
     showRevisions(data.revisions);
     showCacheList(data.caches);

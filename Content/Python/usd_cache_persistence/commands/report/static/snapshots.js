@@ -32,6 +32,6 @@ function snapshotNode(snapshot, largest) {
 
 function snapshotSummary(snapshot) {
   if (snapshot.problem) return snapshot.problem;
-  if (!snapshot.changes) return "first";
+  if (!snapshot.changes) return "the first one shown";
   return snapshot.count ? `${count(snapshot.count, "change")} ▸` : "no changes";
 }

@@ -120,8 +120,8 @@ class Treemap {
 
   show() {
     const about = this.isByStage
-      ? "Each box is a stage, and its area is its size on disk. What stages share is hatched, and divided evenly among them."
-      : "Each box is an asset, and its area is its size on disk. Only a warm can tell which stage made what.";
+      ? "Each box is a stage, and its area is its size on disk. Assets that several stages use are hatched, and divided evenly among them."
+      : "Each box is an asset, and its area is its size on disk. After a warm, the boxes are grouped by stage.";
     setText("about-treemap", `${about} Click a box to see what is in it.`);
     this.showLegend();
     this.draw();

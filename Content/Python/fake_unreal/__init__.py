@@ -24,8 +24,20 @@ from fake_unreal.core.base.launch import Launch
 from fake_unreal.handle import Editor, Placed
 from fake_unreal.shapes import PLUGINS, VERSIONS
 from fake_unreal.values import Maybe, Struct
+from fake_unreal.values.gameplay import Choice, Typed
 
-__all__ = ["VERSIONS", "Editor", "EngineCrash", "EnsureFailed", "Maybe", "Placed", "Struct", "install"]
+__all__ = [
+    "VERSIONS",
+    "Choice",
+    "Editor",
+    "EngineCrash",
+    "EnsureFailed",
+    "Maybe",
+    "Placed",
+    "Struct",
+    "Typed",
+    "install",
+]
 
 
 def install(

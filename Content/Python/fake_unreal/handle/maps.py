@@ -10,9 +10,11 @@ from fake_unreal import api
 from fake_unreal.core.base import class_paths, hidden
 from fake_unreal.core.formats.own_package import Header
 from fake_unreal.core.formats.paths import package_of
+from fake_unreal.core.levels.actors import ROOT_NAME
 from fake_unreal.core.levels.world import World, external_packages
 from fake_unreal.core.objects.classes import GameClass
 from fake_unreal.core.objects.obj import key
+from fake_unreal.core.persistence import declarations
 from fake_unreal.handle.life import LifeControls
 from fake_unreal.values import Vector, to_stored
 
@@ -50,15 +52,36 @@ class MapControls(LifeControls):
     ) -> None:
         """Add or replace a game class, and for a Blueprint its package.
 
-        A default's type is its property's: a number, a text, an engine struct or enum, a `Struct`, a `Maybe`, None
-        for a reference, or a list, set or dict of these.
+        A default's type is its property's: a number, a text, an engine struct or enum, a `Struct`, a `Choice`, a
+        `Maybe`, None for a reference, or a list, set or dict of these. `Typed` declares any other. The packages of
+        the structs and enums that are assets are written too.
         """
-        self._session.runtime.classes.define(path, GameClass(parent, properties, components or {}, list(protected)))
+        definition = GameClass(parent, properties, components or {}, list(protected))
+        self._session.runtime.classes.define(path, definition)
+        for default in definition.defaults.values():
+            for type_path, class_path, names in declarations.types_made_in_editor(default):
+                self._write_asset(type_path, class_path, {hidden.MEMBER_NAMES: names})
         if _is_blueprint(path):
-            packages = self._session.packages
-            header = Header(package_of(path), path.removesuffix("_C"), class_paths.BLUEPRINT, [], [])
-            props = {hidden.PARENT_CLASS: parent, hidden.VARIABLES: list(properties)}
-            packages.write(packages.files.file(header.package), header, {"props": props, "refs": [], "state": None})
+            self._write_asset(path.removesuffix("_C"), class_paths.BLUEPRINT, self._blueprint_props(definition))
+
+    def _blueprint_props(self, definition: GameClass) -> dict[str, Any]:
+        parent = self._session.runtime.classes.get(definition.parent)
+        native = {ROOT_NAME: parent.root_component_class}
+        for ancestor in parent.lineage():
+            if not _is_blueprint(ancestor.path):
+                native.update(ancestor.components)
+        typed = definition.typed
+        variables = [declarations.variable(name, value, typed.get(name)) for name, value in definition.defaults.items()]
+        return {
+            hidden.PARENT_CLASS: definition.parent,
+            hidden.VARIABLES: variables,
+            hidden.COMPONENTS: [list(definition.components.items()), list(native.items())],
+        }
+
+    def _write_asset(self, path: str, class_path: str, props: dict[str, Any]) -> None:
+        packages = self._session.packages
+        header = Header(package_of(path), path, class_path, [], [])
+        packages.write(packages.files.file(header.package), header, {"props": props, "refs": [], "state": None})
 
     def delete_class(self, path: str) -> None:
         """Remove a game class, and for a Blueprint its package."""
@@ -78,7 +101,8 @@ class MapControls(LifeControls):
     ) -> None:
         """Save a map. `streaming` levels load at the start; `begin_play` spawns when play begins.
 
-        Each of the World Partition `cells` is loaded while the player is near one of its actors.
+        Each of the World Partition `cells` is loaded while the player is near one of its actors. One that is named
+        like MainGrid_L0_X0_Y0 has a hash of that name in the game, as in the engine.
         """
         if loaded := self._session.runtime.objects.find(path):
             self._session.packages.discard(loaded)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from fake_unreal.core.objects.obj import key
 from fake_unreal.core.objects.runtime import wrap
 from fake_unreal.core.play.options import PlayOptions, Way
 from fake_unreal.core.play.play_session import Request
@@ -59,6 +60,10 @@ class PlayControls(LifeControls):
         session = self._session
         target = session.play.streaming.visible[level].state.level if level else session.play.visible_levels()[0]
         return wrap(session.actors.spawn(session.runtime.classes.get(class_path), target, location=Vector(*location)))
+
+    def value_at_begin_play(self, actor: str, name: str) -> Any:
+        """Return what a placed actor's `BeginPlay` saw in one of its properties. A door's look follows from that."""
+        return self._session.play.streaming.at_begin_play[self.actor(actor).get_path_name()][key(name)]
 
     def fail_next_respawn(self) -> None:
         """Make the persistence manager's next attempt to spawn an actor fail."""

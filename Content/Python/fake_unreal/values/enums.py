@@ -2,9 +2,15 @@
 
 import enum
 
+from fake_unreal.values import type_objects
+
 
 class EnumBase(enum.Enum):
     """The base of every engine enum."""
+
+    @classmethod
+    def static_enum(cls) -> type_objects.TypeObject:
+        return type_objects.providers[0]("Enum", type_objects.enum_path(cls.__name__))
 
 
 class ComponentMobility(EnumBase):

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from fake_unreal.values.structs import StructBase
+from fake_unreal.values.structs import SoftClassPath, StructBase
 from fake_unreal.values.text import Name
 
 
@@ -52,8 +52,35 @@ class Maybe:
 
 
 @dataclass
+class Choice(StructBase):
+    """A test control: a value of an enum that was made in the editor, such as "/Game/Dir/E_Mood.E_Mood"."""
+
+    path: str = ""
+    value: str = ""
+    # All the values that the enum has.
+    options: list[str] = field(default_factory=list)
+
+    def saved_name(self, value: str) -> str:
+        return f"{self.path.rpartition('.')[2]}::{value}"
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A test control: declares a property whose default does not show its type.
+
+    `kind` is "byte", "int64" or "float", or for a reference "object" or "class", which is limited to `class_path`.
+    """
+
+    kind: str
+    default: Any = None
+    class_path: str = ""
+
+
+@dataclass
 class LevelStreamingPersistentProperty(StructBase):
     """One line of the settings that say which properties persist."""
 
     path: str = ""
     is_public: bool = False
+    object_class_filter: list[SoftClassPath] = field(default_factory=list)
+    outer_class_filter: list[SoftClassPath] = field(default_factory=list)

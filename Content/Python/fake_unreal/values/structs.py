@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Callable, TypeVar
 
 from fake_unreal.core.base.guard import Exposed
+from fake_unreal.values import type_objects
 from fake_unreal.values.enums import PropertyAccessChangeNotifyMode
 from fake_unreal.values.text import Name
 
@@ -23,6 +24,10 @@ class StructBase(Exposed):
 
     def _belong_to(self, edit_owner: Callable[[Any], None]) -> None:
         object.__setattr__(self, "_edit_owner", edit_owner)
+
+    @classmethod
+    def static_struct(cls) -> type_objects.TypeObject:
+        return type_objects.providers[0]("ScriptStruct", type_objects.struct_path(cls.__name__))
 
     def copy(self: T) -> T:
         return copy_of(self)

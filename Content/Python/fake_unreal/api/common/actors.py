@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from fake_unreal.api.common.objects import Class, Object, class_of, unwrap
 from fake_unreal.core.base import class_paths, hidden
@@ -170,8 +170,18 @@ class Actor(Object):
         current().actors.destroy(self._obj)
 
 
+class PawnMovementComponent(ActorComponent):
+    """Lets a pawn fall while no cell of a World Partition map is visible."""
+
+    def stop_movement_immediately(self) -> None:
+        current().play.falling_speed = 0.0
+
+
 class Pawn(Actor):
     """The player's body. World Partition loads cells around it."""
+
+    def get_movement_component(self) -> PawnMovementComponent | None:
+        return wrap(self._obj.children.get("movement"))
 
 
 class Controller(Actor):
@@ -186,6 +196,11 @@ class Controller(Actor):
 
 class PlayerController(Controller):
     """The player's controller."""
+
+    _properties = {"enable_streaming_source": True}
+    _writable = ("enable_streaming_source",)
+    if TYPE_CHECKING:
+        enable_streaming_source: bool
 
 
 def is_game_world(world_context_object: Object | None) -> bool:

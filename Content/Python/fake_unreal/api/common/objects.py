@@ -10,6 +10,7 @@ from fake_unreal.api.common.property_values import LiveArray, from_script
 from fake_unreal.core.base.guard import Exposed, lineage
 from fake_unreal.core.base.missing_names import NoSuchName
 from fake_unreal.core.formats.tag_types import ArrayType
+from fake_unreal.core.objects import reflection
 from fake_unreal.core.objects.obj import Klass, Obj, State, key
 from fake_unreal.core.objects.runtime import bind, wrap
 from fake_unreal.core.session import current
@@ -187,6 +188,8 @@ class Object(Exposed):
         """Return the key of a stored property that Python may touch."""
         obj = self._obj
         property_key = key(name)
+        if property_key not in obj.props:
+            property_key = key(reflection.resolve_python_name(obj.klass, str(name)))
         class_name = obj.klass.name
         described = f"'{name}' for attribute '{name}' on '{class_name}'"
         if property_key not in obj.props:

@@ -15,6 +15,16 @@ class LevelStreaming(Object):
     _module = "Engine"
 
 
+class WorldPartitionSubsystem(Object):
+    """A subsystem of the game's world. Python has no getter for those, and finds it with an `ObjectIterator`."""
+
+    _module = "Engine"
+
+    def is_all_streaming_completed(self) -> bool:
+        """This goes by the last tick, and so is still true straight after a teleport."""
+        return current().play.streaming.is_complete
+
+
 class GameplayStatics(Object):
     """A `world_context_object` must be a world here. Any but the game's stands for the editor's."""
 

@@ -65,4 +65,12 @@ class LevelStreamingPersistenceSettings(DeveloperSettings):
 
     def _get_properties(self) -> Array[LevelStreamingPersistentProperty]:
         rules = current().play.persistence.settings.properties
-        return array_of(LevelStreamingPersistentProperty(rule.path, rule.is_public) for rule in rules)
+        return array_of(
+            LevelStreamingPersistentProperty(
+                rule.path,
+                rule.is_public,
+                object_class_filter=list(map(SoftClassPath, rule.object_classes)),
+                outer_class_filter=list(map(SoftClassPath, rule.outer_classes)),
+            )
+            for rule in rules
+        )

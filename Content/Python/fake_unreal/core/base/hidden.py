@@ -20,9 +20,12 @@ EDITS = "#edits"
 TUNED_COLLISION = "#collision"
 # The metadata tags of an asset, which the engine keeps in its package.
 METADATA = "#metadata"
-# The parent class and the variable names of a Blueprint.
+# Of a Blueprint: its parent class, its variables, and the components that it adds and that its C++ parent makes.
 PARENT_CLASS = "#parent"
 VARIABLES = "#variables"
+COMPONENTS = "#components"
+# Of a struct or an enum that was made in the editor: its members or its values, which appear only as names.
+MEMBER_NAMES = "#members"
 # Of a component template: the mesh that the Blueprint's construction script gives the component.
 SCRIPTED_MESH = "#scripted"
 # The parameters that a base material declares, with their defaults.

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fake_unreal.core.base import class_paths, hidden
+from fake_unreal.core.formats import blueprint_exports
 from fake_unreal.core.formats.binary import counted, int32, string
 from fake_unreal.core.formats.layout import Layout
 from fake_unreal.core.formats.properties import IS_TRUE, cpp_name
@@ -45,12 +46,15 @@ def add_exports(layout: Layout, path: str, class_path: str, body: dict[str, Any]
     elif class_path == class_paths.DIRECTORY_CACHE:
         layout.export(class_path, name, tags=_directory_cache_tags(layout, props, body["state"]))
     elif not layout.has_exports:
-        layout.export(class_path, name)
+        layout.export(class_path, name, tags=blueprint_exports.variable_tags(layout, props.get(hidden.VARIABLES, ())))
+    if hidden.COMPONENTS in props:
+        blueprint_exports.add_components(layout, name, *map(dict, props[hidden.COMPONENTS]))
+    if class_path == class_paths.WORLD and body["state"].get("partitioned"):
+        blueprint_exports.add_world_partition(layout, body["state"]["cells"])
     if original_hash := props.get(hidden.ORIGINAL_HASH):
         _add_user_data(layout, class_path, outer, original_hash, props.get(hidden.PRIM_PATHS, []))
-    # A Blueprint's variables appear only as names.
-    for variable in props.get(hidden.VARIABLES, ()):
-        layout.name(variable)
+    for member in props.get(hidden.MEMBER_NAMES, ()):
+        layout.name(member)
     return bulk_size
 
 

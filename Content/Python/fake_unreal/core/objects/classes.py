@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from fake_unreal.core.base import class_paths
 from fake_unreal.core.objects.obj import Klass, Obj, key
 from fake_unreal.core.objects.table import ObjectTable
 from fake_unreal.values import from_stored, to_stored
+from fake_unreal.values.gameplay import Typed
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class GameClass:
     # The class path of each component, by name.
     components: Mapping[str, str]
     protected: Sequence[str]
+
+    @property
+    def typed(self) -> dict[str, Typed]:
+        return {name: value for name, value in self.properties.items() if isinstance(value, Typed)}
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {**self.properties, **{name: typed.default for name, typed in self.typed.items()}}
 
 
 class Classes:
@@ -86,6 +95,8 @@ class Classes:
                 klass.declared = {name: from_stored(value) for name, value in saved["properties"].items()}
                 klass.protected = {key(name) for name in saved["protected"]}
                 klass.components = saved["components"]
+                klass.is_from_game = True
+                klass.typed = {key(name): Typed(*fields) for name, fields in saved.get("typed", {}).items()}
                 return klass
         return None
 
@@ -106,7 +117,8 @@ class Classes:
         if definition:
             saved[path] = {
                 "parent": definition.parent,
-                "properties": {name: to_stored(value) for name, value in definition.properties.items()},
+                "properties": {name: to_stored(value) for name, value in definition.defaults.items()},
+                "typed": {name: astuple(typed) for name, typed in definition.typed.items()},
                 "components": dict(definition.components),
                 "protected": list(definition.protected),
             }

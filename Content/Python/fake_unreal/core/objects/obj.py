@@ -12,6 +12,7 @@ from fake_unreal.core.formats.real_package import Export, RealPackage
 from fake_unreal.core.formats.rewriter import Rewriter
 from fake_unreal.core.formats.tag_types import SavedProperty
 from fake_unreal.values import StructBase, copy_of
+from fake_unreal.values.gameplay import Typed
 
 
 def key(name: object) -> str:
@@ -209,6 +210,10 @@ class Klass(Obj):
         self.face = face
         # The defaults of the properties that it adds, by their names as declared.
         self.declared: dict[str, Any] = {}
+        # Whether a test has defined it. Its declared names are then the real ones, and not Python's.
+        self.is_from_game = False
+        # By their keys: the declarations of those whose default does not show their type.
+        self.typed: dict[str, Typed] = {}
         # The keys of those that Python may not touch.
         self.protected: set[str] = set()
         # The class path of each component that it gives its actors, by name.

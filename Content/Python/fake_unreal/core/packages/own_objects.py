@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from fake_unreal.core.base import class_paths, hidden
-from fake_unreal.core.formats import own_exports
+from fake_unreal.core.formats import blueprint_exports, own_exports
 from fake_unreal.core.formats.binary import int32, string
 from fake_unreal.core.formats.layout import Layout
 from fake_unreal.core.formats.own_exports import SavedActor
@@ -31,6 +31,11 @@ def _with_inner_objects(obj: Obj) -> Iterator[Obj]:
     for child in obj.children.values():
         if not child.transient and not child.external_package:
             yield from _with_inner_objects(child)
+
+
+def _is_made_by_blueprint(component: Obj) -> bool:
+    owners = component.outer.klass.lineage() if component.outer else ()
+    return any(component.name in klass.components and not klass.path.startswith("/Script/") for klass in owners)
 
 
 class ObjectWriter:
@@ -85,6 +90,12 @@ class ObjectWriter:
             tags += own_exports.stage_actor_tags(self._layout, self._stage_actor(obj))
         if obj.root_component:
             tags += self._object_tag("RootComponent", self.reference(obj.root_component))
+        tags += blueprint_exports.variable_tags(self._layout, props.get(hidden.VARIABLES, ()))
+        if _is_made_by_blueprint(obj):
+            method = self.name("EComponentCreationMethod::SimpleConstructionScript")
+            tags += self._layout.tag(
+                "CreationMethod", "EnumProperty", method, "EComponentCreationMethod", "ByteProperty"
+            )
         if hidden.LABEL in props:
             tags += self._layout.tag("ActorLabel", "StrProperty", string(props[hidden.LABEL]))
         return tags

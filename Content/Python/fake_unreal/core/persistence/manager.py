@@ -8,10 +8,12 @@ from typing import Callable
 
 from fake_unreal.core.base.guard import EngineCrash
 from fake_unreal.core.formats.binary import int32
-from fake_unreal.core.objects.obj import Obj, State, key
+from fake_unreal.core.objects.obj import Obj, State
+from fake_unreal.core.objects.reflection import declaring_class
 from fake_unreal.core.persistence import payload
+from fake_unreal.core.persistence.conversions import is_compatible
 from fake_unreal.core.persistence.plugin import PersistencePlugin
-from fake_unreal.core.persistence.recorder import Recorder
+from fake_unreal.core.persistence.recorder import Recorder, type_of_property
 from fake_unreal.core.persistence.records import ACTOR_PART, LevelRecords, Record, Spawn
 
 # Anything in a record's bytes that could be an object's path.
@@ -29,17 +31,14 @@ class Manager(State):
         self._runtime = plugin.runtime
         self._settings = plugin.settings
         self._visible_levels = visible_levels
-        self._recorder = Recorder(self._runtime.objects)
+        self._recorder = Recorder(self._runtime.objects, self._runtime.classes.load)
         # By the level's path, which in Play In Editor has the instance's prefix in it.
         self.levels: dict[str, LevelRecords] = {}
 
     def start(self, persistent_level: Obj) -> None:
         """Resolve the settings as the game begins. A line whose class or property is missing is only logged."""
         for rule in self._settings.properties:
-            klass = self._runtime.classes.load(rule.class_path)
-            if klass and key(rule.name) in klass.defaults():
-                self._recorder.rules.append(rule)
-            else:
+            if not self._recorder.add_rule(rule):
                 self._plugin.log("Log", f"Unresolved property path in {rule.text}")
         if self._settings.includes_persistent_level:
             self._restore(persistent_level)
@@ -48,7 +47,7 @@ class Manager(State):
 
     def _restore(self, level: Obj) -> None:
         self.restore_properties(level)
-        self.restore_actors(level)
+        self.restore_actors(level, was_visible=True)
 
     def restore_properties(self, level: Obj) -> None:
         """Start to track a level, and apply the values that are remembered of it."""
@@ -62,7 +61,7 @@ class Manager(State):
                 if obj := self._runtime.objects.find(path):
                     self._recorder.apply(obj, record, public)
 
-    def restore_actors(self, level: Obj) -> None:
+    def restore_actors(self, level: Obj, was_visible: bool = False) -> None:
         """Destroy a visible level's removed actors, and spawn its recorded ones. Doing it twice duplicates those."""
         records = self.levels.get(level.path)
         if records is None or not self._plugin.is_enabled:
@@ -71,7 +70,9 @@ class Manager(State):
             actor = level.children.get(name.lower())
             if actor and self._settings.remembers_removal(actor):
                 self._plugin.actors.destroy(actor)
-        for spawn in records.spawned:
+        is_shown_again = records.last_known_level is level and not was_visible
+        records.last_known_level = level
+        for spawn in () if is_shown_again else records.spawned:
             klass = self._runtime.classes.load(spawn.class_path)
             if klass and self._settings.respawns(self._runtime.default_object(klass)):
                 self._respawn(spawn, level)
@@ -162,18 +163,20 @@ class Manager(State):
         A private record that has data and none of whose names resolve fails a `check`. Renaming a variable is enough.
         """
         klass = self._runtime.classes.load(record.class_path)
-        defaults = klass.defaults() if klass else {}
-        resolved = [name for name in record.names if key(name) in defaults]
+        resolved = [name for name in record.names if klass and declaring_class(klass, name)]
         if not public and bool(resolved) != bool(record.data):
             raise EngineCrash(f"Assertion failed: {record.class_path} has data, and none of {record.names}.")
-        persisting = self._recorder.keys_for_class(klass, public) if klass else set()
-        record.names = [name for name in resolved if key(name) in persisting]
+        record.names = [name for name in resolved if klass and self._recorder.persists(klass, name, public)]
         if public:
             # A property bag is decoded at once, so its references find only what is in memory now.
             paths = _PATH.findall(record.data.decode("latin-1"))
             record.resolved_objects = {path: self._runtime.objects.find(path) for path in paths}
         # Bytes that do not parse crash the editor now, and not when they are applied.
-        record.properties(public)
+        properties = record.properties(public)
+        if public and klass:
+            for name in [name for name in record.names if name in properties]:
+                if not is_compatible(properties[name].type, type_of_property(klass, name, properties[name].type)):
+                    record.names.remove(name)
         return bool(record.names)
 
     def save_to_file(self, file: Path) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from fake_unreal.core.formats.binary import counted, int32, string
 from fake_unreal.core.formats.properties import TypeName
 from fake_unreal.core.persistence.archive import Archive
+from fake_unreal.core.persistence.property_types import path_of
 from fake_unreal.core.persistence.records import ACTOR_PART, LevelRecords, Record, RecordPair, Spawn
 from fake_unreal.values import Vector
 
@@ -22,7 +23,10 @@ _FLAGS_AND_KEY_TYPE_SIZE = 9
 # The number of each type, and of each container, in a property bag.
 _BAG_TYPES = {
     "BoolProperty": 1,
+    "ByteProperty": 2,
     "IntProperty": 3,
+    "Int64Property": 4,
+    "FloatProperty": 5,
     "DoubleProperty": 6,
     "NameProperty": 7,
     "StrProperty": 8,
@@ -100,7 +104,7 @@ class Writer:
             containers = bytes([_BAG_CONTAINERS[type_name.name]])
             type_name = type_name.parameters[-1]
         parts = [
-            string(_path_of_struct_or_enum(type_name)),
+            string(path_of(type_name)),
             bytes(16),  # The property's ID.
             string(name),
             bytes([_BAG_TYPES.get(type_name.name, 0), len(containers)]),
@@ -120,14 +124,6 @@ class Writer:
 
     def _pair(self, pair: RecordPair) -> bytes:
         return self._private(pair.private) + self._public(pair.public)
-
-
-def _path_of_struct_or_enum(type_name: TypeName) -> str:
-    """Return the path of the struct or the enum that a property holds. It is empty for any other property."""
-    if not type_name.parameters or not type_name.parameters[0].parameters:
-        return ""
-    inner = type_name.parameters[0]
-    return f"{inner.parameters[0].name}.{inner.name}"
 
 
 class Reader(Archive):

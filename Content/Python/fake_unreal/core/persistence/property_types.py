@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
 from fake_unreal.core.formats.properties import TypeName, cpp_name
-from fake_unreal.values import EnumBase, Maybe, Name, SoftObjectPath, Struct, StructBase, Text
+from fake_unreal.values import EnumBase, Maybe, Name, SoftObjectPath, Struct, StructBase, Text, type_objects
+from fake_unreal.values.gameplay import Choice, Typed
 
 _SIMPLE_TYPES: dict[type, TypeName] = {
     bool: TypeName("BoolProperty"),
@@ -19,7 +21,16 @@ _SIMPLE_TYPES: dict[type, TypeName] = {
     SoftObjectPath: TypeName("SoftObjectProperty"),
 }
 # The `struct` format of each kind of number.
-NUMBER_LAYOUTS = {"BoolProperty": "<?", "IntProperty": "<i", "DoubleProperty": "<d"}
+NUMBER_LAYOUTS = {
+    "BoolProperty": "<?",
+    "ByteProperty": "<B",
+    "IntProperty": "<i",
+    "Int64Property": "<q",
+    "FloatProperty": "<f",
+    "DoubleProperty": "<d",
+}
+# By the kind of a `Typed`.
+_DECLARED_KINDS = {"byte": "ByteProperty", "int64": "Int64Property", "float": "FloatProperty"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,19 @@ NATIVE_STRUCTS = {
 }
 
 
+def declared_type(default: Any, typed: Typed | None) -> TypeName:
+    """Return the type of a property, from its default and its declaration if it has one."""
+    return TypeName(_DECLARED_KINDS[typed.kind]) if typed and typed.kind in _DECLARED_KINDS else type_of(default)
+
+
+def path_of(type_name: TypeName) -> str:
+    """Return the path of the struct or the enum that a property holds. It is empty for any other property."""
+    if type_name.name not in ("StructProperty", "EnumProperty") or not type_name.parameters[0].parameters:
+        return ""
+    inner = type_name.parameters[0]
+    return f"{inner.parameters[0].name}.{inner.name}"
+
+
 def type_of(value: Any, default: Any = None) -> TypeName:
     """Return the type of a property that holds this value. An empty container goes by the property's `default`."""
     if type(value) in _SIMPLE_TYPES:
@@ -47,8 +71,8 @@ def type_of(value: Any, default: Any = None) -> TypeName:
         return _container_type(value, value or default)
     if isinstance(value, Maybe):
         return TypeName("OptionalProperty", (type_of(value.example),))
-    if isinstance(value, EnumBase):
-        enum_type = _type_at(f"/Script/Engine.E{type(value).__name__}")
+    if isinstance(value, (EnumBase, Choice)):
+        enum_type = _type_at(value.path if isinstance(value, Choice) else type_objects.enum_path(type(value).__name__))
         return TypeName("EnumProperty", (enum_type, TypeName("ByteProperty")))
     if isinstance(value, SoftObjectPath):
         return _SIMPLE_TYPES[SoftObjectPath]
@@ -73,11 +97,7 @@ def _type_at(path: str) -> TypeName:
 
 
 def _struct_path(value: StructBase) -> str:
-    if isinstance(value, Struct):
-        return value._path
-    name = type(value).__name__
-    module = "GameplayTags" if name.startswith("Gameplay") else "CoreUObject"
-    return f"/Script/{module}.{name}"
+    return value._path if isinstance(value, Struct) else type_objects.struct_path(type(value).__name__)
 
 
 def attributes_by_member_name(value: StructBase) -> dict[str, str]:
@@ -87,8 +107,10 @@ def attributes_by_member_name(value: StructBase) -> dict[str, str]:
         return {cpp_name(name): name for name in attributes}
     if value._path.startswith("/Script/"):
         return {name: name for name in attributes}
-    # The members of a Blueprint struct end in a number and a GUID.
-    return {
-        f"{name}_{number}_{hashlib.md5(name.encode()).hexdigest().upper()}": name
-        for number, name in enumerate(attributes, start=2)
-    }
+    return {_member_name(name, type_of(vars(value)[name])): name for name in attributes}
+
+
+def _member_name(label: str, type_name: TypeName) -> str:
+    """The members of a Blueprint struct end in a number and a GUID. The number changes along with a member's type."""
+    number = zlib.crc32(type_name.name.encode()) % 100
+    return f"{label}_{number}_{hashlib.md5(label.encode()).hexdigest().upper()}"

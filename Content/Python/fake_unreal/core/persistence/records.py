@@ -62,6 +62,8 @@ class LevelRecords:
     spawned: list[Spawn] = field(default_factory=list)
     # Whether the level's objects have been looked through for those that persist.
     is_indexed: bool = False
+    # The level that its actors were last spawned in. If that very level is shown again, they are still in it.
+    last_known_level: Obj | None = None
 
     def table(self, public: bool) -> dict[str, Record]:
         """Return the public or the private records."""

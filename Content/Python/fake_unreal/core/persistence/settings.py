@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fake_unreal.core.base import ini
 from fake_unreal.core.base.launch import Launch
-from fake_unreal.core.objects.obj import Obj, key
+from fake_unreal.core.objects.obj import Obj
 
 _SECTION = "/Script/LevelStreamingPersistence.LevelStreamingPersistenceSettings"
 
@@ -35,14 +35,6 @@ class PropertyRule:
         object_classes = ini.member_values(text, "ObjectClassFilter")
         outer_classes = ini.member_values(text, "OuterClassFilter")
         return cls(text, path, class_path, name, is_public, object_classes, outer_classes)
-
-    def covers(self, obj: Obj) -> bool:
-        """Return whether this property of that object persists."""
-        if not obj.is_a(self.class_path) or key(self.name) not in obj.props:
-            return False
-        if self.object_classes and not obj.is_a(*self.object_classes):
-            return False
-        return not self.outer_classes or (obj.outer is not None and obj.outer.is_a(*self.outer_classes))
 
 
 @dataclass(frozen=True)

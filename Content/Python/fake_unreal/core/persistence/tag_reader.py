@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import copy
+import re
+from dataclasses import replace
 from typing import Any, Callable
 
 from fake_unreal.core.formats.properties import IS_TRUE, TypeName
 from fake_unreal.core.objects.obj import Obj, key
 from fake_unreal.core.persistence.archive import Archive, SavedProperty
+from fake_unreal.core.persistence.conversions import can_convert, converted
 from fake_unreal.core.persistence.property_types import (
     NATIVE_STRUCTS,
     NUMBER_LAYOUTS,
@@ -15,7 +18,7 @@ from fake_unreal.core.persistence.property_types import (
     type_of,
 )
 from fake_unreal.values import Maybe, Name, SoftObjectPath, Struct, Text, type_named
-from fake_unreal.values.gameplay import GameplayTag
+from fake_unreal.values.gameplay import Choice, GameplayTag
 
 # Gives the object at a path. A reference in a payload is looked up, and never loaded.
 FindObject = Callable[[str], "Obj | None"]
@@ -23,18 +26,18 @@ FindObject = Callable[[str], "Obj | None"]
 _LOCALIZED_TEXT = 0
 
 
-def loaded_value(saved: SavedProperty, current: Any, base: Any, find: FindObject) -> Any:
-    """Return what a property holds once a tag is loaded into it. A tag of another type is passed over.
+def loaded_value(saved: SavedProperty, declared: TypeName, current: Any, base: Any, find: FindObject) -> Any:
+    """Return what a property holds once a tag is loaded into it. A tag that cannot be converted is passed over.
 
     A struct's tags overwrite the members of the `current` value. A set or a map is saved as a difference from `base`.
     """
-    if saved.type.name != type_of(current).name:
+    if not can_convert(saved.type, declared):
         return current
     if saved.type.name == "BoolProperty":
-        return bool(saved.flags & IS_TRUE)
+        return converted(bool(saved.flags & IS_TRUE), saved.type, declared)
     # An empty container has no element to show what its elements are like.
     example = base if current in ([], {}) and base else current
-    return _ValueReader(saved.data, find).value(saved.type, example, base)
+    return converted(_ValueReader(saved.data, find).value(saved.type, example, base), saved.type, declared)
 
 
 class _ValueReader(Archive):
@@ -83,7 +86,11 @@ class _ValueReader(Archive):
         return SoftObjectPath(f"{asset_path}:{sub_path}" if sub_path else asset_path)
 
     def _enum(self, cpp_enum_name: str, current: Any) -> Any:
-        member_name = self.string().rpartition(":")[2].lower()
+        name = self.string().rpartition(":")[2]
+        if isinstance(current, Choice):
+            # A value that the enum has lost loads as the one after its last.
+            return replace(current, value=name if name in current.options else "MAX")
+        member_name = name.lower()
         members = type_named(cpp_enum_name.removeprefix("E")) or ()
         return next((member for member in members if key(member.name) == member_name), current)
 
@@ -127,11 +134,19 @@ class _ValueReader(Archive):
         elif struct_name == "GameplayTagContainer":
             struct.gameplay_tags = [_gameplay_tag(name) for name in self.strings()]
         else:
-            attributes = attributes_by_member_name(struct)
+            attributes = {_identity(name): each for name, each in attributes_by_member_name(struct).items()}
             for name, saved in self.properties().items():
-                if attribute := attributes.get(name):
-                    members[attribute] = loaded_value(saved, members[attribute], None, self._find)
+                if attribute := attributes.get(_identity(name)):
+                    member = members[attribute]
+                    # An empty container does not show its type.
+                    declared = saved.type if member in ([], {}, set()) else type_of(member)
+                    members[attribute] = loaded_value(saved, declared, member, None, self._find)
         return struct
+
+
+def _identity(member_name: str) -> str:
+    """A Blueprint struct finds a member by the GUID at the end of its name."""
+    return member_name.rpartition("_")[2] if re.search("_[0-9A-F]{32}$", member_name) else member_name
 
 
 def _gameplay_tag(name: str) -> GameplayTag:

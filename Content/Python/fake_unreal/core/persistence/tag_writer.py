@@ -11,26 +11,30 @@ from fake_unreal.core.persistence.property_types import (
     NATIVE_STRUCTS,
     NUMBER_LAYOUTS,
     attributes_by_member_name,
+    declared_type,
     type_of,
 )
 from fake_unreal.values import EnumBase, Maybe, Name, SoftObjectPath, StructBase, Text
-from fake_unreal.values.gameplay import GameplayTagContainer
+from fake_unreal.values.gameplay import Choice, GameplayTagContainer, Typed
 
 END_OF_TAGS = string("None")
 # An FText that is not localized: its flags, no history, and that a string follows.
 _INVARIANT_TEXT = struct.pack("<Ibi", 2, -1, 1)
 
 
-def tag(name: str, value: Any, default: Any, private: bool) -> bytes:
+def tag(name: str, value: Any, default: Any, private: bool, typed: Typed | None = None) -> bytes:
     """Return one property's tag.
 
     The writer of `private` properties saves a set or a map as its difference from the class's `default`. It also skips
     unlisted properties at every depth, so a private struct that is saved as tags has no members.
     """
-    type_name = type_of(value, default)
+    type_name = declared_type(default, typed) if typed else type_of(value, default)
     if isinstance(value, bool):
         data = b""
         flags = IS_TRUE if value else 0
+    elif type_name.name in NUMBER_LAYOUTS:
+        data = struct.pack(NUMBER_LAYOUTS[type_name.name], value)
+        flags = 0
     else:
         data = _encode(value, private, default if private else None)
         flags = HAS_NATIVE_LAYOUT if _has_native_layout(type_name) else 0
@@ -57,6 +61,8 @@ def _encode(value: Any, private: bool, base: Any = None) -> bytes:
         return string(str(value))
     if isinstance(value, EnumBase):
         return string(f"E{type(value).__name__}::{cpp_name(value.name)}")
+    if isinstance(value, Choice):
+        return string(value.saved_name(value.value))
     if isinstance(value, (list, set, dict, Maybe)):
         return _encode_container(value, private, base)
     if isinstance(value, StructBase):

@@ -8,14 +8,18 @@ from typing import Any, Callable
 
 from fake_unreal.core.base import class_paths
 from fake_unreal.core.formats.paths import short_name
-from fake_unreal.core.levels.actors import Actors
+from fake_unreal.core.levels.actors import Actors, location_of
 from fake_unreal.core.levels.editor_levels import EditorLevels
 from fake_unreal.core.objects.obj import Obj, key
 from fake_unreal.core.packages import Packages
 from fake_unreal.core.persistence.plugin import MANAGER_CLASS, PersistencePlugin
+from fake_unreal.core.play import cells
 from fake_unreal.core.play.options import PlayOptions, Way
 from fake_unreal.core.play.streaming import GameMap, Streaming
 from fake_unreal.values import Vector, from_stored
+
+# In centimetres and seconds.
+GRAVITY = 980.0
 
 
 class Request(enum.Enum):
@@ -42,6 +46,7 @@ class PlaySession:
         # The paths of the game's objects that Python still held when play ended.
         self.leaks: list[str] = []
         self.time = 0.0
+        self.falling_speed = 0.0
         self._map_package = ""
         # These are set only during play. With a client and a server in one process, `game` is the server's world.
         self.game: Obj | None = None
@@ -54,6 +59,7 @@ class PlaySession:
         commands = self._runtime.console.commands
         commands["s.levelstreamingpersistence.debug.savetofile"] = self._save_to_debug_file
         commands["s.levelstreamingpersistence.debug.loadfromfile"] = self._load_from_debug_file
+        commands["wp.editor.dumpstreaminggenerationlog"] = self._dump_streaming_log
 
     @property
     def streaming(self) -> Streaming:
@@ -78,13 +84,22 @@ class PlaySession:
     def tick(self, seconds: float) -> None:
         """Advance the game, and then begin or end play if that was asked for."""
         self.time += seconds
-        self.flush_streaming()
+        if self._streaming:
+            self._streaming.tick()
+            self._let_pawn_fall(seconds)
         request = self.request
         self.request = None
         if request is Request.BEGIN and not self.game:
             self._begin()
         elif request is Request.END and self.game:
             self._end()
+
+    def _let_pawn_fall(self, seconds: float) -> None:
+        if self.streaming.has_ground:
+            self.falling_speed = 0.0
+        elif self.pawn and self.pawn.valid:
+            self.falling_speed += GRAVITY * seconds
+            location_of(self.pawn).z -= self.falling_speed * seconds
 
     def _duplicate(self, package: str, world_name: str, stored: dict[str, Any]) -> Obj:
         """Make the game's copy of a level, which is never saved."""
@@ -99,7 +114,10 @@ class PlaySession:
         """Start the game. Its sublevels are still partway to visible when this returns."""
         for callback in list(self.on_begin):
             callback(False)
+        if self.options.way is not Way.COOKED:
+            self._log_cells("PIE" if self.options.way is Way.PIE else "Game")
         game = self._copy_open_map()
+        self._runtime.new("/Script/Engine.WorldPartitionSubsystem", game).rooted = True
         self.time = 0.0
         self._streaming = Streaming(GameMap(self._map_package, game, self.options), self._packages, self._duplicate)
         self._start_manager(game)
@@ -107,7 +125,9 @@ class PlaySession:
         classes = self._runtime.classes
         self.pawn = self._actors.spawn(classes.get("/Script/Engine.Pawn"), level)
         self.controller = self._actors.spawn(classes.get("/Script/Engine.PlayerController"), level)
+        self._runtime.new("/Script/Engine.PawnMovementComponent", self.pawn, "Movement")
         self._streaming.source = self.pawn
+        self._streaming.controller = self.controller
         self._streaming.begin()
         for stored in game.state.begin_play:
             actor = self._actors.spawn(classes.get(stored["class"]), level, location=Vector(*stored["at"]))
@@ -138,6 +158,7 @@ class PlaySession:
         for callback in list(self.on_end):
             callback(False)
         worlds = [*self.streaming.visible.values(), *self.streaming.loading.values()]
+        worlds += [world for world in self.streaming.hidden.values() if world.valid]
         if self.client_world:
             worlds.append(self.client_world)
         for world in worlds:
@@ -155,6 +176,16 @@ class PlaySession:
     def _actor_destroyed(self, actor: Obj) -> None:
         if self.manager:
             self.manager.state.note_removal(actor)
+
+    def _log_cells(self, kind: str) -> None:
+        world = self._editor_levels.world
+        if world.state.is_partitioned:
+            file = cells.write_log(self._runtime.launch.saved, kind, world)
+            self._runtime.log.write("LogWorldPartition", "Display", f"Streaming generation details logged to '{file}'")
+
+    def _dump_streaming_log(self, arguments: list[str]) -> None:
+        if not self.game:
+            self._log_cells("DumpStreamingGeneration")
 
     def _debug_file(self) -> Path:
         name = f"LevelStreamingPersistence-{short_name(self._map_package)}.bin"

@@ -141,13 +141,13 @@ def test_values_nested_past_the_limit_are_a_size():
 @pytest.mark.parametrize("notes", [False, True])
 def test_a_save_game_is_read_by_its_tags_and_one_payload_replaced(notes):
     payloads = {f"/Game/M{n}": payload(level(f"/Game/Sub{n}.Sub{n}:PersistentLevel")) for n in range(100)}
-    found, kind = payload_files.payloads_in(save_game(payloads, notes), "x")
+    kind, found, read = payload_files.payloads_in(save_game(payloads, notes), "x")
     assert (kind, [each.data for each in found], found[70].place) == (
         "sav",
         [*payloads.values()],
         "Maps[/Game/M70].Data",
     )
-    assert found[70].replace(b"new") == save_game({**payloads, "/Game/M70": b"new"}, notes)
+    assert read.with_bytes({found[70].route: b"new"}) == save_game({**payloads, "/Game/M70": b"new"}, notes)
 
 
 @pytest.mark.parametrize("start", [b"PK\3\4", b"\x1f\x8b\x08", b"\x78\x9c", b"\xc1\x83\x2a\x9e"])

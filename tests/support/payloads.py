@@ -93,3 +93,37 @@ def save_game(payloads, notes=False):
     maps = field("Maps", ("MapProperty", "NameProperty", state), number(0) + many(*rows))
     rest = field("Thumbnail", bytes_type, number(9) + bytes(9)) + field("Odd", "OddProperty", b"?")
     return header + b"\0" + field("Gold", "IntProperty", number(7)) + maps + rest + text("None") + number(0)
+
+
+def doubles(*numbers):
+    return struct.pack(f"<{len(numbers)}d", *numbers)
+
+
+def epic_save_game(payloads, coins=0, travel=b""):
+    """With the fields of Epic's persistence sample, and one of a game's own. `travel` are the tags of TravelData."""
+    header = save_game({}).partition(text("/Script/G.Save"))[0] + text("/Script/PersistenceUtils.PersistenceSaveGame")
+    rows = (
+        text(name)
+        + field("StreamingLevelData", ("ArrayProperty", "ByteProperty"), number(len(data)) + data)
+        + text("None")
+        for name, data in payloads.items()
+    )
+    fields = [
+        field("Coins", "IntProperty", number(coins)),
+        field("TravelData", struct_of("PersistenceTravelData"), travel + text("None")),
+        field("SavedStatePerMap", ("MapProperty", "NameProperty", struct_of("MapState")), number(0) + many(*rows)),
+    ]
+    return header + b"\0" + b"".join(fields) + text("None") + number(0)
+
+
+def travel_data(map, location, quaternion, control_rotation=None, has_transform=True):
+    native, is_true = 0x08, 0x10
+    transform = field("Rotation", struct_of("Quat"), doubles(*quaternion), native)
+    transform += field("Translation", struct_of("Vector"), doubles(*location), native)
+    tags = field("Map", struct_of("SoftObjectPath"), text(map) + text("None") + number(0), native)
+    tags += field("bHasPawnTransform", "BoolProperty", b"", is_true if has_transform else 0)
+    tags += field("PawnTransform", struct_of("Transform"), transform + text("None"))
+    if control_rotation:
+        tags += field("bHasControlRotation", "BoolProperty", b"", is_true)
+        tags += field("ControlRotation", struct_of("Rotator"), doubles(*control_rotation), native)
+    return tags

@@ -67,6 +67,8 @@ class Export(NamedTuple):
     has_tags: bool
     # The export that holds it, counting from 1. 0 at the top of the package.
     outer: int
+    # For `Package.path_of`.
+    class_reference: int
 
 
 def read_package(file: str | os.PathLike[str], reader: Callable[[Package], T]) -> T:
@@ -284,6 +286,11 @@ class Package:
         references = [-number for number, row in enumerate(self._imports, start=1) if row[0]]
         return [self._import_name(each) for each in references if self.imported_from(each).lower() == package.lower()]
 
+    def path_of(self, reference: int) -> str:
+        """Return the path of a class, a struct or an asset in another package. Empty for none, and for one in this."""
+        package = self.imported_from(reference)
+        return f"{package}.{self._import_name(reference)}" if package else ""
+
     def assets(self, tags: bool = True) -> list[Asset]:
         """Return what the package tells the asset registry. Without `tags`, the last asset's are left unread."""
         if not self.summary.registry_offset:
@@ -339,7 +346,7 @@ class Package:
             if tag_offsets:
                 tags_start, tags_end = tag_offsets
                 has_tags = tags_start != tags_end
-            exports.append(Export(class_name, name, offset, size, tags_start, has_tags, outer))
+            exports.append(Export(class_name, name, offset, size, tags_start, has_tags, outer, class_reference))
         return exports
 
     def properties(self, export: Export, before: int = 0) -> tuple[dict[str, Tag], PackageCursor]:
@@ -379,6 +386,16 @@ class PackageCursor(Cursor):
     def name(self) -> str:
         index, number = self.unpack(_NAME)
         return self.package.name_table.name(index, number)
+
+    def struct_array(self) -> list[dict[str, Tag]]:
+        """Read the data of a tag that is an array of structs, and return the tags of each struct by name."""
+        versions = self.package.versions
+        structs = self.items(8)
+        cursor = self
+        if versions.ue5 < UE5.COMPLETE_TYPE_NAMES:
+            # One more tag encloses them all.
+            cursor = self.package.cursor(next(read_tags(self, versions)).data)
+        return [{tag.name: tag for tag in read_tags(cursor, versions)} for _ in structs]
 
     def soft_path(self) -> str:
         """Read a soft object path in an object's data."""

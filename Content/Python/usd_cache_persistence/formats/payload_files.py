@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import enum
-import functools
 import re
 from collections.abc import Iterator
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
+from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats import savegame
-from usd_cache_persistence.formats.archive import pack_bytes
+from usd_cache_persistence.formats.archive import UnreadableError, pack_bytes
 from usd_cache_persistence.formats.payload import CUSTOM_VERSION, MANAGER_GUID, read_payload
+from usd_cache_persistence.formats.savegame import ByteArray, OldSaveGameError, SaveGame
 
 # A payload starts with its list of custom versions, which is short. A save game's list has dozens.
 MOST_VERSIONS = 16
@@ -46,12 +47,14 @@ class FileKind(str, enum.Enum):
     SAVE_GAME = "sav"
 
 
-class FoundPayload(NamedTuple):
-    data: bytes
-    # In a save game: the properties and keys that lead to it, or its offset.
-    place: str = ""
-    # Returns the save game with another payload in this one's place. None unless it was found by the save's tags.
-    replace: Callable[[bytes], bytes] | None = None
+class FileContents(NamedTuple):
+    """What a file that has no header of ours holds."""
+
+    kind: FileKind
+    # Only one that was found by a save game's tags has a route, and only one in a save game has a place.
+    payloads: list[ByteArray]
+    # None unless it is a save game whose tags can be read.
+    save_game: SaveGame | None = None
 
 
 def as_engine_file(payload: bytes) -> bytes:
@@ -67,8 +70,8 @@ def _integer_at(data: bytes, offset: int) -> int:
 
 def _starts_like_a_payload(data: bytes, start: int = 0) -> bool:
     """Whether a short list of versions is at `start`, and then the flag that says "tagged serialization"."""
-    count = _integer_at(data, start)
-    return 0 <= count <= MOST_VERSIONS and _integer_at(data, start + 4 + count * CUSTOM_VERSION.size) == 1
+    versions = _integer_at(data, start)
+    return 0 <= versions <= MOST_VERSIONS and _integer_at(data, start + 4 + versions * CUSTOM_VERSION.size) == 1
 
 
 def is_payload_file(first_bytes: bytes, size: int) -> bool:
@@ -76,45 +79,63 @@ def is_payload_file(first_bytes: bytes, size: int) -> bool:
     return _integer_at(first_bytes, 0) == size - 4 or _starts_like_a_payload(first_bytes)
 
 
-def payloads_in(data: bytes, file_name: str) -> tuple[list[FoundPayload], FileKind]:
-    """Return the payloads in a file, and what kind of file it is. What is nothing else counts as a raw payload."""
-    if len(data) > 4 and _integer_at(data, 0) == len(data) - 4:
-        return [FoundPayload(data[4:])], FileKind.ENGINE
-    if _COMPRESSED.match(data):
-        raise UsageError(f"{file_name} is compressed or zipped. Unpack it, or have the game write it uncompressed.")
-    claims_to_be_a_save = data.startswith(savegame.MAGIC) or file_name.lower().endswith(".sav")
-    # A raw payload, however damaged, starts with its short list of versions.
-    may_be_raw = 0 <= _integer_at(data, 0) <= MOST_VERSIONS
-    if not may_be_raw or (claims_to_be_a_save and read_payload(data).problem):
-        found = _payloads_in_save_game(data)
-        if found:
-            return found, FileKind.SAVE_GAME
-        if claims_to_be_a_save:
-            raise UsageError(f"{file_name} holds no payload that can be found. It must be uncompressed.")
+def payloads_in(data: bytes, file_name: str) -> FileContents:
+    """Return the payloads in a file, and what kind of file it is. What is nothing else counts as a raw payload.
+
+    Only a save game whose fields can be read may have no payload. For any other such file, UsageError says why.
+    """
     if not data:
         raise UsageError(f"{file_name} is empty.")
-    return [FoundPayload(data)], FileKind.RAW
+    if len(data) > 4 and _integer_at(data, 0) == len(data) - 4:
+        return FileContents(FileKind.ENGINE, [ByteArray(data[4:])])
+    if _COMPRESSED.match(data):
+        raise UsageError(f"{file_name} is compressed or zipped. Unpack it, or have the game write it uncompressed.")
+    if data.startswith(savegame.MAGIC):
+        return _save_game_contents(data, file_name)
+    is_named_sav = file_name.lower().endswith(".sav")
+    # A raw payload, however damaged, starts with its short list of versions.
+    may_be_raw = 0 <= _integer_at(data, 0) <= MOST_VERSIONS
+    if not may_be_raw or (is_named_sav and read_payload(data).problem):
+        if found := _distinct_by_search(data):
+            return FileContents(FileKind.SAVE_GAME, found)
+        if is_named_sav:
+            raise UsageError(
+                f"{file_name} does not start as Unreal's save games do, and no payload was found in it. "
+                "The game may encrypt it, or write a format of its own."
+            )
+    return FileContents(FileKind.RAW, [ByteArray(data)])
 
 
-def _payloads_in_save_game(data: bytes) -> list[FoundPayload]:
-    # Nothing in the file says whether its texts have developer notes, so it is read both ways.
-    from_a_game = _find_by_tags(data, text_notes=False)
-    from_an_editor = _find_by_tags(data, text_notes=True)
-    if from_a_game or from_an_editor:
-        return max(from_a_game, from_an_editor, key=len)
-    distinct = {found.data: found for found in _find_by_search(data)}
-    return list(distinct.values())
+def _save_game_contents(data: bytes, file_name: str) -> FileContents:
+    try:
+        save_game = savegame.read_save_game(data)
+    except OldSaveGameError:
+        problem = "is a save game from before Unreal 5.4, whose fields cannot be read"
+    except UnreadableError as error:
+        problem = f"is a save game that is damaged or cut short ({error})"
+    else:
+        by_tags = [array for array in save_game.byte_arrays() if _is_payload(array.data)]
+        # A payload may also be inside a struct that writes itself, where no tag leads.
+        return FileContents(FileKind.SAVE_GAME, by_tags or _distinct_by_search(data), save_game)
+    found = _distinct_by_search(data)
+    if not found:
+        raise UsageError(f"{file_name} {problem}, and no payload was found in it.")
+    return FileContents(FileKind.SAVE_GAME, found)
 
 
-def _find_by_tags(data: bytes, text_notes: bool) -> list[FoundPayload]:
-    save = savegame.read_save_game(data, text_notes)
-    if save is None:
-        return []
-    return [
-        FoundPayload(array.data, array.place, functools.partial(save.with_bytes, array.route))
-        for array in save.byte_arrays()
-        if _is_payload(array.data)
-    ]
+def why_no_payload(save_game: SaveGame, file_name: str) -> str:
+    """Return sentences that say why a sound save game has no world state."""
+    compressed = [array.place for array in save_game.byte_arrays() if _COMPRESSED.match(array.data)]
+    if compressed:
+        return (
+            f"{file_name} holds no payload that can be read, and the bytes in {some(compressed)} are compressed. "
+            "If those are the world's state, have the game store them uncompressed."
+        )
+    return (
+        f"{file_name} is a plain save game of the class {save_game.class_path}, with "
+        f"{count(len(save_game.fields), 'field')} and no payload. To have world state in it, the game must store "
+        "what the persistence manager's SerializeTo returns, in an array of bytes."
+    )
 
 
 def _is_payload(data: bytes) -> bool:
@@ -124,7 +145,11 @@ def _is_payload(data: bytes) -> bool:
     return MANAGER_GUID in data[:_LONGEST_START] or not read_payload(data).problem
 
 
-def _find_by_search(data: bytes) -> Iterator[FoundPayload]:
+def _distinct_by_search(data: bytes) -> list[ByteArray]:
+    return list({found.data: found for found in _find_by_search(data)}.values())
+
+
+def _find_by_search(data: bytes) -> Iterator[ByteArray]:
     """Yield the payloads in a file whose tags cannot be read."""
     effort_left = _SEARCH_EFFORT * len(data)
     for start in _possible_starts(data):
@@ -133,9 +158,9 @@ def _find_by_search(data: bytes) -> Iterator[FoundPayload]:
         length = _integer_at(data, start - 4)
         versions_size = 4 + _integer_at(data, start) * CUSTOM_VERSION.size
         if not payload.problem:
-            yield FoundPayload(data[start : payload.end], f"offset {start}")
+            yield ByteArray(data[start : payload.end], f"offset {start}")
         elif versions_size < length <= len(data) - start:
-            yield FoundPayload(data[start : start + length], f"offset {start}")
+            yield ByteArray(data[start : start + length], f"offset {start}")
         effort_left -= payload.end - start
         if effort_left <= 0:
             return

@@ -59,19 +59,19 @@ def properties_of(record: Record) -> list[Property]:
         key = field.tag.name.lower()
         if key in listed:
             tagged.add(key)
-            properties.append(_property_of(field, record.public))
+            properties.append(property_of(field, record.public, len(field.tag.data)))
     for key, name in listed.items():
         if key not in tagged:
             properties.append(Property(name, record.public, DEFAULT))
     return properties
 
 
-def _property_of(field: Field, public: bool) -> Property:
+def property_of(field: Field, public: bool, size: int) -> Property:
     tag = field.tag
     type_name = tag.type.label.removesuffix("Property")
     if isinstance(field.value, Undecoded):
-        return Property(tag.label, public, type_name, None, len(tag.data), _digest(tag.data))
-    return Property(tag.label, public, type_name, _readable(tag.type, field.encoding, field.value), len(tag.data))
+        return Property(tag.label, public, type_name, None, size, _digest(tag.data))
+    return Property(tag.label, public, type_name, _readable(tag.type, field.encoding, field.value), size)
 
 
 def _digest(data: bytes) -> str:
@@ -97,7 +97,7 @@ def _readable(property_type: PropertyType, encoding: Encoding, value: Any) -> An
         return f"{value['table']}:{value['key']}" if "table" in value else value.get("text", "")
     if encoding is Encoding.GAMEPLAY_TAGS:
         return Elements(value)
-    if encoding is Encoding.BYTES:
+    if isinstance(value, bytes):
         return list(value) if len(value) <= MOST_BYTES_SHOWN else _size(len(value), _digest(value))
     return value
 

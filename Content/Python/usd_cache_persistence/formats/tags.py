@@ -154,8 +154,12 @@ def write_tags(tags: Iterable[Tag]) -> bytes:
 
 
 def write_tag(tag: Tag) -> bytes:
-    header = pack_text(tag.name) + _write_type(tag.type) + pack_int32(len(tag.data)) + bytes([tag.flags])
-    return header + tag.extras + tag.data
+    return write_name_and_type(tag) + pack_int32(len(tag.data)) + bytes([tag.flags]) + tag.extras + tag.data
+
+
+def write_name_and_type(tag: Tag) -> bytes:
+    """Return the start of a tag, which is the same for every value of its property."""
+    return pack_text(tag.name) + _write_type(tag.type)
 
 
 def _write_type(property_type: PropertyType) -> bytes:

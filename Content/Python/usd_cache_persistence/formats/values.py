@@ -8,7 +8,7 @@ from __future__ import annotations
 import enum
 import functools
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Callable, NamedTuple
 
 from usd_cache_persistence.formats.archive import Cursor, UnreadableError, pack_array, pack_bytes, pack_int32, pack_text
@@ -23,7 +23,7 @@ class Encoding(str, enum.Enum):
     NUMBERS = "numbers"
     # A str: a string, a name or an enum's value.
     STRING = "string"
-    # An ObjectPath, both.
+    # An ObjectPath, and a SoftPath.
     HARD_REFERENCE = "hard reference"
     SOFT_REFERENCE = "soft reference"
     # A str of 32 hex digits.
@@ -167,6 +167,10 @@ class ObjectPath(str):
     """A reference to an object, as opposed to a string that happens to look like a path."""
 
 
+class SoftPath(ObjectPath):
+    """A soft reference. It stays a path, where a hard one must find its object at the moment that it is loaded."""
+
+
 class Undecoded(NamedTuple):
     """A value that we cannot decode."""
 
@@ -216,14 +220,43 @@ def read_fields(cursor: Cursor, depth: int = 0, text_notes: bool = False) -> lis
 
     `text_notes` is for a save game from an editor build, where a localized text has developer notes as well.
     """
-    return [_decode_tag(tag, depth, text_notes) for tag in read_tags(cursor, depth=depth)]
+    return [decode_tag(tag, depth, text_notes) for tag in read_tags(cursor, depth=depth)]
+
+
+def hard_references(value: Any) -> Iterator[str]:
+    """Yield the path in each hard reference of a field or a decoded value, at any depth, unless it is null."""
+    if type(value) is ObjectPath and value:
+        yield value
+    elif isinstance(value, Field):
+        yield from hard_references(value.value)
+    elif isinstance(value, Delta):
+        yield from hard_references(value.items)
+    elif isinstance(value, list):
+        for item in value:
+            yield from hard_references(item)
+
+
+def elements_by_type(property_type: PropertyType, value: Any) -> list[list[Any]] | None:
+    """Return what a container holds, as a list for each parameter of its type. None if it is no decoded container."""
+    encoding = encoding_of(property_type)
+    if isinstance(value, Undecoded):
+        return None
+    if encoding in (Encoding.ARRAY, Encoding.BYTES):
+        return [list(value)]
+    if encoding is Encoding.OPTIONAL:
+        return [[] if value is None else [value]]
+    if encoding is Encoding.SET:
+        return [value.items]
+    if encoding is Encoding.MAP:
+        return [[key for key, _ in value.items], [item for _, item in value.items]]
+    return None
 
 
 def write_fields(fields: Iterable[Field]) -> bytes:
     return write_tags([field.tag for field in fields])
 
 
-def _decode_tag(tag: Tag, depth: int, text_notes: bool) -> Field:
+def decode_tag(tag: Tag, depth: int = 0, text_notes: bool = False) -> Field:
     encoding = encoding_of(tag.type, tag.flags)
     if encoding is Encoding.BOOL:
         return Field(tag, encoding, Undecoded(tag.data) if tag.data else bool(tag.flags & IS_TRUE))
@@ -266,7 +299,7 @@ class _Decoder:
     def hard_reference(self, _: PropertyType) -> ObjectPath:
         return ObjectPath(self.cursor.exact_text())
 
-    def soft_reference(self, _: PropertyType) -> ObjectPath:
+    def soft_reference(self, _: PropertyType) -> SoftPath:
         package = self.cursor.exact_text()
         asset = self.cursor.exact_text()
         path = ".".join([name for name in (package, asset) if name != "None"])
@@ -279,7 +312,7 @@ class _Decoder:
             self.nul_ended = True
         if sub_path:
             path += ":" + sub_path.removesuffix("\0")
-        return ObjectPath(path)
+        return SoftPath(path)
 
     def guid(self, _: PropertyType) -> str:
         return _GUID_AS_WRITTEN.pack(*self.cursor.unpack(_GUID)).hex().upper()

@@ -12,11 +12,12 @@ from fake_unreal.core.base import hidden
 from fake_unreal.core.levels.world import World
 from fake_unreal.core.persistence import payload
 from fake_unreal.core.persistence.plugin import MANAGER_CLASS
+from fake_unreal.core.play import cells, streaming
 from fake_unreal.core.play.play_session import PlaySession
 from fake_unreal.core.usd import budgeted_cache, derived_materials, directory_cache, generation, opening
 from fake_unreal.core.usd.stage_actor import StageActor
 from fake_unreal.core.usd.translation import collapsing, materials
-from harbour import BARREL, Harbour
+from harbour import BARREL, DOCKS, GATE, MAP, YARD, Harbour
 
 
 def run(editor, monkeypatch=None, only=None):
@@ -36,7 +37,11 @@ def run(editor, monkeypatch=None, only=None):
 
 
 def prepare(editor, commandlet=False):
-    Harbour(editor, begin_play=[fake_unreal.Placed("", BARREL)]).restart(unattended=True, commandlet=commandlet)
+    harbour = Harbour(editor)
+    placed = fake_unreal.Placed
+    near = {"MainGrid_L0_X0_Y0": [placed("CellGate", GATE)]}
+    editor.create_map(MAP, [placed("Gate", GATE)], [DOCKS, YARD], begin_play=[placed("", BARREL)], cells=near)
+    harbour.restart(unattended=True, commandlet=commandlet)
 
 
 @pytest.mark.parametrize("commandlet", [False, True])
@@ -106,7 +111,7 @@ def without_prefix(world, *_):
 BREAKS = {
     "python_version": ("5.8", sys, "version_info", lambda original: (3, 7, 0)),
     "registry_completes": ("5.8", api.AssetRegistry, "is_search_all_assets", always(False)),
-    "property_lookup": ("5.8", api.Object, "get_editor_property", always(0)),
+    "property_lookup": ("5.8", api.FieldPath, "is_valid", always(False)),
     "stage_generates": ("5.8", api.UsdStageActor, "get_generated_assets", always([])),
     "commandlet_saves": ("5.8", packages.Packages, "write", always(True)),
     "failed_open_has_no_sequence": ("5.5", StageActor, "close", always(None)),
@@ -181,6 +186,10 @@ BREAKS = {
     "subsystems_refuse": ("5.8", api.UnrealEditorSubsystem, "get_editor_world", always("a world")),
     "payload_layout": ("5.8", payload.Writer, "_level", after(lambda data, *_: b"\1" + data)),
     "property_bag_layout": ("5.8", payload.Writer, "_descriptor", after(lambda data, *_: data[:-5])),
+    "cells_reload": ("5.8", streaming.Streaming, "tick", always(None)),
+    "cells_are_logged": ("5.8", cells, "cell_object_name", always("A" * 25)),
+    "field_paths_are_exact": ("5.8", api.FieldPath, "is_valid", always(True)),
+    "docstrings_have_types": ("5.8", "unreal", "get_type_from_class", always(int)),
     "player_can_be_placed": ("5.8", api.Actor, "set_actor_location_and_rotation", always(None)),
     "settings_are_readable": ("5.8", api.LevelStreamingPersistenceSettings, "_get_properties", always(None)),
     "empty_records_track": (

@@ -4,13 +4,17 @@ import pytest
 
 import usd_cache_persistence as ucp
 from harbour import BARREL, GATE, MAP, SECTION, SETTINGS, WINCH
-from payloads import text
+from payloads import field, number, text
 from usd_cache_persistence.formats.archive import UnreadableError
 from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, SpawnedActor
 from usd_cache_persistence.formats.records import Record
+from usd_cache_persistence.formats.value_types import ValueType
+from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
+from usd_cache_persistence.world.cells.catalogue import CellCatalogue
 from usd_cache_persistence.world.current_project import CurrentProject
-from usd_cache_persistence.world.load_check import check_load, require_open_map
+from usd_cache_persistence.world.load_check import LoadCheck, require_open_map
+from usd_cache_persistence.world.project_files import ProjectFiles
 from usd_cache_persistence.world.settings import SettingsFile
 from usd_cache_persistence.world.snapshot_file import Header
 
@@ -32,11 +36,11 @@ class Classes:
     def descends(self, class_path, base):
         return class_path == base
 
+    def type_of(self, class_path, name):
+        return ValueType("Int")
 
-class Files:
-    def redirected(self, package):
-        return ""
 
+class Files(ProjectFiles):
     def has_level(self, package):
         return False if package.endswith("Sunk") else None
 
@@ -45,7 +49,8 @@ class Files:
 
 
 def state(class_path, names, public):
-    return Record(class_path, public, b"\0" * (not public) + text("None"), tuple(names.split()), () if public else None)
+    tags = b"".join(field(name, "IntProperty", number(1)) for name in names.split()) + text("None")
+    return Record(class_path, public, b"\0" * (not public) + tags, tuple(names.split()), () if public else None)
 
 
 def level(*objects, path=AWAY, removed=(), spawned=()):
@@ -64,10 +69,13 @@ def judge(project):
     def judge(*levels, without=(), extra="", problem=None, force=False, **fields):
         lines = (line for name, line in SETTINGS.items() if name not in without)
         project.write("Config/DefaultEngine.ini", "\n".join((SECTION, *lines, extra)))
-        settings = SettingsFile(Project.at(project.root / "Game.uproject")).settings
-        current = CurrentProject(settings, Classes(), Files(), [], "5.8")
+        folder = Project.at(project.root / "Game.uproject")
+        files = Files(Content(folder))
+        current = CurrentProject(
+            SettingsFile(folder).settings, Classes(), files, CellCatalogue(folder, files), [], "5.8"
+        )
         payload = Payload([], list(levels), [], problem)
-        return check_load(header(**fields), payload, current, force=force).require_loadable()
+        return LoadCheck(current).judge(header(**fields), payload, force=force).require_loadable()
 
     return judge
 

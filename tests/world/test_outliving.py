@@ -112,11 +112,16 @@ def test_a_testers_save_outlives_three_renames(studio):
     renames = [f"{CRATE}={box}", f"{WINCH}:Weight=Mass", f"{PIER}={quay}"]
     assert (len(files.migrate("tester", "today", renames).changes), len(files.list())) == (3, 1)
     assert files.migrate("tester", "today", renames, apply=True).notes == []
-    assert (codes(files.check("today")), ucp.open_world().check("today").findings) == ([], [])
+    assert codes(files.check("today")) == []
+    (unchecked,) = ucp.open_world().check("today").findings
+    assert unchecked.message.endswith(f"can tell about these: {box}:Limit.")
 
     pending = ucp.open_world().resume("today")
     editor.tick(3)
-    assert (str(pending).splitlines()[0][:7], pending.to_json()["notes"]) == ("Resumed", [])
+    assert str(pending).startswith("Resumed")
+    # Only cells are loaded afresh, and the winch is in a sublevel.
+    (restored_late,) = pending.to_json()["notes"]
+    assert restored_late.endswith(": Winch.")
     near = editor.actor("Near").get_editor_property
     assert {name: near(name) for name in values} == values
     assert (near("Friend"), near("Limit")) == (editor.actor("Next"), 4)
@@ -209,7 +214,7 @@ def test_the_command_named_for_actors_that_grow_clears_them(unreal_editor):
     harbour.world.save("docks")
     said = str(harbour.resume())
     assert "so 1 grew to 2" in said
-    words = shlex.split(re.search(r"`(world migrate .*?)`", said)[1])
+    words = shlex.split(re.search(r"`ucp (world migrate .*?)`", said)[1])
     assert cli.execute([*words, "--project", str(harbour.root)]).exit_code == 0
     harbour.resume("docks-clean")
     assert [actor.get_class().get_path_name() for actor in harbour.editor.actors(MAP)].count(BARREL) == 1

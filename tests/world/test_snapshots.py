@@ -86,7 +86,7 @@ def test_a_payload_that_cannot_be_followed_is_kept_and_shown_as_unreadable(snaps
     assert 0 < snapshots.show("cut").to_json()["unreadable"]["offset"] <= 60
     snapshots.export("cut", project.root / "out")
     assert (project.root / "out").read_bytes() == data
-    for name, content, message in (("zipped.sav", b"GVAS" + bytes(99), "uncompressed"), ("none.bin", b"", "empty")):
+    for name, content, message in (("odd.sav", b"GVAS" + bytes(99), "damaged"), ("none.bin", b"", "empty")):
         with pytest.raises(ucp.UsageError, match=message):
             snapshots.import_file(project.write(name, content), MAP, "x")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Callable
 
@@ -63,16 +63,19 @@ class Snapshots:
         """List the snapshots, or those of one map, oldest first."""
         return self._run(list_snapshots.Request.of(map=map))
 
-    def show(self, name: File, sizes: bool = False, map: str | None = None) -> show.Contents | show.Payloads:
-        """Show the levels, objects and values in a snapshot or a file, with its removed and spawned actors.
+    def show(
+        self, name: File, sizes: bool = False, map: str | None = None, filter: str | None = None
+    ) -> show.Contents | show.Payloads:
+        """Show the levels, objects and values in a snapshot or a file, and a save game's other fields.
 
         `sizes` shows what makes it large instead. A `.sav` with several payloads lists them, unless `map` chooses one.
+        With a `filter`, only the actors, classes, properties and fields that match are shown.
         """
-        return self._run(show.Request.of(name=name, sizes=sizes, map=map))
+        return self._run(show.Request.of(name=name, sizes=sizes, map=map, filter=filter))
 
-    def diff(self, first: File, second: File) -> diff.Difference:
-        """Compare two snapshots or files, down to each member of a struct."""
-        return self._run(diff.Request.of(first=first, second=second))
+    def diff(self, first: File, second: File, map: str | None = None, filter: str | None = None) -> diff.Difference:
+        """Compare two snapshots or files, down to each member of a struct. Without `map`, all of a `.sav` counts."""
+        return self._run(diff.Request.of(first=first, second=second, map=map, filter=filter))
 
     def check(self, *saves: File, strict: bool = False) -> Findings:
         """Tell whether snapshots or files would load, and what would be lost. By default, every named snapshot."""
@@ -80,14 +83,25 @@ class Snapshots:
 
     def migrate(
         self,
-        snapshot: File,
+        snapshot: File | Sequence[File],
         name: str | None = None,
         rename: str | Iterable[str] | dict[str, str] = (),
         drop: str | Iterable[str] = (),
         apply: bool = False,
-    ) -> migrate.Migration:
-        """Copy a snapshot, with these renames and drops and the project's redirects. Without `apply`, only plan."""
-        return self._run(migrate.Request.of(snapshot=snapshot, name=name, rename=rename, drop=drop, apply=apply))
+        map: str | None = None,
+        rules: File | None = None,
+        out: File | None = None,
+    ) -> migrate.Migration | migrate.Migrations:
+        """Copy saves, with these renames and drops and the project's redirects. Without `apply`, only plan.
+
+        `rules` is a file of more renames and drops. Each copy is a new snapshot or, with the folder `out`, a file
+        there that has the name and the format of its original.
+        """
+        first, *more = [snapshot] if isinstance(snapshot, (str, os.PathLike)) else list(snapshot) or [""]
+        request = migrate.Request.of(
+            snapshot=first, more=more, name=name, rename=rename, drop=drop, apply=apply, map=map, rules=rules, out=out
+        )
+        return self._run(request)
 
     def verify(self) -> Findings:
         """Check every snapshot against its checksums."""

@@ -22,7 +22,8 @@ CACHE_CODES = """
 """.split()
 WORLD_CODES = """
     setting plugin-off restart-needed damaged-snapshot unreadable-payload will-not-load missing-map missing-level
-    missing-actor missing-class missing-property not-persisted redirected needs-editor
+    missing-actor missing-class missing-property not-persisted redirected needs-editor missing-component missing-asset
+    changed-type changed-class moved-actor unchecked unchecked-cells no-saves
 """.split()
 CODES = (*CACHE_CODES, *WORLD_CODES)
 

@@ -73,9 +73,9 @@ class Autosave:
 
     def _save(self) -> None:
         self._seconds_since_save = 0.0
-        header, payload = saving.capture(running.Game(), None, prefix="auto-", origin="autosave")
+        captured = saving.capture(running.Game(), None, prefix="auto-", origin="autosave")
         policy = self._session_policy()
-        self._writing = self._writer.submit(_write, self._project, header, payload, policy, resuming.in_use())
+        self._writing = self._writer.submit(_write, self._project, captured, policy, resuming.in_use())
 
 
 def _is_suspended() -> bool:
@@ -84,9 +84,11 @@ def _is_suspended() -> bool:
     return bool(watch.resuming) or watch.quiet
 
 
-def _write(project: Project, header: Header, payload: bytes, policy: WorldPolicy, in_use: set[str]) -> None:
+def _write(project: Project, captured: saving.Capture, policy: WorldPolicy, in_use: set[str]) -> None:
     """Store an autosave, and apply retention. It runs on the writer's thread, so it must not call the engine."""
     store = Store(project)
+    header = captured.header
+    payload = captured.payload()
     if _is_unchanged(store, header, payload):
         return
     store.save(header, payload, numbered=True)

@@ -96,24 +96,25 @@ def check_saves() -> Result:
 def diff() -> Result | None:
     names = _snapshot_names()
     second_newest = names[-2] if len(names) > 1 else ""
-    answers = dialogs.form("Compare two snapshots", earlier=second_newest, later=names[-1])
+    answers = dialogs.form("Compare two snapshots", earlier=second_newest, later=names[-1], filter="")
     if not answers:
         return None
-    earlier, later = answers
-    return World().diff(earlier, later)
+    earlier, later, pattern = answers
+    return World().diff(earlier, later, filter=pattern or None)
 
 
 def migrate() -> Result | None:
     title = "Migrate a snapshot. A rename is OLD=NEW; put a comma between two"
-    answers = dialogs.form(title, snapshot=_snapshot_names()[-1], copy_name="", renames="", drops="")
+    answers = dialogs.form(title, snapshot=_snapshot_names()[-1], copy_name="", renames="", drops="", rules_file="")
     if not answers:
         return None
-    snapshot, copy_name, renames, drops = answers
+    snapshot, copy_name, renames, drops, rules_file = answers
     arguments = (snapshot, copy_name or None, _comma_separated(renames), _comma_separated(drops))
-    plan = World().migrate(*arguments)
+    rules = _file(rules_file) if rules_file else None
+    plan = World().migrate(*arguments, rules=rules)
     if not dialogs.confirm(dialogs.WORLD, plan, "Write this copy?"):
         return None
-    return World().migrate(*arguments, apply=True)
+    return World().migrate(*arguments, apply=True, rules=rules)
 
 
 def forget() -> Result | None:

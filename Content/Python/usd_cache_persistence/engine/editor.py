@@ -9,12 +9,13 @@ import unreal
 from usd_cache_persistence import __version__
 from usd_cache_persistence.base import findings
 from usd_cache_persistence.base.findings import Finding, Remedy
-from usd_cache_persistence.engine import registry, runtime, slow_task, source_control
+from usd_cache_persistence.engine import packages, registry, runtime, slow_task, source_control
 from usd_cache_persistence.engine.cache import caches
 from usd_cache_persistence.engine.cache.editing import LiveEditing
 from usd_cache_persistence.engine.cache.remover import LiveRemover
 from usd_cache_persistence.engine.contract import suite
-from usd_cache_persistence.engine.game import actors, classes, resuming, running, saving, settings
+from usd_cache_persistence.engine.game import actors, classes, resuming, running, saving, settings, streaming_log
+from usd_cache_persistence.engine.game.restore import Restore
 from usd_cache_persistence.errors import UcpError
 
 
@@ -48,8 +49,10 @@ class LiveEditor:
     classes = classes.LiveClasses
     running_settings = staticmethod(settings.running)
     tagged_struct = staticmethod(settings.tagged_struct)
+    unsaved_packages = staticmethod(packages.unsaved)
+    write_streaming_log = staticmethod(streaming_log.write)
     actors = actors.Actors
-    restore = resuming.Restore
+    restore = Restore
     save = staticmethod(saving.save)
     open_map = staticmethod(resuming.open_map)
     start = staticmethod(resuming.start)

@@ -15,6 +15,8 @@ _KINDS_BY_KEY = {
     "PackageRedirects": RuleKind.PACKAGE,
     "ClassRedirects": RuleKind.CLASS,
     "ObjectRedirects": RuleKind.CLASS,
+    "StructRedirects": RuleKind.CLASS,
+    "EnumRedirects": RuleKind.CLASS,
     "PropertyRedirects": RuleKind.PROPERTY,
 }
 

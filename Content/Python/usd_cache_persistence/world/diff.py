@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from usd_cache_persistence.formats.names import short_name, without_pie
 from usd_cache_persistence.formats.payload import Level, ObjectState, Payload, SpawnedActor
 from usd_cache_persistence.formats.properties import Elements, Members, Property, format_property, format_value
+from usd_cache_persistence.world.filtering import NameFilter
 from usd_cache_persistence.world.level_names import Standalone, object_name
 from usd_cache_persistence.world.rewriting import rewrite
 
 # Beyond this many pairs, spawned actors of a class are matched in order and not by distance.
 MOST_PAIRS = 250_000
 _NOT_SAVED = "not saved (its starting value applies)"
+# In place of a level, for a change in a save game's own fields.
+SAVE_GAME = "Save game"
 
 
 @dataclass(frozen=True)
@@ -45,24 +49,58 @@ def comparable(payload: Payload, map: str) -> Payload:
     return rewrite(payload, map, Standalone.GAME).payload
 
 
-def diff(first: Payload, second: Payload) -> list[Change]:
-    """Return the changes from the first payload to the second, level by level."""
+def diff(first: Payload, second: Payload, only: NameFilter | None = None) -> list[Change]:
+    """Return the changes from the first payload to the second, level by level, or `only` those that match."""
     old_levels = {without_pie(level.path): level for level in first.levels}
     new_levels = {without_pie(level.path): level for level in second.levels}
     changes = []
     for path in sorted(old_levels.keys() | new_levels.keys()):
-        if path not in new_levels:
+        if path not in new_levels and not only:
             changes.append(Change(path, "level", before="visited"))
-        if path not in old_levels:
+        if path not in old_levels and not only:
             changes.append(Change(path, "level", after="visited"))
-        changes += _level_changes(path, old_levels.get(path, Level(path)), new_levels.get(path, Level(path)))
+        old = old_levels.get(path, Level(path))
+        new = new_levels.get(path, Level(path))
+        own_changes = list(_level_changes(path, old, new))
+        changes += _matching(own_changes, only, [old, new]) if only and own_changes else own_changes
     return changes
+
+
+def _matching(changes: list[Change], only: NameFilter, levels: list[Level]) -> Iterator[Change]:
+    classes = {object_name(path): state.class_path for level in levels for path, state in level.objects.items()}
+    for level in levels:
+        for actor in level.spawned:
+            label = spawned_label(actor)
+            classes[label] = actor.class_path
+            classes.update({f"{label}.{part.path}": part.class_path for part in actor.parts[1:]})
+    for change in changes:
+        if only.matches_object(change.object, classes.get(change.object, "")) or _names_a_match(change, only):
+            yield change
+
+
+def _names_a_match(change: Change, only: NameFilter) -> bool:
+    """Whether the changed property matches, or a struct that it is a member of."""
+    names = re.split(r"[][.]+", change.property)
+    return bool(change.property) and only.matches(f"{change.object}.{change.property}", change.property, *names)
+
+
+def diff_fields(first: Iterable[Property], second: Iterable[Property], only: NameFilter | None = None) -> list[Change]:
+    """Return the changes in the fields of a save game, apart from those within its payloads."""
+    old = {field.name: field for field in first}
+    new = {field.name: field for field in second}
+    changes = [
+        Change(SAVE_GAME, "property", "", *change)
+        for name in {**old, **new}
+        for change in _property_changes(name, old.get(name), new.get(name))
+    ]
+    return [change for change in changes if not only or _names_a_match(change, only)]
 
 
 def describe(change: Change) -> str:
     """Return a change as one line, to be shown under the name of its level."""
     if change.kind == "property":
-        return f"{change.object}.{change.property}: {change.before or _NOT_SAVED} -> {change.after or _NOT_SAVED}"
+        name = f"{change.object}.{change.property}" if change.object else change.property
+        return f"{name}: {change.before or _NOT_SAVED} -> {change.after or _NOT_SAVED}"
     if change.kind == "level":
         return "only in the first" if change.before else "only in the second"
     if change.kind == "restored":

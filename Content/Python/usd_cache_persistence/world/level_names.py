@@ -57,7 +57,7 @@ def cell_of(package: str, world: str, map: str) -> str:
         return ""
     cell = match[1]
     # /Game/Bay/Bay is another map, in a folder that is named like this one.
-    is_another_map = cell.lower() == map_name.lower() and not package.startswith("/Memory")
+    is_another_map = cell.lower() == map_name.lower() and not package.lower().startswith("/memory")
     return "" if is_another_map else cell
 
 
@@ -123,12 +123,13 @@ def belongs_to_map(level_paths: Sequence[str], map: str, place: str = "") -> boo
     return any(is_persistent_level(path, map) or is_cell(path, map) for path in level_paths)
 
 
+def map_in_place(place: str) -> str:
+    """Return the map that a save game files a payload under, or nothing if its place names none."""
+    return next((word for word in _words_in(place) if word.startswith("/")), "")
+
+
 def guess_map(level_paths: Sequence[str], place: str) -> str:
     """Return the map that a payload is most likely from, or nothing. A payload does not say, and may lack its map."""
-    words = _words_in(place)
-    for word in words:
-        if word.startswith("/"):
-            return word
     maps_with_cells = []
     maps_or_sublevels = []
     for level_path in level_paths:
@@ -138,7 +139,11 @@ def guess_map(level_paths: Sequence[str], place: str) -> str:
             maps_with_cells.append(named_after_world[1])
         elif named_after_world:
             maps_or_sublevels.append(named_after_world[1])
+    # Cells prove their map, also where a migration has renamed it and the save game still has the old name.
+    if (filed_under := map_in_place(place)) and (not maps_with_cells or belongs_to_map(level_paths, filed_under)):
+        return filed_under
     candidates = maps_with_cells + maps_or_sublevels
+    words = _words_in(place)
     for candidate in candidates:
         if short_name(candidate) in words:
             return candidate

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass, replace
 from typing import Callable
 
-from usd_cache_persistence.base.findings import Finding, Severity
+from usd_cache_persistence.base.findings import INSTALL, Finding, Severity
 from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.engine_ini import CLEARING
@@ -16,7 +16,8 @@ from usd_cache_persistence.formats.names import bare
 from usd_cache_persistence.formats.uproject import PLUGIN, UProject
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import settings as keys
-from usd_cache_persistence.world.settings import SECTION, Classes, PersistentProperty, Settings, SettingsFile
+from usd_cache_persistence.world.current_project import CurrentProject
+from usd_cache_persistence.world.settings import SECTION, PersistentProperty, Settings, SettingsFile
 
 _FLAG_KEYS = (keys.INCLUDE_PERSISTENT, keys.ALL_DESTRUCTION, "bCanRemoveActorsBeforeBeginPlay")
 _CLASS_LIST_KEYS = (keys.RESPAWNED, keys.ALLOW_LIST)
@@ -41,10 +42,12 @@ class _Mistake:
     severity: Severity = "error"
 
 
-def lint(project: Project, classes: Classes | None, running: Settings | None, struct_in: StructFinder) -> list[Finding]:
+def lint(
+    project: Project, current: CurrentProject | None, running: Settings | None, struct_in: StructFinder
+) -> list[Finding]:
     """Return the mistakes in the settings, by line, and then those in the editor's and the project's setup.
 
-    An editor gives `classes`, with which paths are resolved too, and the settings that it is `running` with.
+    Paths are resolved in the `current` project, if it is given. An editor gives the settings that it is `running` with.
     """
     file = SettingsFile(project)
     mistakes = [
@@ -52,7 +55,7 @@ def lint(project: Project, classes: Classes | None, running: Settings | None, st
         *_ignored_lines(file.ini),
         *_unknown_and_overridden_keys(file.ini),
         *_duplicate_entries(file.ini),
-        *_wrong_values(file, classes),
+        *_wrong_values(file, current),
         *_settings_without_effect(file),
         *_private_structs(file, struct_in),
     ]
@@ -74,13 +77,22 @@ def lint(project: Project, classes: Classes | None, running: Settings | None, st
 
 def _normalized(settings: Settings) -> Settings:
     """Return the settings without the order and the letter case of their lists, which do not matter."""
-    properties = [PersistentProperty(entry.path.lower(), entry.public) for entry in settings.properties]
+    properties = [
+        PersistentProperty(
+            entry.path.lower(), entry.public, _in_order(entry.object_filter), _in_order(entry.outer_filter)
+        )
+        for entry in settings.properties
+    ]
     return replace(
         settings,
-        respawned=sorted(path.lower() for path in settings.respawned),
-        allow_list=sorted(path.lower() for path in settings.allow_list),
-        properties=sorted(properties, key=lambda entry: (entry.path, entry.public)),
+        respawned=list(_in_order(settings.respawned)),
+        allow_list=list(_in_order(settings.allow_list)),
+        properties=sorted(properties, key=astuple),
     )
+
+
+def _in_order(class_paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(path.lower() for path in class_paths))
 
 
 def _plugin_off(project: Project) -> Iterator[Finding]:
@@ -90,8 +102,8 @@ def _plugin_off(project: Project) -> Iterator[Finding]:
     text = descriptor.source.text
     mention = re.search(r'(?i)"LevelStreamingPersistence"|"Plugins"', text)
     line = text.count("\n", 0, mention.start()) + 1 if mention else 1
-    message = f"The plugin LevelStreamingPersistence is not enabled. `ucp install` enables it along with {PLUGIN}."
-    yield Finding("error", message, str(project.file), line, code="plugin-off", subject=str(project.file))
+    message = f"The plugin LevelStreamingPersistence is not enabled. {INSTALL} enables it along with {PLUGIN}."
+    yield Finding("error", message, str(project.file), line, "plugin-off", str(project.file), INSTALL)
 
 
 def _is_our_section(section: str) -> bool:
@@ -170,26 +182,26 @@ def _what_it_lists(key: str, setting: Setting) -> str:
         return setting.raw
 
 
-def _wrong_values(file: SettingsFile, classes: Classes | None) -> Iterator[_Mistake]:
+def _wrong_values(file: SettingsFile, current: CurrentProject | None) -> Iterator[_Mistake]:
     for key in _KEYS.values():
         for setting in file.lines(key):
             try:
-                problems = list(_value_problems(key, setting, classes))
+                problems = list(_value_problems(key, setting, current))
             except UsageError as error:
                 problems = [f"{key} is malformed: {error}."]
             for problem in problems:
                 yield _Mistake(setting.line, problem)
 
 
-def _value_problems(key: str, setting: Setting, classes: Classes | None) -> Iterator[str]:
+def _value_problems(key: str, setting: Setting, current: CurrentProject | None) -> Iterator[str]:
     """Yield what is wrong with one line's value. Raises UsageError if it does not parse."""
     if key in _FLAG_KEYS:
         if not _is_boolean(setting.text):
             yield f"{setting.text[:80]!r} {_NOT_BOOLEAN}"
     elif key in _CLASS_LIST_KEYS:
-        yield from _class_problems(bare(setting.text), classes)
+        yield from _class_problems(bare(setting.text), current)
     elif key == keys.PROPERTIES:
-        yield from _entry_problems(setting, classes)
+        yield from _entry_problems(setting, current)
     else:
         parse_value(setting.raw)
 
@@ -198,7 +210,7 @@ def _is_boolean(text: str) -> bool:
     return text.lower() in (*TRUE, *FALSE)
 
 
-def _class_problems(path: str, classes: Classes | None) -> list[str]:
+def _class_problems(path: str, current: CurrentProject | None) -> list[str]:
     name = path.rpartition("/")[2]
     is_asset = path.startswith("/") and not path.lower().startswith("/script/")
     if is_asset and name and not name.lower().endswith("_c"):
@@ -206,36 +218,42 @@ def _class_problems(path: str, classes: Classes | None) -> list[str]:
         return [f"{path} names a Blueprint, not its class. Write {blueprint}_C."]
     if not _CLASS_PATH.fullmatch(path):
         return [f"{path[:120]!r} is not a class path. Write /Script/Module.Class or /Game/Dir/BP_X.BP_X_C."]
-    if classes and not classes.exists(path):
+    if current and current.classes.exists(path) is False:
         return [f"The class {path} does not exist. Correct the path, or remove it."]
     return []
 
 
-def _entry_problems(setting: Setting, classes: Classes | None) -> Iterator[str]:
+def _entry_problems(setting: Setting, current: CurrentProject | None) -> Iterator[str]:
     members = keys.entry_members(setting)
     for name in sorted(members.keys() - _MEMBERS.keys()):
         yield f"Unknown member {name[:80]}. Did you mean {nearest(name, _MEMBERS.values())}?"
     is_public = members.get("bispublic")
     if is_public and not _is_boolean(str(is_public)):
         yield f"bIsPublic {_NOT_BOOLEAN}"
-    yield from _property_path_problems(keys.parse_entry(setting), classes)
-    for name in ("objectclassfilter", "outerclassfilter"):
-        class_filter = members.get(name) or []
-        paths = class_filter if isinstance(class_filter, list) else [class_filter]
-        for path in paths:
-            yield from _class_problems(bare(str(path)), classes)
+    entry = keys.parse_entry(setting)
+    yield from _property_path_problems(entry, current)
+    for path in (*entry.object_filter, *entry.outer_filter):
+        yield from _class_problems(path, current)
 
 
-def _property_path_problems(entry: PersistentProperty, classes: Classes | None) -> list[str]:
+def _property_path_problems(entry: PersistentProperty, current: CurrentProject | None) -> list[str]:
     if not entry.name:
         return [f"The property path {entry.path[:120]!r} is malformed. Write it like /Script/Module.Class:Property."]
     member = re.split(r"[.:\[]", entry.name)[0]
     if member != entry.name:
         return [f"{entry.path} is nested, and only a direct member can persist. Write {entry.class_path}:{member}."]
-    if problems := _class_problems(entry.class_path, classes):
+    if problems := _class_problems(entry.class_path, current):
         return problems
-    if classes and not classes.has_property(entry.class_path, entry.name):
+    if current is None:
+        return []
+    exists = current.classes.has_property(entry.class_path, entry.name)
+    if exists is False:
         return [f"{entry.class_path} has no property {entry.name}. Use its C++ or Blueprint variable name."]
+    if exists is None and current.files.is_variable(entry.class_path, entry.name) is False:
+        return [
+            f"{entry.class_path} has no variable {entry.name}. Correct the name. If the property is in a C++ parent "
+            "class, write that class in the path."
+        ]
     return []
 
 

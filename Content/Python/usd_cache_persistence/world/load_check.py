@@ -1,4 +1,4 @@
-"""Will this save load? The one verdict that `check`, `resume` and `migrate` go by.
+"""Will this save load? The one verdict that `check`, `resume`, `migrate` and `export` go by.
 
 The engine's `initialize_from` checks next to nothing. It drops in silence what it cannot match, and some payloads
 crash it. So a save is judged here before it gets there.
@@ -6,26 +6,30 @@ crash it. So a save is judged here before it gets there.
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from usd_cache_persistence.base.findings import Finding, error, note, warning
-from usd_cache_persistence.base.shell import quoted
+from usd_cache_persistence.base.findings import Finding, Remedy, error, note, warning
 from usd_cache_persistence.base.versions import version_numbers
 from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.formats.payload import Payload
-from usd_cache_persistence.formats.records import BAG_META_CLASS, Record
+from usd_cache_persistence.formats.records import BAG_META_CLASS
 from usd_cache_persistence.world import level_names
 from usd_cache_persistence.world.current_project import CurrentProject
-from usd_cache_persistence.world.forecast import Forecast, forecast_restore
+from usd_cache_persistence.world.forecast.levels import Forecast, Forecaster
+from usd_cache_persistence.world.forecast.remarks import Outlook, Remark
 from usd_cache_persistence.world.private_records import empty_broken_records
 from usd_cache_persistence.world.project_files import ProjectFiles
-from usd_cache_persistence.world.rewriting import rewrite
+from usd_cache_persistence.world.rewriting import cells_with_state, rewrite
 from usd_cache_persistence.world.snapshot_file import Header
 
 # The code of the finding about a save that is refused.
 REFUSED = "will-not-load"
 _FORCE_REMEDY = "It could crash the editor. To try anyway, force it with --force."
+# How many names a message lists.
+_MOST_NAMES = 10
 
 
 @dataclass(frozen=True)
@@ -36,56 +40,139 @@ class Verdict:
     # What would go to the engine: the save's map and payload, after the project's redirects.
     map: str
     payload: Payload
-    # Why it must not go there, or nothing. It names the save.
-    refusal: str
-    forecast: Forecast
-    # About what we changed in the payload, or could not read.
+    # Why it must not go there, if it must not. The message names the save.
+    refusal: Finding | None
+    # Whether that is because it is known to crash the engine or to corrupt its memory.
+    is_dangerous: bool
+    # What the engine would drop.
+    losses: list[Finding]
+    # About what we changed in the payload, what we could not read, and what the engine never saved.
     warnings: list[Finding]
+    # About what could not be checked.
+    notes: list[Finding]
 
     @property
     def findings(self) -> list[Finding]:
         """All that there is to say, the gravest first."""
-        findings = []
-        if self.refusal:
-            findings.append(error(REFUSED, self.name, self.refusal))
-        findings += [error(loss.code, self.name, loss.message) for loss in self.forecast.losses]
-        findings += self.warnings
-        if self.forecast.unchecked:
-            names = some(self.forecast.unchecked, 10)
-            text = (
-                f"The project's files cannot tell whether these still exist and persist: {names}. Add --live to check."
-            )
-            findings.append(note("needs-editor", self.name, text))
-        return findings
+        refusals = [self.refusal] if self.refusal else []
+        return [*refusals, *self.losses, *self.warnings, *self.notes]
 
     def require_loadable(self) -> list[str]:
-        """Raise RefusedError if the save must not be loaded. Otherwise return what to tell the user about it."""
+        """Raise RefusedError if the save must not be loaded. Otherwise return what would be lost or is changed."""
         if self.refusal:
-            raise RefusedError(self.refusal)
-        return [finding.message for finding in self.findings]
+            raise RefusedError(self.refusal.message)
+        return [finding.message for finding in (*self.losses, *self.warnings)]
 
 
-def check_load(
-    header: Header, payload: Payload, project: CurrentProject, *, force: bool = False, look_for_actors: bool = False
-) -> Verdict:
-    """Judge a save.
+class MigrateCommands:
+    """The `world migrate` commands for one save. `naming` are the words that name the save and its copy."""
 
-    `force` lets in an imported payload that cannot be checked, but never one that is known to crash the editor.
-    `look_for_actors` reads the levels' files, for a caller that has no running game to compare with afterwards.
-    """
-    map, payload, warnings = _bring_up_to_date(header, payload, project)
-    forecast = forecast_restore(payload, map, project, look_for_actors)
-    is_trusted = force or not header.foreign
-    # The first reason is the one that is given.
-    reason = _from_a_newer_engine(header, project.engine)
-    if not is_trusted:
-        reason = reason or _cannot_be_checked(payload)
-    reason = reason or _would_crash(header, forecast)
-    if not is_trusted:
-        reason = reason or _from_another_map(payload, map, project.files)
-    reason = reason or _would_restore_nothing(payload, forecast)
-    refusal = f'Snapshot "{header.name}" {reason}' if reason else ""
-    return Verdict(header.name, map, payload, refusal, forecast, warnings)
+    def __init__(self, naming: Sequence[str]) -> None:
+        self._naming = naming
+
+    def plain(self, *more: str) -> Remedy:
+        return Remedy((("world", "migrate", *self._naming, *more, "--apply"),))
+
+    def dropping(self, *subjects: str) -> Remedy:
+        return self.plain(*(word for subject in subjects for word in ("--drop", subject)))
+
+    def renaming(self, subject: str) -> Remedy:
+        """Only for messages, since the user must put the new name in."""
+        return self.plain("--rename", f"{subject}=NEW")
+
+
+class LoadCheck:
+    """Judges saves against the project as it is now. Use one for many saves, since it remembers what it looks up."""
+
+    def __init__(self, project: CurrentProject) -> None:
+        self._project = project
+        self._forecaster = functools.cache(lambda map: Forecaster(map, project))
+
+    def judge(self, header: Header, payload: Payload, *, force: bool = False, naming: Sequence[str] = ()) -> Verdict:
+        """Judge a save. `naming` is as for MigrateCommands, and is needed unless it is a stored snapshot.
+
+        `force` lets in an imported payload that cannot be checked, but never one that is known to crash the editor.
+        """
+        name = header.name
+        migrate = MigrateCommands(naming or [name])
+        map = header.map
+        payload, findings = _mended(name, payload, migrate)
+        forecast = self._forecaster(map).forecast(payload)
+        if forecast.has(Outlook.REDIRECTED) and not payload.problem:
+            map, payload, more = self._redirected(name, map, payload, migrate)
+            findings += more
+            forecast = self._forecaster(map).forecast(payload)
+        findings += [_loss(name, remark, migrate) for remark in forecast.remarks(Outlook.LOST)]
+        for remark in forecast.remarks(Outlook.NEVER_SAVED):
+            findings.append(warning(remark.code, name, f"{remark.cause} Set bIsPublic=True on it, and save again."))
+
+        danger = _danger(name, forecast, migrate)
+        return Verdict(
+            name,
+            map,
+            payload,
+            refusal=self._refusal(header, map, payload, forecast, danger, force),
+            is_dangerous=danger is not None,
+            losses=[finding for finding in findings if finding.severity == "error"],
+            warnings=[finding for finding in findings if finding.severity == "warning"],
+            notes=self._unchecked(name, map, forecast, naming[:1] or [name]),
+        )
+
+    def _redirected(
+        self, name: str, map: str, payload: Payload, migrate: MigrateCommands
+    ) -> tuple[str, Payload, list[Finding]]:
+        """Apply the project's redirects. Return the map, the payload, and what there is to say of that."""
+        renames = self._project.renames()
+        rewritten = rewrite(payload, map, renames=renames)
+        redirects = some([f"{rule.subject} is now {rule.new}" for rule in renames.used], _MOST_NAMES)
+        remedy = migrate.plain()
+        text = (
+            f"Redirects are applied in memory: {redirects}. The game itself would not apply them. "
+            f"Run {remedy} to write a copy that has the new names."
+        )
+        findings = [warning("redirected", name, text, remedy)]
+        findings += [warning("unreadable-payload", name, text) for text in rewritten.carried_notes()]
+        for cell in cells_with_state(rewritten.payload, rewritten.map, rewritten.unnamed_cells):
+            cause = f"The map's new name has changed the name of the cell {map}/{cell}, and that cannot be worked out."
+            loss = Remark(Outlook.LOST, f"{map}/{cell}", "missing-level", cause, can_drop=True)
+            findings.append(_loss(name, loss, migrate))
+        return rewritten.map, rewritten.payload, findings
+
+    def _refusal(
+        self, header: Header, map: str, payload: Payload, forecast: Forecast, danger: Finding | None, force: bool
+    ) -> Finding | None:
+        """Return the first reason not to load a save, if there is any."""
+        if danger:
+            return danger
+        reason = _from_a_newer_engine(header, self._project.engine)
+        if header.foreign and not force:
+            reason = reason or _cannot_be_checked(payload, forecast)
+            reason = reason or _from_another_map(payload, map, self._project.files)
+        reason = reason or _would_restore_nothing(payload, forecast)
+        return error(REFUSED, header.name, f'Snapshot "{header.name}" {reason}') if reason else None
+
+    def _unchecked(self, name: str, map: str, forecast: Forecast, save: Sequence[str]) -> list[Finding]:
+        notes = []
+        live = Remedy((("world", "check", *save, "--live"),))
+        if unchecked := some(forecast.subjects(Outlook.UNCHECKED), _MOST_NAMES):
+            if self._project.has_editor:
+                notes.append(note("unchecked", name, f"Not even the editor can tell about these: {unchecked}."))
+            else:
+                text = f"The project's files cannot tell about these: {unchecked}. Run {live} to ask an editor."
+                notes.append(note("needs-editor", name, text, live))
+        if questions := forecast.subjects(Outlook.NEEDS_A_GAME):
+            notes.append(note("unchecked", name, f"Only a running game can tell {some(questions, _MOST_NAMES)}."))
+        if cells := forecast.subjects(Outlook.CELL_UNCHECKED):
+            # Only the names that are shown are searched for.
+            labels = self._project.cells.labels(map, cells[:_MOST_NAMES])
+            names = some([labels.get(cell, cell) for cell in cells], _MOST_NAMES)
+            text = (
+                f"It was not checked whether these still hold the same actors: {names}. No streaming generation log "
+                f"lists them that is newer than the map's packages. Play the map once, or run {live} while the map "
+                "is open and saved, or while the editor is closed."
+            )
+            notes.append(note("unchecked-cells", name, text, live))
+        return notes
 
 
 def require_open_map(name: str, map: str, open_map: str) -> None:
@@ -94,34 +181,52 @@ def require_open_map(name: str, map: str, open_map: str) -> None:
         raise RefusedError(f'Snapshot "{name}" is from {map}, but {open_map} is open. Open {map} and resume again.')
 
 
-def _bring_up_to_date(header: Header, payload: Payload, project: CurrentProject) -> tuple[str, Payload, list[Finding]]:
-    """Apply the project's redirects, and empty the records that would crash. Return map, payload and warnings."""
-    name = header.name
+def _mended(name: str, payload: Payload, migrate: MigrateCommands) -> tuple[Payload, list[Finding]]:
+    """Empty the records that would crash the engine. Return the payload, and warnings."""
     if payload.problem:
         # What cannot be read to its end cannot be written, and so goes to the engine as it is.
         text = f"The payload is {payload.problem}, so its classes could not all be checked."
-        return header.map, payload, [warning("unreadable-payload", name, text)]
+        return payload, [warning("unreadable-payload", name, text)]
+    payload, emptied = empty_broken_records(payload)
+    if not emptied:
+        return payload, []
+    remedy = migrate.plain()
+    text = (
+        f"{count(emptied, 'private record')} with data and no names would crash the editor, so each is emptied "
+        f"in memory. Run {remedy} to write a copy that is mended."
+    )
+    return payload, [warning("unreadable-payload", name, text, remedy)]
 
-    renames = project.renames()
-    rewritten = rewrite(payload, header.map, renames=renames)
-    payload, emptied = empty_broken_records(rewritten.payload)
-    migrate = f"`world migrate {quoted(name)}`"
-    warnings = []
-    if renames.used:
-        redirects = some([f"{rule.subject} is now {rule.new}" for rule in renames.used], 10)
-        text = (
-            f"Redirects are applied in memory: {redirects}. The game itself would not apply them. "
-            f"Run {migrate} to write a copy that has the new names."
-        )
-        warnings.append(warning("redirected", name, text))
-        warnings += [warning("unreadable-payload", name, text) for text in rewritten.carried_notes()]
-    if emptied:
-        text = (
-            f"{count(emptied, 'private record')} with data and no names would crash the editor, so each is emptied "
-            f"in memory. Run {migrate} to write a copy that is mended."
-        )
-        warnings.append(warning("unreadable-payload", name, text))
-    return rewritten.map, payload, warnings
+
+def _loss(name: str, loss: Remark, migrate: MigrateCommands) -> Finding:
+    if loss.can_move:
+        remedy = migrate.plain()
+        return error(loss.code, name, f"{loss.cause} Run {remedy} to write a copy that follows it.", remedy)
+    if not loss.can_drop:
+        return error(loss.code, name, loss.cause)
+    remedy = migrate.dropping(loss.subject)
+    if loss.can_rename:
+        advice = f"If it has a new name, run {migrate.renaming(loss.subject)}. To give it up, run {remedy}."
+    else:
+        advice = f"To write a copy that has nothing for {loss.subject}, run {remedy}."
+    return error(loss.code, name, f"{loss.cause} {advice}", remedy)
+
+
+def _danger(name: str, forecast: Forecast, migrate: MigrateCommands) -> Finding | None:
+    """Return the refusal of a save that would crash the engine or corrupt its memory."""
+    crashes = forecast.subjects(Outlook.CRASHES)
+    corruptions = forecast.remarks(Outlook.CORRUPTS)
+    if not crashes and not corruptions:
+        return None
+    causes = [remark.cause for remark in corruptions[:_MOST_NAMES]]
+    if crashes:
+        causes.insert(0, f"{some(crashes, _MOST_NAMES)} no longer {'exists' if len(crashes) == 1 else 'exist'}")
+    remedy = migrate.dropping(*crashes, *(remark.subject for remark in corruptions))
+    text = (
+        f'Snapshot "{name}" would crash the editor: {"; ".join(causes)}. If something only has a new name, add a '
+        f"redirect or migrate with --rename. To write a copy without those values, run {remedy}."
+    )
+    return error(REFUSED, name, text, remedy)
 
 
 # Each of these returns a reason to refuse, which completes 'Snapshot "name" ...', or nothing.
@@ -133,37 +238,20 @@ def _from_a_newer_engine(header: Header, engine: str) -> str:
     return ""
 
 
-def _cannot_be_checked(payload: Payload) -> str:
+def _cannot_be_checked(payload: Payload, forecast: Forecast) -> str:
     if payload.problem:
         return f"was imported, and is {payload.problem}. {_FORCE_REMEDY}"
-    if _has_old_tags(payload):
+    # A payload does not say which engine wrote its tags, and the engine reads them all as its own. That version of
+    # the property bag came with 5.4, as today's tags did.
+    if 0 < payload.bag_version < BAG_META_CLASS or forecast.has(Outlook.OLD_TAGS):
         return f"has values in the tags of 5.3, or in others that 5.8 would misread. {_FORCE_REMEDY}"
     return ""
 
 
-def _has_old_tags(payload: Payload) -> bool:
-    """A payload does not say which engine wrote its tags, and the engine reads them all as its own."""
-    # That version of the property bag came with 5.4, as today's tags did.
-    if 0 < payload.bag_version < BAG_META_CLASS:
-        return True
-    private_data = {record.data for level in payload.levels for record in level.all_records() if not record.public}
-    return any(Record("", False, data).decode() is None for data in private_data if data)
-
-
-def _would_crash(header: Header, forecast: Forecast) -> str:
-    if not forecast.crashes:
-        return ""
-    verb = "exists" if len(forecast.crashes) == 1 else "exist"
-    return (
-        f"would crash the editor: {some(forecast.crashes, 10)} no longer {verb}. "
-        f"Add a redirect, or run `world migrate {quoted(header.name)}` with --rename or --drop."
-    )
-
-
 def _from_another_map(payload: Payload, map: str, files: ProjectFiles) -> str:
-    packages = [level_names.level_package(path, map) for path in payload.level_paths]
-    if not packages or level_names.belongs_to_map(payload.level_paths, map):
+    if not payload.levels or level_names.belongs_to_map(payload.level_paths, map):
         return ""
+    packages = [level_names.level_package(path, map) for path in payload.level_paths]
     if any(files.uses(map, package) for package in packages):
         return ""
     return (
@@ -177,8 +265,9 @@ def _would_restore_nothing(payload: Payload, forecast: Forecast) -> str:
         # The part that cannot be read may restore something.
         return ""
     if not payload.levels:
-        return "holds no level, so nothing would be restored. `world lint` may say why."
-    if forecast.losses and not forecast.restores_anything:
-        causes = " ".join(loss.cause for loss in forecast.losses[:3])
-        return f"would restore nothing. {causes} Run `world check` for every cause and its remedy."
+        return "holds no level, so nothing would be restored. `ucp world lint` may say why."
+    losses = forecast.remarks(Outlook.LOST)
+    if losses and not forecast.has(Outlook.RESTORED):
+        causes = " ".join(loss.cause for loss in losses[:3])
+        return f"would restore nothing. {causes} `ucp world check` lists every cause with its remedy."
     return ""

@@ -18,10 +18,16 @@ def _is_broken(record: Record) -> bool:
 
 def empty_broken_records(payload: Payload) -> tuple[Payload, int]:
     """Return the payload with each record emptied that would crash the engine, and how many there were."""
-    broken = sum(_is_broken(record) for level in payload.levels for record in level.all_records())
+    broken = sum(map(_broken_records_in, payload.levels))
     if not broken:
         return payload, 0
     return replace(payload, levels=list(map(_mended_level, payload.levels))), broken
+
+
+def _broken_records_in(level: Level) -> int:
+    # Every save is checked for these, so the records of placed objects are looked at without a call for each.
+    placed = [record for _, record in level.private if (not record.names) != (not record.data)]
+    return len(placed) + sum(_is_broken(part.stored[0]) for actor in level.spawned for part in actor.parts)
 
 
 def _mended_level(level: Level) -> Level:
@@ -38,7 +44,7 @@ def _mended_record(record: Record) -> Record:
     return Record(record.class_path, public=False) if _is_broken(record) else record
 
 
-def _emptied_struct(field: Field) -> str:
+def emptied_struct(field: Field) -> str:
     """Return the name of the struct whose members this private value has lost, or nothing.
 
     In a private record, the engine writes only the properties that the settings list, at every depth. So a tagged
@@ -79,7 +85,7 @@ def _lost_values(payload: Payload) -> tuple[dict[str, str], set[str]]:
                 # A spawned actor starts from its class's default anyway. A placed one has the level's value.
                 if record in placed:
                     untagged.add(f"{short_name(record.class_path)}:{name}")
-            elif struct := _emptied_struct(field):
+            elif struct := emptied_struct(field):
                 emptied[f"{record.class_path}:{name}"] = struct
     return emptied, untagged
 

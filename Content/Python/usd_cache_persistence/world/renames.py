@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Callable
 
 from usd_cache_persistence.formats.names import short_name, split_path
 from usd_cache_persistence.world.rules import Rule, RuleKind
+
+# Takes a map's old name, its new name and some of its cells. Returns the new name of each cell that it can tell.
+CellRenamer = Callable[[str, str, Collection[str]], Mapping[str, str]]
 
 
 class Renames:
@@ -23,7 +26,9 @@ class Renames:
         rules: Iterable[Rule] = (),
         redirected: Callable[[str], str] = lambda package: "",
         descends: Callable[[str, str], bool | None] = lambda class_path, base: None,
+        cells: CellRenamer = lambda old_map, new_map, cells: {},
     ) -> None:
+        self.cells = cells
         self._redirected = redirected
         self._descends = descends
         self._rules: dict[tuple[RuleKind, str], list[Rule]] = {}
@@ -61,6 +66,12 @@ class Renames:
         if not self._rules_for(RuleKind.PROPERTY, name):
             return name
         return self._follow_name(RuleKind.PROPERTY, name, lambda owner: self._is_or_derives_from(class_path, owner))
+
+    def component(self, levels: Collection[str], actor: str, name: str) -> str:
+        """Return today's name of a placed actor's component. A rule names it as ACTOR.COMPONENT."""
+        both = f"{actor}.{name}"
+        new_name = self.actor(levels, both)
+        return name if new_name == both else new_name
 
     def drops_spawned(self, class_path: str) -> bool:
         """Whether the spawned actors of a class are dropped, by its name in the payload or by today's."""

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.errors import UsageError
@@ -21,16 +22,17 @@ from usd_cache_persistence.formats.payload import (
     PreloadedClass,
     SpawnedActor,
 )
-from usd_cache_persistence.formats.records import DecodedRecord, Record
-from usd_cache_persistence.formats.tags import write_tags
-from usd_cache_persistence.formats.values import Delta, Field, ObjectPath
+from usd_cache_persistence.formats.records import DecodedRecord, Descriptor, Record
+from usd_cache_persistence.formats.tags import PropertyType, write_tags
+from usd_cache_persistence.formats.value_types import path_in_tag, value_type_of
+from usd_cache_persistence.formats.values import Delta, Field, ObjectPath, SoftPath
 from usd_cache_persistence.world import level_names
 from usd_cache_persistence.world.level_names import LEVEL_SUFFIX, Way
 from usd_cache_persistence.world.renames import Renames
 
 # Every reference starts with a slash, so bytes without one need no decoding. The packages of the engine's own structs
 # start with one too, and are in most tags.
-_may_hold_a_reference = re.compile(rb"/(?!Script/(?:CoreUObject|Engine)\0)").search
+may_hold_a_reference = re.compile(rb"/(?!Script/(?:CoreUObject|Engine)\0)").search
 _BEFORE_ACTOR = f"{LEVEL_SUFFIX}."
 
 
@@ -41,6 +43,10 @@ class Rewritten:
     map: str
     # The properties, as Class:Name, that could not be decoded and may still hold an old name or path.
     carried: list[str]
+    # If the map has a new name: how many cells were renamed with it, and those for which that was not possible.
+    # The latter keep their own names under the new map, which has no such cells.
+    renamed_cells: int = 0
+    unnamed_cells: tuple[str, ...] = ()
 
     def carried_notes(self) -> list[str]:
         """Return a note about the carried properties, if there are any."""
@@ -51,11 +57,23 @@ class Rewritten:
         ]
 
 
+def cells_with_state(payload: Payload, map: str, cells: Collection[str]) -> list[str]:
+    """Return those of the cells for which a payload would restore anything."""
+    names = [short_name(level_names.level_package(level.path, map)) for level in payload.levels if level.has_state]
+    return [name for name in names if name in cells]
+
+
 def rewrite(payload: Payload, map: str, way: Way | None = None, renames: Renames | None = None) -> Rewritten:
     """Return a copy of a payload of `map` with the renames applied. Without a `way`, it keeps its own."""
     paths = _PathRewriter(payload, map, way, renames or Renames())
     rewriter = _PayloadRewriter(paths)
-    return Rewritten(rewriter.payload(payload), paths.new_map, list(rewriter.carried))
+    rewritten = rewriter.payload(payload)
+    return Rewritten(rewritten, paths.new_map, list(rewriter.carried), len(paths.renamed), tuple(paths.unnamed))
+
+
+def rewrite_references(payload: Payload, map: str, new_path: Callable[[str, bool], str]) -> Payload:
+    """Return a copy with the references in its values changed. `new_path` is also told whether one is soft."""
+    return _PayloadRewriter(_PathRewriter(payload, map, None, Renames()), new_path).payload(payload)
 
 
 def _asset_path(package: str, asset: str) -> str:
@@ -83,6 +101,35 @@ class _PathRewriter:
         self._level_packages = {package.lower() for package in packages}
         # Thousands of objects are in the same level.
         self._asset = functools.cache(self._asset_uncached)
+        self.renamed: list[str] = []
+        self.unnamed: list[str] = []
+        self._renames_cells = short_name(map) != short_name(self.new_map)
+        self._new_cells: dict[str, str] = {}
+        cells = [path for path in payload.level_paths if level_names.is_cell(path, map)]
+        if self._renames_cells and cells:
+            # The hash is of the map's name in its exact letter case, which the engine's own path has.
+            self._hashed_map = f"{map.rpartition('/')[0]}/{split_path(cells[0])[1]}"
+            # One search finds them all.
+            self._find_new_cells([short_name(level_names.level_package(path, map)) for path in cells])
+        else:
+            self._hashed_map = map
+
+    def _find_new_cells(self, cells: list[str]) -> None:
+        found = self.renames.cells(self._hashed_map, self.new_map, cells)
+        self._new_cells.update({cell: found.get(cell, "") for cell in cells})
+
+    def _new_cell(self, cell: str) -> str:
+        """Return the name that a cell has under the map's new name."""
+        if not self._renames_cells:
+            return cell
+        if cell not in self._new_cells:
+            self._find_new_cells([cell])
+        new_cell = self._new_cells[cell]
+        if not new_cell:
+            self.unnamed.append(cell)
+        elif new_cell != cell:
+            self.renamed.append(cell)
+        return new_cell or cell
 
     def path(self, path: str) -> str:
         if not path.startswith("/"):
@@ -90,14 +137,24 @@ class _PathRewriter:
         package, asset, rest = split_path(path)
         new_asset = self._asset(package, asset, rest.startswith(LEVEL_SUFFIX))
         if rest.startswith(_BEFORE_ACTOR):
-            actor, dot, component = rest[len(_BEFORE_ACTOR) :].partition(".")
-            actor = self.renames.actor(new_asset.level_names, actor)
-            if not actor:
+            name = self._object_name(new_asset.level_names, rest[len(_BEFORE_ACTOR) :])
+            if not name:
                 return ""
-            rest = f"{_BEFORE_ACTOR}{actor}{dot}{component}"
+            rest = _BEFORE_ACTOR + name
         if not new_asset.path:
             return ""
         return _keep_if_same(path, new_asset.path + rest)
+
+    def _object_name(self, levels: tuple[str, ...], name: str) -> str:
+        """Return the new name of an actor, or of ACTOR.COMPONENT."""
+        actor, _, component = name.partition(".")
+        new_actor = self.renames.actor(levels, actor)
+        if not component or not new_actor:
+            return new_actor
+        component = self.renames.component(levels, actor, component)
+        if component and new_actor != actor:
+            component = self.renames.component(levels, new_actor, component)
+        return f"{new_actor}.{component}" if component else ""
 
     def actor_name(self, level_path: str, name: str) -> str:
         package, world, _ = split_path(level_path)
@@ -111,8 +168,10 @@ class _PathRewriter:
         old_package = level_names.game_package(package, asset, self._old_map)
         if level_names.cell_of(old_package, asset, self._old_map):
             # A cell follows its map. A rule may name a cell's actor by the cell, or by the map.
-            cell = self.renames.asset(old_package)
-            new_path = f"{self.new_map}/{short_name(cell)}.{short_name(self.new_map)}" if cell else ""
+            cell = short_name(self.renames.asset(old_package))
+            if cell == short_name(old_package):
+                cell = self._new_cell(cell)
+            new_path = f"{self.new_map}/{cell}.{short_name(self.new_map)}" if cell else ""
             names: tuple[str, ...] = (old_package, package_of(new_path), self._old_map, self.new_map)
         else:
             new_path = self.renames.asset(_asset_path(old_package, asset))
@@ -140,9 +199,11 @@ def _is_dropped(old: str, new: str) -> bool:
 class _PayloadRewriter:
     """Rewrites each part of a payload. A method returns None for a part that is dropped."""
 
-    def __init__(self, paths: _PathRewriter) -> None:
+    def __init__(self, paths: _PathRewriter, new_reference: Callable[[str, bool], str] | None = None) -> None:
         self._paths = paths
         self._renames = paths.renames
+        self._new_reference = new_reference or (lambda path, is_soft: paths.path(path))
+        self._type = functools.cache(self._type_uncached)
         # Used as a set that keeps its order.
         self.carried: dict[str, None] = {}
 
@@ -194,8 +255,10 @@ class _PayloadRewriter:
         parts = [ObjectState(itself.path, (private or Record("", public=False), public or Record("", public=True)))]
         for component in components:
             private, public = map(self._record, component.stored)
-            if private and public:
-                parts.append(ObjectState(component.path, (private, public)))
+            # A Blueprint's component is also one of its variables, and a rule names it as that.
+            name = self._renames.property_name(actor.class_path, component.path)
+            if private and public and not _is_dropped(component.path, name):
+                parts.append(ObjectState(name, (private, public)))
         return SpawnedActor(class_path, actor.packed_transform, parts)
 
     def _record(self, record: Record) -> Record | None:
@@ -204,7 +267,7 @@ class _PayloadRewriter:
             return None
         renamed = self._renamed_properties(record)
         data = record.data
-        if renamed or _may_hold_a_reference(data):
+        if renamed or may_hold_a_reference(data):
             decoded = record.decode()
             if decoded:
                 data = self._tags(record, decoded, renamed)
@@ -213,8 +276,20 @@ class _PayloadRewriter:
                     self._carry(record.class_path, name)
                 # A rename must change the tag too. A drop need not, since only the listed tags count.
                 renamed = {name: new_name for name, new_name in renamed.items() if not new_name}
-        rewritten = Record(class_path, record.public, data, record.names, record.descriptors)
+        descriptors = record.descriptors if data is record.data else self._descriptors(record)
+        rewritten = Record(class_path, record.public, data, record.names, descriptors)
         return _with_listed_names(rewritten, renamed) if renamed else rewritten
+
+    def _descriptors(self, record: Record) -> tuple[Descriptor, ...] | None:
+        """A property bag names each struct, enum or class again, and the engine goes by that."""
+        if record.descriptors is None:
+            return None
+        return tuple(
+            descriptor._replace(type_object=self._paths.class_path(descriptor.type_object) or descriptor.type_object)
+            if descriptor.type_object
+            else descriptor
+            for descriptor in record.descriptors
+        )
 
     def _renamed_properties(self, record: Record) -> dict[str, str]:
         """Return the new name of each property that has one, by its old name in lower case."""
@@ -239,17 +314,43 @@ class _PayloadRewriter:
         return decoded.control + write_tags([tag for tag in tags if tag.name])
 
     def _field(self, field: Field, class_path: str) -> Field:
-        if not _may_hold_a_reference(field.tag.data):
+        if field.tag.type.parameters:
+            field = self._with_new_type(field)
+        if not may_hold_a_reference(field.tag.data):
             return field
         if not field.is_exact():
             self._carry(class_path, field.tag.name)
             return field
         return field.with_value(self._value(field.value, class_path))
 
+    def _with_new_type(self, field: Field) -> Field:
+        """Follow the renames of the structs and enums in a field's type."""
+        new_type, new_enums = self._type(field.tag.type)
+        if new_type == field.tag.type:
+            return field
+        renamed = field._replace(tag=field.tag._replace(type=new_type))
+        if new_enums and field.is_exact():
+            return renamed.with_value(_with_enums_renamed(field.value, new_enums))
+        return renamed
+
+    def _type_uncached(self, old_type: PropertyType) -> tuple[PropertyType, dict[str, str]]:
+        """Return a type under today's names, and the new name of each enum in it by its old name."""
+        value_type = value_type_of(old_type)
+        if value_type.elements:
+            parts = [self._type(parameter) for parameter in old_type.parameters]
+            enums = {old: new for _, renamed in parts for old, new in renamed.items()}
+            return old_type._replace(parameters=tuple(new_type for new_type, _ in parts)), enums
+        if "." not in value_type.path:
+            return old_type, {}
+        named, *others = old_type.parameters
+        package, name, _ = split_path(self._renames.asset(path_in_tag(named)) or value_type.path)
+        new_type = old_type._replace(parameters=(PropertyType(name, (PropertyType(package),)), *others))
+        return new_type, {named.name: name} if value_type.kind == "Enum" and name != named.name else {}
+
     def _value(self, value: Any, class_path: str) -> Any:
         if isinstance(value, ObjectPath):
-            # A reference to what is dropped is left to dangle, as the engine would leave it.
-            return self._paths.path(value) or value
+            # A reference to what is dropped becomes a null one.
+            return self._new_reference(value, type(value) is SoftPath)
         if isinstance(value, Field):
             return self._field(value, class_path)
         if isinstance(value, Delta):
@@ -260,6 +361,19 @@ class _PayloadRewriter:
 
     def _carry(self, class_path: str, name: str) -> None:
         self.carried[f"{short_name(class_path)}:{name}"] = None
+
+
+def _with_enums_renamed(value: Any, new_names: dict[str, str]) -> Any:
+    """An enum's value is saved with the name of its enum, as in EState::Open."""
+    if isinstance(value, Delta):
+        return Delta(_with_enums_renamed(value.removed, new_names), _with_enums_renamed(value.items, new_names))
+    if isinstance(value, list):
+        return [_with_enums_renamed(item, new_names) for item in value]
+    if type(value) is str:
+        enum, separator, name = value.partition("::")
+        if separator and enum in new_names:
+            return f"{new_names[enum]}::{name}"
+    return value
 
 
 def _repeated_paths(levels: list[Level]) -> int:

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from usd_cache_persistence.base import clock
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.errors import UcpError, UsageError
-from usd_cache_persistence.formats.payload import read_payload
-from usd_cache_persistence.formats.payload_files import FoundPayload, payloads_in
-from usd_cache_persistence.world import json_file, level_names, snapshot_file
+from usd_cache_persistence.formats import payload_files
+from usd_cache_persistence.formats.payload import Payload, read_payload
+from usd_cache_persistence.formats.properties import Property
+from usd_cache_persistence.formats.savegame import ByteArray, SaveGame
+from usd_cache_persistence.world import json_file, level_names, snapshot_file, travel_data
 from usd_cache_persistence.world.snapshot_file import Header
 from usd_cache_persistence.world.store import Snapshot, Store
+
+# The formats of a file that holds one payload, as `world export --format` has them.
+FORMATS = ("raw", "engine", "json", "snapshot")
+SAVE_GAME = payload_files.FileKind.SAVE_GAME.value
 
 
 @dataclass(frozen=True)
@@ -22,25 +29,95 @@ class Save:
 
     snapshot: Snapshot
     data: bytes
+    payload: Payload
     # How it was found in a file that has no header of ours. Its map is then a guess, and may be empty.
-    found: FoundPayload | None = None
+    found: ByteArray | None = None
 
     @property
     def header(self) -> Header:
         return self.snapshot.header
 
+    @property
+    def place(self) -> str:
+        """Where it is in a save game. Empty for any other file."""
+        return self.found.place if self.found else ""
 
-def open_saves(store: Store, name_or_file: str) -> list[Save]:
-    """Return the snapshot of that name, or else the saves in that file."""
+
+@dataclass(frozen=True)
+class SaveFile:
+    """A stored snapshot, or a file with all the payloads in it. Only a save game can have several, or none."""
+
+    path: Path
+    # One of FORMATS, or SAVE_GAME.
+    format: str
+    saves: list[Save]
+    # Whether it is one of the project's snapshots, which go by their names.
+    is_stored: bool = False
+    # None unless it is a save game whose fields can be read.
+    save_game: SaveGame | None = None
+
+    @property
+    def name(self) -> str:
+        return self.saves[0].header.name if len(self.saves) == 1 else self.path.name
+
+    @property
+    def naming(self) -> list[str]:
+        """The words that have `world migrate` make a copy of it, of the same kind."""
+        if self.is_stored:
+            return [self.name]
+        return [str(self.path), "--out", str(self.path.parent / "migrated")]
+
+    def require_saves(self) -> list[Save]:
+        """Return its saves, or raise an error that says why it has none."""
+        if self.save_game and not self.saves:
+            raise UsageError(payload_files.why_no_payload(self.save_game, str(self.path)))
+        return self.saves
+
+    def fields(self) -> list[Property]:
+        """Return a save game's own fields, in which each payload is only a placeholder."""
+        if self.save_game is None:
+            return []
+        return self.save_game.properties(save.found for save in self.saves if save.found and save.found.route)
+
+    def with_payloads(self, payloads: Sequence[tuple[Save, bytes]]) -> bytes:
+        """Return the bytes of a save game in which these of its saves have other payloads."""
+        routes = {save.found.route if save.found else (): data for save, data in payloads}
+        if self.save_game is None or () in routes:
+            raise UsageError(f"{self.path} is not a save game of 5.4 or later whose tags lead to the payload.")
+        return self.save_game.with_bytes(routes)
+
+
+def in_format(format: str, header: Header, data: bytes) -> bytes:
+    """Return the bytes of a file in one of FORMATS."""
+    if format == "engine":
+        return payload_files.as_engine_file(data)
+    if format == "json":
+        return json_file.as_bytes(header, data)
+    if format == "snapshot":
+        return snapshot_file.as_bytes(header, data)
+    return data
+
+
+def open_save(store: Store, name_or_file: str) -> SaveFile:
+    """Return the snapshot of that name, or else that file."""
     try:
         snapshot, data = store.load(name_or_file)
     except UcpError:
-        # A name may be any text, also one that the file system refuses to look up.
-        with contextlib.suppress(OSError, ValueError):
-            if Path(name_or_file).is_file() and not _is_a_snapshots_name(store, name_or_file):
-                return saves_in(Path(name_or_file).absolute())
+        if _is_file(name_or_file) and not _is_a_snapshots_name(store, name_or_file):
+            return open_file(Path(name_or_file).absolute())
         raise
-    return [Save(snapshot, data)]
+    return stored(snapshot, data)
+
+
+def stored(snapshot: Snapshot, data: bytes) -> SaveFile:
+    return SaveFile(snapshot.file, "snapshot", [Save(snapshot, data, read_payload(data))], is_stored=True)
+
+
+def _is_file(name: str) -> bool:
+    # A name may be any text, also one that the file system refuses to look up.
+    with contextlib.suppress(OSError, ValueError):
+        return Path(name).is_file()
+    return False
 
 
 def _is_a_snapshots_name(store: Store, name: str) -> bool:
@@ -48,39 +125,45 @@ def _is_a_snapshots_name(store: Store, name: str) -> bool:
     return any(snapshot.name == name for snapshot in snapshots)
 
 
-def saves_in(file: Path) -> list[Save]:
-    """Return the saves in a file. Only a save game can hold more than one."""
+def open_file(file: Path) -> SaveFile:
     if not file.is_file():
         raise UsageError(f"{file} is not a file. Check the path.")
     # The engine's own file has four bytes before its payload.
     snapshot_file.require_size(file.stat().st_size - 4, str(file))
     content = file.read_bytes()
     if content.startswith(snapshot_file.MAGIC):
+        format = "snapshot"
         header, data = snapshot_file.read(file)
     elif file.suffix.lower() == ".json" or json_file.starts_like_one(content):
+        format = "json"
         header, data = json_file.parse(content, file)
     else:
-        return _saves_without_headers(content, file)
-    return [Save(Snapshot(snapshot_file.with_checksum(header, data), file), data)]
+        return _file_without_header(content, file)
+    save = Save(Snapshot(snapshot_file.with_checksum(header, data), file), data, read_payload(data))
+    return SaveFile(file, format, [save])
 
 
-def _saves_without_headers(content: bytes, file: Path) -> list[Save]:
-    payloads, kind = payloads_in(content, str(file))
+def _file_without_header(content: bytes, file: Path) -> SaveFile:
+    kind, payloads, save_game = payload_files.payloads_in(content, str(file))
+    players = travel_data.players(save_game) if save_game else {}
     saves = []
     for found in payloads:
-        map = level_names.guess_map(read_payload(found.data).level_paths, found.place)
-        name = file.stem[:100] if len(payloads) == 1 else f"{file.name} {found.place}"
-        header = Header(name, map, clock.now().isoformat(), origin=kind.value)
-        saves.append(Save(Snapshot(snapshot_file.with_checksum(header, found.data), file), found.data, found))
-    return saves
+        payload = read_payload(found.data)
+        map = level_names.guess_map(payload.level_paths, found.place)
+        name = file.stem[:100] if len(payloads) == 1 else f"{file.name} {map or found.place}"
+        player = players.get((level_names.map_in_place(found.place) or map).lower())
+        header = Header(name, map, clock.now().isoformat(), origin=kind.value, player=player)
+        saves.append(Save(Snapshot(snapshot_file.with_checksum(header, found.data), file), found.data, payload, found))
+    return SaveFile(file, kind.value, saves, save_game=save_game)
 
 
-def choose_save(saves: list[Save], map: str | None) -> tuple[Save, list[str]]:
+def choose_save(file: SaveFile, map: str | None) -> tuple[Save, list[str]]:
     """Return the one of a file's saves that is for a map, and warnings about that choice.
 
     A file's only payload is taken to be of that map even if it seems not to be, since its own map is a guess.
     """
-    matching = [save for save in saves if not map or _is_of_map(save, map)]
+    saves = file.require_saves()
+    matching = [save for save in saves if not map or is_of_map(save, map)]
     if len(saves) > 1 and len(matching) != 1:
         raise _ambiguous(saves, map, len(matching))
     save = matching[0] if matching else saves[0]
@@ -97,13 +180,24 @@ def choose_save(saves: list[Save], map: str | None) -> tuple[Save, list[str]]:
     return replace(save, snapshot=snapshot), warnings
 
 
-def _is_of_map(save: Save, map: str) -> bool:
-    if not save.found:
-        return save.header.map.lower() == map.lower()
-    return level_names.belongs_to_map(read_payload(save.data).level_paths, map, save.found.place)
+def is_of_map(save: Save, map: str) -> bool:
+    if save.header.map.lower() == map.lower():
+        return True
+    return save.found is not None and level_names.belongs_to_map(save.payload.level_paths, map, save.place)
 
 
 def _ambiguous(saves: list[Save], map: str | None, matching: int) -> UsageError:
-    choices = [f"{save.header.map or 'an unknown map'} at {save.found.place}" for save in saves if save.found]
+    choices = [f"{save.header.map or 'an unknown map'} at {save.place}" for save in saves]
     problem = f"{matching} of them for {map}" if map else "so choose one with --map"
     return UsageError(f"{saves[0].snapshot.file} holds {len(saves)} payloads, {problem}: {some(choices, 50)}.")
+
+
+def misfiled(place: str, map: str) -> str:
+    """Return a sentence if a save game files a payload of `map` under another map's name, and otherwise nothing."""
+    filed_under = level_names.map_in_place(place)
+    if filed_under.lower() in ("", map.lower()):
+        return ""
+    return (
+        f"The save game files the payload of {map} under {filed_under}, at {place}. Its own fields are never "
+        "changed, so the game's code must look under that old name."
+    )

@@ -12,6 +12,7 @@ from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.engine_ini import engine_values, read_engine_ini
 from usd_cache_persistence.formats.ini import TRUE, Setting, Value, parse_value
 from usd_cache_persistence.formats.names import bare
+from usd_cache_persistence.formats.value_types import ValueType
 from usd_cache_persistence.project.paths import Project
 
 # The section in DefaultEngine.ini, which is also the path of the settings' class, and its keys.
@@ -21,10 +22,13 @@ ALL_DESTRUCTION = "bPersistAllActorDestruction"
 RESPAWNED = "RuntimeRespawnedActorClasses"
 ALLOW_LIST = "PersistedActorDestructionAllowList"
 PROPERTIES = "Properties"
+# Members of an entry of Properties.
+OBJECT_FILTER = "ObjectClassFilter"
+OUTER_FILTER = "OuterClassFilter"
 
 
 class Classes(Protocol):
-    """Answers about the project's classes. An editor always knows. The project's files say None if they cannot tell."""
+    """Answers about the project's classes. None means that it cannot be told, which is rare in an editor."""
 
     def exists(self, class_path: str) -> bool | None: ...
 
@@ -32,6 +36,15 @@ class Classes(Protocol):
 
     def descends(self, class_path: str, base: str) -> bool | None:
         """Whether a class is `base`, or derives from it."""
+
+    def type_of(self, class_path: str, name: str) -> ValueType | None:
+        """Return what a property holds. It may also be the member of a struct."""
+
+    def class_of(self, path: str) -> str | None:
+        """Return the class of the asset or the class at a path. Empty if there is none."""
+
+    def enum_values(self, enum_path: str) -> list[str] | None:
+        """Return an enum's values in lower case, without the enum's name. Underscores may be missing from them."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,9 @@ class PersistentProperty:
     # Such as /Script/Module.Class:Property.
     path: str
     public: bool
+    # If a filter has any classes, the object, or the object directly around it, must be of one of them.
+    object_filter: tuple[str, ...] = ()
+    outer_filter: tuple[str, ...] = ()
 
     @property
     def class_path(self) -> str:
@@ -63,10 +79,16 @@ def parse_entry(setting: Setting) -> PersistentProperty:
     """Return the entry in a line of Properties. Raises UsageError."""
     members = entry_members(setting)
     path = str(members.get("path", "")).strip()
-    return PersistentProperty(path, public=str(members.get("bispublic", "")).lower() in TRUE)
+    is_public = str(members.get("bispublic", "")).lower() in TRUE
+    return PersistentProperty(path, is_public, _filter(members, OBJECT_FILTER), _filter(members, OUTER_FILTER))
 
 
-def _descends_from_any(classes: Classes, class_path: str, bases: Iterable[str]) -> bool | None:
+def _filter(members: dict[str, Value], name: str) -> tuple[str, ...]:
+    given = members.get(name.lower()) or []
+    return tuple(bare(str(path)) for path in (given if isinstance(given, list) else [given]))
+
+
+def descends_from_any(classes: Classes, class_path: str, bases: Iterable[str]) -> bool | None:
     answers = {classes.descends(class_path, base) for base in bases}
     if True in answers:
         return True
@@ -85,15 +107,10 @@ class Settings:
     properties: list[PersistentProperty]
 
     def respawns(self, classes: Classes, class_path: str) -> bool | None:
-        return _descends_from_any(classes, class_path, self.respawned)
+        return descends_from_any(classes, class_path, self.respawned)
 
     def remembers_destruction(self, classes: Classes, class_path: str) -> bool | None:
-        return self.remembers_all_destruction or _descends_from_any(classes, class_path, self.allow_list)
-
-    def persists(self, classes: Classes, class_path: str, name: str, public: bool) -> bool | None:
-        """Whether a property of a class is listed, and as public or private as asked."""
-        entries = [entry for entry in self.properties if entry.public == public and entry.name.lower() == name.lower()]
-        return _descends_from_any(classes, class_path, [entry.class_path for entry in entries])
+        return self.remembers_all_destruction or descends_from_any(classes, class_path, self.allow_list)
 
     def private_properties(self, classes: Classes, class_path: str) -> list[str]:
         """Return the names of the private properties that are known to persist for a class."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +12,11 @@ from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import some, table
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, flag
+from usd_cache_persistence.formats.names import parse_package
+from usd_cache_persistence.world.cells.catalogue import CellCatalogue
 from usd_cache_persistence.world.core_redirects import core_redirects
 from usd_cache_persistence.world.current_project import CurrentProject
+from usd_cache_persistence.world.filtering import NameFilter
 from usd_cache_persistence.world.project_files import ProjectFiles
 from usd_cache_persistence.world.settings import SettingsFile
 from usd_cache_persistence.world.store import Snapshot, Store
@@ -29,13 +34,34 @@ def actors_flag() -> Any:
     return flag("ACTOR", "by name, label or path (default: the selection)", lambda names: names or None, nargs="*")
 
 
-def name_or_file(text: str) -> str:
-    """Make a file's path absolute, in the terminal, since the editor has another working directory.
+def map_flag() -> Any:
+    return flag("--map", "only this map, of a .sav that holds several", parse_package, new=True)
 
-    A word with no suffix stays a snapshot's name.
+
+def filter_flag() -> Any:
+    help = "only the actors, classes, properties or fields that match; it may have * and ?"
+    return flag("--filter", help, NameFilter, metavar="PATTERN", new=True)
+
+
+def name_or_file(text: str) -> str:
+    """Make the path of a file, or a pattern for several, absolute in the terminal.
+
+    The editor has another working directory. A word with no suffix stays a snapshot's name.
     """
     _, suffix = os.path.splitext(text)
-    return os.path.abspath(text) if suffix and os.path.isfile(text) else text
+    return os.path.abspath(text) if suffix and (os.path.isfile(text) or _files_matching(text)) else text
+
+
+def expanded(names_or_files: Iterable[str]) -> list[str]:
+    """Replace each pattern such as Saves/*.sav with its files, which the shells of Windows do not do."""
+    return list(dict.fromkeys(each for given in names_or_files for each in _files_matching(given) or [given]))
+
+
+def _files_matching(pattern: str) -> list[str]:
+    if not re.search(r"[*?].*\.", pattern) or os.path.exists(pattern):
+        return []
+    # Brackets are letters here.
+    return sorted(filter(os.path.isfile, glob.glob(pattern.replace("[", "[[]"))))
 
 
 def store_of(context: Context) -> Store:
@@ -43,23 +69,36 @@ def store_of(context: Context) -> Store:
     return Store(context.project, context.working_copy())
 
 
-def current_project(context: Context) -> CurrentProject:
-    """Return the project as the editor knows it if there is one, and otherwise as its files have it."""
+def current_project(context: Context, may_write_log: bool = True) -> CurrentProject:
+    """Return the project as the editor knows it if there is one, and otherwise as its files have it.
+
+    With `may_write_log`, an editor is asked for a streaming generation log when one is needed and out of date.
+    """
     project = context.project
     editor = context.editor
-    files = ProjectFiles(context.content())
     redirects = core_redirects(project)
     if editor is None:
-        return CurrentProject(SettingsFile(project).settings, files, files, redirects, project.version)
+        files = ProjectFiles(context.content())
+        cells = CellCatalogue(project, files)
+        return CurrentProject(SettingsFile(project).settings, files, files, cells, redirects, project.version)
+    files = ProjectFiles(context.content(), editor.unsaved_packages())
+    cells = (
+        CellCatalogue(project, files, editor.write_streaming_log) if may_write_log else CellCatalogue(project, files)
+    )
     settings = editor.running_settings() or SettingsFile(project).settings
-    return CurrentProject(settings, editor.classes(), files, redirects, editor.version())
+    return CurrentProject(settings, editor.classes(), files, cells, redirects, editor.version())
+
+
+def cell_catalogue(context: Context) -> CellCatalogue:
+    """Return what gives cells their readable names, for a verb that judges nothing."""
+    return CellCatalogue(context.project, ProjectFiles(context.content()))
 
 
 def partial_restore_lines(unmatched: Sequence[str], not_taken: Sequence[str]) -> Iterator[str]:
     if unmatched:
         yield (
             f"These matched nothing in the game, and so were not restored: {some(unmatched, 10)}. "
-            "`world migrate` can rename them."
+            "`ucp world migrate` can rename them."
         )
     if not_taken:
         yield f"These did not take, or are not from the snapshot: {some(not_taken, 10)}."
@@ -91,17 +130,23 @@ class Saved(Result):
     # For a restore or a resume: what matched nothing in the game, and how the game differs otherwise.
     unmatched: Sequence[str] = ()
     not_taken: Sequence[str] = ()
+    # False if anything is in those two, or if the notes name a loss.
+    _is_whole: bool = True
 
     @property
     def name(self) -> str:
         return self.snapshot.name
+
+    @property
+    def ok(self) -> bool:
+        return self._is_whole
 
     def _data(self) -> dict[str, Any]:
         return snapshot_json(self.snapshot)
 
     def _lines(self) -> Iterable[str]:
         header = self.snapshot.header
-        verb = f"Only partly {self.verb.lower()}" if self.unmatched or self.not_taken else self.verb
+        verb = self.verb if self._is_whole else f"Only partly {self.verb.lower()}"
         yield f'{verb} "{header.name}" ({header.map}, {format_size(header.bytes)}).'
         yield from partial_restore_lines(self.unmatched, self.not_taken)
         if self.previous:
@@ -119,7 +164,9 @@ class Restored(Saved):
 
 
 def restored(verb: str, outcome: RestoreOutcome) -> Restored:
-    return Restored(verb, outcome.snapshot, outcome.notes, outcome.previous, outcome.unmatched, outcome.not_taken)
+    return Restored(
+        verb, outcome.snapshot, outcome.notes, outcome.previous, outcome.unmatched, outcome.not_taken, outcome.is_whole
+    )
 
 
 class ActorResults(Result):

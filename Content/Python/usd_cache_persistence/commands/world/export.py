@@ -9,19 +9,27 @@ from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.commands.result import Message
 from usd_cache_persistence.commands.runner import Context, Verb, flag, switch
-from usd_cache_persistence.commands.world.common import name_flag
+from usd_cache_persistence.commands.world.common import current_project, name_flag
 from usd_cache_persistence.errors import RefusedError, UsageError
 from usd_cache_persistence.formats import payload_files, savegame
-from usd_cache_persistence.formats.payload import read_payload, write_payload
+from usd_cache_persistence.formats.payload import Payload, read_payload, write_payload
 from usd_cache_persistence.project.working_copy import require_replaceable
 from usd_cache_persistence.world import json_file, level_names, snapshot_file
 from usd_cache_persistence.world.level_names import Standalone, Way
+from usd_cache_persistence.world.load_check import LoadCheck, Verdict
 from usd_cache_persistence.world.rewriting import rewrite
-from usd_cache_persistence.world.save_files import choose_save, saves_in
+from usd_cache_persistence.world.save_files import (
+    FORMATS,
+    SAVE_GAME,
+    choose_save,
+    in_format,
+    is_of_map,
+    misfiled,
+    open_file,
+)
 from usd_cache_persistence.world.snapshot_file import Header
 from usd_cache_persistence.world.store import Store
 
-FORMATS = ("raw", "engine", "json", "snapshot")
 WAYS: dict[str, Way] = {"pie": 0, "game": Standalone.GAME, "cooked": Standalone.COOKED}
 _FORMATS_BY_SUFFIX = {".bin": "engine", ".json": "json", snapshot_file.SUFFIX: "snapshot"}
 
@@ -49,13 +57,21 @@ class Request(Verb[Message]):
         target = Path(self.file)
         snapshot, data = store.load(self.name)
         way = None if self.way is None else WAYS[self.way]
+        header = snapshot.header
+        payload = read_payload(data)
         if self.into:
-            format = "sav"
-            content, notes = _into_save_game(Path(self.into), snapshot.header, data, way)
+            format = SAVE_GAME
+            verdict = LoadCheck(current_project(context)).judge(header, payload)
+            content, notes = _into_save_game(Path(self.into), header, verdict, way)
         else:
-            format = self.format or _default_format(target, snapshot.header)
-            data, notes = _for_way(way, snapshot.header, data)
-            content = _in_format(format, snapshot.header, data)
+            format = self.format or _default_format(target, header)
+            notes = []
+            if format in ("raw", "engine"):
+                notes = _problems(LoadCheck(current_project(context)).judge(header, payload))
+            if way is not None:
+                data, carried_notes = _for_way(way, header.name, header.map, payload)
+                notes += carried_notes
+            content = in_format(format, header, data)
         self._require_not_an_input(target, store)
         self._write(target, content, format)
         text = f'Exported "{snapshot.name}" to {target} ({format}, {format_size(len(content))}).'
@@ -94,39 +110,42 @@ def _default_format(target: Path, header: Header) -> str:
     return "raw" if format == "engine" and header.origin == "raw" else format
 
 
-def _in_format(format: str, header: Header, data: bytes) -> bytes:
-    if format == "engine":
-        return payload_files.as_engine_file(data)
-    if format == "json":
-        return json_file.as_bytes(header, data)
-    if format == "snapshot":
-        return snapshot_file.as_bytes(header, data)
-    return data
+def _problems(verdict: Verdict) -> list[str]:
+    """A bare payload is also a backup, so it is written as it is, with a word on what the engine would make of it."""
+    if verdict.refusal:
+        return [verdict.refusal.message]
+    return [finding.message for finding in verdict.losses]
 
 
-def _for_way(way: Way | None, header: Header, data: bytes) -> tuple[bytes, list[str]]:
-    """Return a payload rewritten for a way of running if one is given, and notes on what could not be rewritten."""
-    if way is None:
-        return data, []
-    payload = read_payload(data)
+def _for_way(way: Way, name: str, map: str, payload: Payload) -> tuple[bytes, list[str]]:
+    """Return a payload rewritten for a way of running, and notes on what could not be rewritten."""
     if payload.problem:
-        raise RefusedError(f'"{header.name}" is {payload.problem}, so its paths cannot be rewritten.')
-    rewritten = rewrite(payload, header.map, way)
+        raise RefusedError(f'"{name}" is {payload.problem}, so its paths cannot be rewritten.')
+    rewritten = rewrite(payload, map, way)
     return write_payload(rewritten.payload), rewritten.carried_notes()
 
 
-def _into_save_game(file: Path, header: Header, data: bytes, way: Way | None) -> tuple[bytes, list[str]]:
-    """Return a save game with this payload in place of the one for the same map, and notes."""
-    save, notes = choose_save(saves_in(file), header.map)
-    if save.found is None or save.found.replace is None:
-        raise UsageError(f"{file} is not a save game of 5.4 or later whose tags lead to the payload.")
+def _into_save_game(path: Path, header: Header, verdict: Verdict, way: Way | None) -> tuple[bytes, list[str]]:
+    """Return a save game in which the payload that `resume` would load replaces the one for the same map, and notes."""
+    if verdict.is_dangerous:
+        verdict.require_loadable()
+    file = open_file(path)
+    # The save game may be from before the map was redirected.
+    has_new_name = any(is_of_map(save, verdict.map) for save in file.saves)
+    map_in_file = verdict.map if has_new_name else header.map
+    save, notes = choose_save(file, map_in_file)
     if way is None:
-        way = level_names.way_of(read_payload(save.data).level_paths, header.map)
+        way = level_names.way_of(save.payload.level_paths, map_in_file)
     if way is None:
         # Its payload has no level to tell by, and most save games come from a packaged game.
         way = Standalone.COOKED
-    data, carried_notes = _for_way(way, header, data)
-    return save.found.replace(data), notes + carried_notes
+    data, carried_notes = _for_way(way, header.name, verdict.map, verdict.payload)
+    notes += _problems(verdict) + carried_notes
+    if any(warning.code == "redirected" for warning in verdict.warnings):
+        notes.append("The project's redirects were applied, so the copy fits today's build.")
+    if sentence := misfiled(save.place, verdict.map):
+        notes.append(sentence)
+    return file.with_payloads([(save, data)]), notes
 
 
 def _require_same_kind(target: Path, format: str) -> None:
@@ -135,7 +154,7 @@ def _require_same_kind(target: Path, format: str) -> None:
     def is_payload(start: bytes) -> bool:
         return target.suffix.lower() != ".sav" and payload_files.is_payload_file(start, target.stat().st_size)
 
-    if format == "sav":
+    if format == SAVE_GAME:
         require_replaceable(target, "a save game", lambda start: start.startswith(savegame.MAGIC))
     elif format == "snapshot":
         require_replaceable(target, "a snapshot", lambda start: start.startswith(snapshot_file.MAGIC))

@@ -9,9 +9,8 @@ from usd_cache_persistence.commands.runner import Context, Verb, flag, switch
 from usd_cache_persistence.commands.world.common import Saved, store_of
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.names import parse_package
-from usd_cache_persistence.formats.payload import read_payload
-from usd_cache_persistence.world import snapshot_file
-from usd_cache_persistence.world.save_files import choose_save, saves_in
+from usd_cache_persistence.world import level_names, snapshot_file
+from usd_cache_persistence.world.save_files import choose_save, open_file
 from usd_cache_persistence.world.store import MAX_NAME, clean_name
 
 
@@ -23,12 +22,12 @@ class Request(Verb[Saved]):
 
     def run(self, context: Context) -> Saved:
         file = Path(self.file)
-        save, notes = choose_save(saves_in(file), self.map)
+        save, notes = choose_save(open_file(file), self.map)
         if not save.header.map:
             raise UsageError(f"{file} does not tell which map it is from. Give --map.")
-        if save.found and not self.map:
+        if save.found and not self.map and not level_names.map_in_place(save.place):
             notes.append(f"It was taken to be of {save.header.map}. If that is a sublevel, import it again with --map.")
-        if problem := read_payload(save.data).problem:
+        if problem := save.payload.problem:
             notes.append(f"The payload is {problem}. It is stored as it came.")
         own_name = file.stem[:MAX_NAME] if save.found else save.header.name
         header = snapshot_file.with_name(save.header, self.name or clean_name(own_name))

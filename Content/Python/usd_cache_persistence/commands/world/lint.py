@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from usd_cache_persistence.commands import runner
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.commands.runner import Context, Verb
+from usd_cache_persistence.commands.world.common import current_project
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.payload import read_payload
 from usd_cache_persistence.project.policy import ignores_of
@@ -26,10 +29,18 @@ class Request(Verb[Findings]):
                 return emptied[entry.path]
             return editor.tagged_struct(entry) if editor else ""
 
-        classes = editor.classes() if editor else None
+        current = None
+        notes = []
+        if editor or context.project.content.is_dir():
+            current = current_project(context)
+        else:
+            notes.append(
+                "The project has no Content folder here, so Blueprints and their variables were not looked for."
+            )
         running = editor.running_settings() if editor else None
-        findings = lint(context.project, classes, running, struct_in)
-        return Findings.judged(findings, ignores_of(context.project), self.strict)
+        findings = lint(context.project, current, running, struct_in)
+        result = Findings.judged(findings, ignores_of(context.project), self.strict)
+        return replace(result, notes=[*result.notes, *notes])
 
 
 def _structs_emptied_in_last_save(store: Store) -> dict[str, str]:

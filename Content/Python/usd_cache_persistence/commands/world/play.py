@@ -32,6 +32,11 @@ class Played(Result):
     # As for a resume.
     unmatched: Sequence[str] = ()
     not_taken: Sequence[str] = ()
+    _resumed_whole: bool = True
+
+    @property
+    def ok(self) -> bool:
+        return self._resumed_whole
 
     def _data(self) -> dict[str, Any]:
         saved = snapshot_json(self.saved.snapshot) if self.saved else None
@@ -40,6 +45,8 @@ class Played(Result):
     def _lines(self) -> Iterable[str]:
         start = f' from "{self.resumed}"' if self.resumed else ""
         yield f"Played {self.map}{start} for {self.seconds:g} s."
+        if not self._resumed_whole:
+            yield "The snapshot was only partly resumed."
         yield from partial_restore_lines(self.unmatched, self.not_taken)
         if self.saved:
             yield from self.saved._lines()
@@ -70,7 +77,9 @@ class Request(Verb[Pending]):
             store.require_free(self.save)
         restore = None
         if self.start_from is not None:
-            restore = editor.restore(store, self.start_from, self.force, current_project(context))
+            restore = editor.restore(
+                store, self.start_from, self.force, lambda: current_project(context, may_write_log=False)
+            )
         editor.open_map(self.map)
         if restore:
             restore.check()
@@ -88,6 +97,7 @@ class Request(Verb[Pending]):
                 return Played(map, self.seconds, None, saved, save_notes)
             # The restore and the save can both warn of untracked objects.
             notes = list(dict.fromkeys(outcome.notes + save_notes))
-            return Played(map, self.seconds, outcome.snapshot.name, saved, notes, outcome.unmatched, outcome.not_taken)
+            name = outcome.snapshot.name
+            return Played(map, self.seconds, name, saved, notes, outcome.unmatched, outcome.not_taken, outcome.is_whole)
 
         return context.later(f"Playing {self.map}.", steps())

@@ -10,7 +10,11 @@ class Request(Verb[Saved]):
     force: bool = False
 
     def run(self, context: Context) -> Saved:
-        restore = context.live.restore(store_of(context), self.name, self.force, current_project(context))
+        restore = context.live.restore(
+            store_of(context), self.name, self.force, lambda: current_project(context, may_write_log=False)
+        )
+        restore.prepare()
         restore.into_game()
         player_is_placed = restore.place_player()
+        restore.compare_new_levels()
         return restored("Restored", restore.outcome(player_is_placed))

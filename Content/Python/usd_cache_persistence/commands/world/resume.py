@@ -22,7 +22,7 @@ class Request(Verb[Pending]):
     def run(self, context: Context) -> Pending:
         editor = context.live
         store = store_of(context)
-        restore = editor.restore(store, self.name, self.force, current_project(context))
+        restore = editor.restore(store, self.name, self.force, lambda: current_project(context, may_write_log=False))
         # A refusal must come before a running game is ended.
         restore.check()
 
@@ -45,4 +45,4 @@ class Request(Verb[Pending]):
 
 
 def _is_flawless(result: Result | None) -> bool:
-    return isinstance(result, Saved) and not (result.notes or result.unmatched or result.not_taken)
+    return isinstance(result, Saved) and result.ok and not result.notes

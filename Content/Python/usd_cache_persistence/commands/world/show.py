@@ -1,10 +1,11 @@
-"""What a snapshot holds."""
+"""What a snapshot or a save game holds."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Union
 
 from usd_cache_persistence.base.clock import local_time
@@ -12,27 +13,59 @@ from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import count, table
 from usd_cache_persistence.commands.result import Result
 from usd_cache_persistence.commands.runner import Context, Verb, flag, switch
-from usd_cache_persistence.commands.world.common import name_or_file, snapshot_json
-from usd_cache_persistence.formats.names import package_of, parse_package, short_name, without_pie
+from usd_cache_persistence.commands.world.common import (
+    cell_catalogue,
+    filter_flag,
+    map_flag,
+    name_or_file,
+    snapshot_json,
+)
+from usd_cache_persistence.formats.names import short_name
 from usd_cache_persistence.formats.payload import (
     Level,
     ObjectState,
     Payload,
     SpawnedActor,
-    read_payload,
     write_level,
     write_placed_record,
     write_spawned_actor,
 )
-from usd_cache_persistence.formats.properties import format_property, format_value
+from usd_cache_persistence.formats.payload_files import why_no_payload
+from usd_cache_persistence.formats.properties import Property, format_property, format_value
 from usd_cache_persistence.formats.tags import write_tag
-from usd_cache_persistence.world.diff import spawned_label
-from usd_cache_persistence.world.level_names import object_name
-from usd_cache_persistence.world.save_files import Save, choose_save, open_saves
+from usd_cache_persistence.world.cells.catalogue import CellCatalogue
+from usd_cache_persistence.world.diff import SAVE_GAME, spawned_label
+from usd_cache_persistence.world.filtering import NameFilter
+from usd_cache_persistence.world.level_names import level_package, object_name
+from usd_cache_persistence.world.save_files import Save, SaveFile, choose_save, open_save
 from usd_cache_persistence.world.store import Snapshot, Store
 
 # In each table of --sizes. The JSON has them all.
 MOST_ROWS = 15
+
+
+@dataclass(frozen=True)
+class Fields:
+    """What a save game holds apart from its payloads."""
+
+    class_path: str
+    properties: list[Property]
+    # The size of the whole file.
+    file_size: int
+
+    def sizes(self) -> dict[str, int]:
+        return dict(Counter({prop.name: prop.size for prop in self.properties}).most_common())
+
+    def data(self) -> dict[str, Any]:
+        return {prop.name: _property_json(prop) for prop in self.properties}
+
+    def lines(self, as_sizes: bool) -> Iterator[str]:
+        if as_sizes:
+            yield from _size_table("fields", self.sizes(), self.file_size)
+        elif self.properties:
+            yield f"{SAVE_GAME} ({short_name(self.class_path)})"
+            for prop in self.properties:
+                yield f"  {prop.name} = {format_property(prop)}"
 
 
 class Contents(Result):
@@ -43,6 +76,9 @@ class Contents(Result):
     # With --sizes: bytes by "levels", by "classes" and by "properties", the largest first.
     sizes: dict[str, dict[str, int]] | None = None
     notes: Sequence[str] = ()
+    fields: Fields | None = None
+    # What to call each level, by its package.
+    _labels: Mapping[str, str] = field(default_factory=dict)
 
     def _data(self) -> dict[str, Any]:
         problem = self.payload.problem
@@ -54,6 +90,8 @@ class Contents(Result):
         }
         if self.sizes:
             data["sizes"] = self.sizes
+        if self.fields:
+            data["fields"] = self.fields.data()
         return data
 
     def _lines(self) -> Iterable[str]:
@@ -61,43 +99,95 @@ class Contents(Result):
         yield f'"{header.name}": {header.map}, {local_time(header.created)}, {format_size(header.bytes)}'
         if header.player:
             yield f"Player at {format_value(tuple(header.player['location']))}"
+        if self.fields:
+            yield from self.fields.lines(as_sizes=bool(self.sizes))
+        total = self.fields.file_size if self.fields else header.bytes
         if self.sizes:
             for title, sizes in self.sizes.items():
-                yield from _size_table(title, sizes, header.bytes)
+                yield from _size_table(
+                    title, {self._labels.get(name, name): size for name, size in sizes.items()}, total
+                )
         else:
             for level in self.payload.levels:
+                yield self._labels[level_package(level.path, header.map)]
                 yield from _level_lines(level)
         if self.payload.problem:
             yield f"The payload is {self.payload.problem}. It is stored whole, and can be exported."
 
 
 class Payloads(Result):
-    """The map, place and size of each payload in a save game that holds several."""
+    """A save game that holds several payloads, or none: its fields, and the map, place and size of each payload."""
 
     payloads: list[dict[str, Any]]
+    fields: Fields | None = None
+    notes: Sequence[str] = ()
+    # With --sizes or --filter, which make them short enough: the contents of each payload.
+    _contents: Sequence[Contents] = ()
+    _as_sizes: bool = False
+
+    def _data(self) -> dict[str, Any]:
+        rows = [dict(row) for row in self.payloads]
+        for row, contents in zip(rows, self._contents):
+            row.update({key: value for key, value in contents._data().items() if key in ("levels", "sizes")})
+        return {"payloads": rows, "fields": self.fields.data() if self.fields else {}}
 
     def _lines(self) -> Iterable[str]:
+        if self.fields:
+            yield from self.fields.lines(self._as_sizes)
         rows = ((row["map"] or "unknown", row["place"], format_size(row["bytes"])) for row in self.payloads)
         yield from table(("Map", "Place", ">Size"), rows)
-        yield "Choose one with --map."
+        for contents in self._contents:
+            if contents.payload.levels:
+                yield from contents._lines()
+        if self.payloads and not self._contents:
+            yield "To see what one of them holds, choose it with --map. To search them all, use --filter."
 
 
 class Request(Verb[Union[Contents, Payloads]]):
     name: str = flag("NAME", "the snapshot, or a file", str, type=name_or_file)
-    sizes: bool = switch("--sizes", "say which levels, classes and properties make it large", new=True)
-    map: str | None = flag("--map", "of a .sav that holds several", parse_package, new=True)
+    sizes: bool = switch("--sizes", "say which levels, classes, properties and fields make it large", new=True)
+    map: str | None = map_flag()
+    filter: NameFilter | None = filter_flag()
 
     def run(self, context: Context) -> Contents | Payloads:
-        saves = open_saves(Store(context.project), self.name)
-        if len(saves) > 1 and not self.map:
-            return Payloads([_save_json(save) for save in saves])
-        save, notes = choose_save(saves, self.map)
-        payload = read_payload(save.data)
-        return Contents(save.snapshot, payload, _sizes(payload) if self.sizes else None, notes)
+        file = open_save(Store(context.project), self.name)
+        cells = cell_catalogue(context)
+        fields = self._fields(file)
+        if len(file.saves) == 1 or (self.map and file.saves):
+            save, notes = choose_save(file, self.map)
+            contents = self._contents(save, cells)
+            return replace(contents, fields=fields, notes=notes + self._notes(file, fields, [contents]))
+        everything = [self._contents(save, cells) for save in file.saves] if self.sizes or self.filter else []
+        rows = [{"map": save.header.map, "place": save.place, "bytes": len(save.data)} for save in file.saves]
+        return Payloads(rows, fields, self._notes(file, fields, everything), everything, self.sizes)
+
+    def _fields(self, file: SaveFile) -> Fields | None:
+        if file.save_game is None:
+            return None
+        properties = [prop for prop in file.fields() if not self.filter or self.filter.matches_property("", prop)]
+        return Fields(file.save_game.class_path, properties, file.path.stat().st_size)
+
+    def _contents(self, save: Save, cells: CellCatalogue) -> Contents:
+        map = save.header.map
+        payload = self.filter.payload(save.payload) if self.filter else save.payload
+        labels = cells.labels(map, [level_package(path, map) for path in payload.level_paths])
+        return Contents(save.snapshot, payload, _sizes(payload, map) if self.sizes else None, _labels=labels)
+
+    def _notes(self, file: SaveFile, fields: Fields | None, shown: list[Contents]) -> list[str]:
+        notes = []
+        if file.save_game and not file.saves:
+            notes.append(why_no_payload(file.save_game, file.path.name))
+        if file.format == "sav" and fields is None:
+            notes.append(
+                "Its other fields cannot be read. It is from before Unreal 5.4, damaged, or of another format."
+            )
+        has_match = (fields and fields.properties) or any(contents.payload.levels for contents in shown)
+        if self.filter and not has_match:
+            notes.append(f'Nothing in it matches "{self.filter.pattern}".')
+        return notes
 
 
 def _level_lines(level: Level) -> Iterator[str]:
-    yield package_of(without_pie(level.path))
     unchanged = 0
     for state in level.objects.values():
         if state.properties:
@@ -124,10 +214,6 @@ def _spawned_line(actor: SpawnedActor) -> str:
     return f"{line}: {', '.join(assignments)}" if assignments else line
 
 
-def _save_json(save: Save) -> dict[str, Any]:
-    return {"map": save.header.map, "place": save.found.place if save.found else None, "bytes": len(save.data)}
-
-
 def _level_json(level: Level) -> dict[str, Any]:
     return {
         "path": level.path,
@@ -143,11 +229,12 @@ def _spawned_json(actor: SpawnedActor) -> dict[str, Any]:
 
 
 def _object_json(state: ObjectState) -> dict[str, Any]:
-    values = {
-        prop.name: {"type": prop.type, "value": _json_value(prop.value), "bytes": prop.size, "public": prop.public}
-        for prop in state.properties
-    }
+    values = {prop.name: {**_property_json(prop), "public": prop.public} for prop in state.properties}
     return {"path": state.path, "class": state.class_path, "properties": list(values), "values": values}
+
+
+def _property_json(prop: Property) -> dict[str, Any]:
+    return {"type": prop.type, "value": _json_value(prop.value), "bytes": prop.size}
 
 
 def _json_value(value: Any) -> Any:
@@ -161,21 +248,22 @@ def _json_value(value: Any) -> Any:
     return value
 
 
-def _sizes(payload: Payload) -> dict[str, dict[str, int]]:
+def _sizes(payload: Payload, map: str) -> dict[str, dict[str, int]]:
     """Return how many of a payload's bytes each level, each class and each property takes."""
     levels: Counter[str] = Counter()
     classes: Counter[str] = Counter()
     properties: Counter[str] = Counter()
     for level in payload.levels:
-        levels[package_of(without_pie(level.path))] += len(write_level(level, payload.version))
+        levels[level_package(level.path, map)] += len(write_level(level, payload.version))
         for path, record in level.placed_records():
             classes[record.class_path] += len(write_placed_record(path, record))
         for actor in level.spawned:
             classes[actor.class_path] += len(write_spawned_actor(actor))
         # Equal records are decoded only once.
         for record, copies in Counter(level.all_records()).items():
-            for field in record.fields():
-                properties[f"{record.class_path}:{field.tag.name}"] += copies * len(write_tag(field.tag))
+            listed = {name.lower() for name in record.names}
+            for tag in (each.tag for each in record.fields() if each.tag.name.lower() in listed):
+                properties[f"{record.class_path}:{tag.name}"] += copies * len(write_tag(tag))
     return {
         "levels": dict(levels.most_common()),
         "classes": dict(classes.most_common()),

@@ -12,12 +12,14 @@ from usd_cache_persistence.base.wording import count, some
 from usd_cache_persistence.engine import runtime
 from usd_cache_persistence.engine.contract.bench import Bench
 from usd_cache_persistence.engine.contract.checks import check, expect, only_if
-from usd_cache_persistence.engine.game import play_session, resuming, running, settings
+from usd_cache_persistence.engine.game import play_session, resuming, running, settings, streaming
 from usd_cache_persistence.engine.game.classes import LiveClasses
 from usd_cache_persistence.engine.game.running import Game
 from usd_cache_persistence.engine.ticks import Steps
 from usd_cache_persistence.formats.payload import Payload, write_payload
 from usd_cache_persistence.formats.records import BAG_PROPERTY_FLAGS, Record
+from usd_cache_persistence.world import level_names
+from usd_cache_persistence.world.cells import hashes, logs
 from usd_cache_persistence.world.late_restore import keep_objects_tracked
 
 _NO_API = "the persistence manager has no Python API here"
@@ -94,6 +96,65 @@ def property_bag_layout(bench: Bench) -> Steps[None]:
         expect(is_read, f"a bag of version {payload.bag_version}, for {record.class_path}, cannot be read")
 
 
+def _visible_cells() -> set[str]:
+    game = Game()
+    game.flush_streaming()
+    paths = [level.get_path_name() for level in game.levels()]
+    return {path.lower() for path in paths if level_names.is_cell(path, game.map)}
+
+
+@check("Without the player as a source, World Partition's cells unload and are collected, and then load again")
+def cells_reload(bench: Bench) -> Steps[None]:
+    yield from _playing()
+    only_if(_visible_cells(), "the open level has no World Partition cell near the player")
+    only_if(streaming.player_is_a_source(), "the player is not a streaming source")
+    player = Game().player()
+    yield from streaming.load(player)
+    cells = _visible_cells()
+    with streaming.source_off():
+        kept_in_memory = yield from streaming.unload(cells, player)
+        stayed = cells & _visible_cells()
+    is_loaded = yield from streaming.load(player)
+    expect(stayed != cells, "no cell was unloaded. Another streaming source may keep them")
+    expect(not kept_in_memory, f"{count(len(kept_in_memory), 'cell')} stayed in memory")
+    expect(is_loaded, "streaming never completed")
+    missing = cells - _visible_cells()
+    expect(not missing, f"streaming was complete without {count(len(missing), 'cell')}")
+
+
+@check("Play logs the map's cells, and a cell's name is the hash of its readable name")
+def cells_are_logged(bench: Bench) -> Steps[None]:
+    yield from _playing()
+    cells = _visible_cells()
+    only_if(cells, "the open level has no World Partition cell near the player")
+    map = Game().map
+    files = logs.logs_of(runtime.project(), map)
+    only_if(files, "the editor is set to write no streaming generation log for play")
+    log = files[0].read()
+    expect(log.actors.get(map.lower()), f"no actor can be read from {files[0].path.name}")
+    logged = {f"{map}/{cell}".lower() for cell in log.cells}
+    missing = {level_names.level_package(path, map).lower() for path in cells} - logged
+    expect(not missing, f"the log lacks {some(missing)}")
+    wrong = [name for cell, name in log.cells.items() if hashes.cell_hash(name) != cell]
+    expect(not wrong, f"the names of {some(wrong)} have another hash")
+
+
+@check("A field path resolves a property by its real name, and not by its name in Python")
+def field_paths_are_exact(bench: Bench) -> None:
+    only_if(running.has_manager_api(), _NO_API)
+    classes = LiveClasses()
+    controller = "/Script/Engine.PlayerController"
+    expect(classes.has_property(controller, "bEnableStreamingSource"), "the real name was not found")
+    expect(not classes.has_property(controller, "EnableStreamingSource"), "the name without its b was found")
+
+
+@check("The docstring of a Python type has the exact types of its properties")
+def docstrings_have_types(bench: Bench) -> None:
+    only_if(running.has_manager_api(), _NO_API)
+    found = LiveClasses().type_of("/Script/Engine.SceneComponent", "RelativeLocation")
+    expect(found and found.path == "/Script/CoreUObject.Vector", f"a component's location is described as {found}")
+
+
 @check("The player's pawn can be put in a place")
 def player_can_be_placed(bench: Bench) -> Steps[None]:
     yield from _playing()
@@ -127,8 +188,7 @@ def empty_records_track(bench: Bench) -> Steps[None]:
     only_if(tracked, "no object in the open level has a private persistent property")
     # With its spawned actors, the restore would double them.
     placed_only = replace(fresh, levels=[replace(level, spawned=[]) for level in fresh.levels])
-    levels = {path.lower() for path in fresh.level_paths}
-    game.initialize(write_payload(keep_objects_tracked(placed_only, fresh, levels, settings.current(), LiveClasses())))
+    game.initialize(write_payload(keep_objects_tracked(placed_only, fresh, settings.current(), LiveClasses())))
     lost = tracked - _privately_tracked(game.read_state())
     expect(not lost, f"the engine stopped tracking {count(len(lost), 'object')}")
 

@@ -9,6 +9,8 @@ from typing import Callable
 
 import unreal
 
+from usd_cache_persistence.world.late_restore import Traces
+
 
 @dataclass
 class PlaySession:
@@ -23,6 +25,8 @@ class PlaySession:
     untracked: list[str] = field(default_factory=list)
     # The objects and levels of that snapshot that matched nothing.
     unmatched: list[str] = field(default_factory=list)
+    # What that restore left in the manager, and a save must leave out.
+    traces: Traces = field(default_factory=Traces)
 
 
 class PlayWatch:

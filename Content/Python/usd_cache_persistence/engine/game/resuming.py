@@ -12,9 +12,9 @@ from typing import Callable
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.engine import packages, registry, runtime
 from usd_cache_persistence.engine.cache import maps
-from usd_cache_persistence.engine.game import play_session, running, saving
-from usd_cache_persistence.engine.game.restore import Restore as Restore
-from usd_cache_persistence.engine.game.restore import RestoreOutcome
+from usd_cache_persistence.engine.game import play_session, running, saving, streaming
+from usd_cache_persistence.engine.game.restore import Restore, RestoreOutcome
+from usd_cache_persistence.engine.game.running import Game
 from usd_cache_persistence.engine.ticks import Job, Steps, T, until
 from usd_cache_persistence.errors import EngineError, RefusedError, UcpError
 from usd_cache_persistence.world.store import Store
@@ -65,9 +65,41 @@ def start(steps: Steps[T], resumes: bool) -> Job[T]:
 
 
 def _restore_and_place_player(restore: Restore) -> Steps[RestoreOutcome]:
-    restore.into_game()
+    restore.prepare()
+    start = Game().player()
+    cells = restore.cells_to_reload() if streaming.player_is_a_source() else set()
+    is_restored = False
+    if cells:
+        is_restored = yield from _restore_while_unloaded(restore, cells)
+    if not is_restored:
+        restore.into_game()
     player_is_placed = yield from until(restore.place_player, PAWN_SECONDS)
+    if running.is_playing() and restore.has_cells:
+        is_loaded = yield from streaming.load(restore.snapshot.header.player or start, restore.compare_new_levels)
+        if not is_loaded:
+            restore.notes.append("The cells around the player are still loading, so not all of them were compared.")
     return restore.outcome(player_is_placed)
+
+
+def _restore_while_unloaded(restore: Restore, cells: set[str]) -> Steps[bool]:
+    """Restore while the cells are gone, so that their actors have their values at `BeginPlay`.
+
+    Return False if that cannot be done. The cells are then back, and the restore is still to come.
+    """
+    player = Game().player()
+    with streaming.source_off():
+        kept_in_memory = yield from streaming.unload(cells, player)
+        if not kept_in_memory:
+            restore.into_game()
+            # The source must come back at the player's new place, or the cells around the old one would load.
+            restore.place_player()
+            return True
+    restore.notes.append(
+        f"The cells could not be loaded afresh, because something keeps {len(kept_in_memory):,} of them in memory. "
+        "That may be an actor in a variable of the Python console."
+    )
+    yield from streaming.load(player)
+    return False
 
 
 def resume(restore: Restore, store: Store, on_waiting: Callable[[str], None]) -> Steps[RestoreOutcome]:

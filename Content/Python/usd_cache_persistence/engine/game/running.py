@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
+from collections.abc import Iterable
 
 import unreal
 
@@ -85,6 +87,25 @@ def managers(world: unreal.World) -> list[unreal.LevelStreamingPersistenceManage
 def object_exists(path: str) -> bool:
     """Whether an object is in memory and has not been destroyed. It loads nothing."""
     return unreal.SystemLibrary.is_valid(unreal.find_object(None, path))
+
+
+def load_assets(paths: Iterable[str]) -> None:
+    """Load each asset or class that is not in memory. In the editor, an asset then stays there."""
+    for path in paths:
+        if not object_exists(path):
+            unreal.load_object(None, path)
+
+
+def simple_value(path: str, name: str) -> bool | float | str | None:
+    """Return a property of an object in memory, if it is a flag, a number or a text, and if Python may read it."""
+    found: unreal.Object | None = unreal.find_object(None, path)
+    value = None
+    # The engine raises no narrower type for a property that it does not find, or that is protected.
+    with contextlib.suppress(Exception):
+        value = found.get_editor_property(name) if found else None
+    if isinstance(value, (unreal.Name, unreal.Text)):
+        return str(value)
+    return value if isinstance(value, (bool, int, float, str)) else None
 
 
 def server_world() -> unreal.World | None:
@@ -172,12 +193,15 @@ class Game:
         location = unreal.Vector(*player["location"])
         rotation = unreal.Rotator(*player["rotation"])
         pawn.set_actor_location_and_rotation(location, rotation, sweep=False, teleport=True)
+        if movement := pawn.get_movement_component():
+            # A teleport keeps the speed of a fall.
+            movement.stop_movement_immediately()
         if controller := unreal.GameplayStatics.get_player_controller(self.world, 0):
             controller.set_control_rotation(unreal.Rotator(*player["view"]))
         return True
 
     def flush_streaming(self) -> None:
-        """Finish streaming levels in. One that is only partway to visible would get nothing from a restore."""
+        """Finish the streaming that was asked for. A level that is partway to visible gets nothing from a restore."""
         unreal.GameplayStatics.flush_level_streaming(self.world)
 
     def levels(self) -> list[unreal.Level]:

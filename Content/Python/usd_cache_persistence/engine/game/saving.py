@@ -12,6 +12,7 @@ from usd_cache_persistence.engine.game.running import Game
 from usd_cache_persistence.formats.names import short_name
 from usd_cache_persistence.formats.payload import read_payload
 from usd_cache_persistence.world import private_records
+from usd_cache_persistence.world.late_restore import Traces
 from usd_cache_persistence.world.level_names import object_name
 from usd_cache_persistence.world.snapshot_file import Header
 from usd_cache_persistence.world.store import Snapshot, Store, clean_name
@@ -28,7 +29,19 @@ class SaveOutcome:
     notes: list[str]
 
 
-def capture(game: Game, name: str | None, prefix: str = "", origin: str = "saved") -> tuple[Header, bytes]:
+@dataclass(frozen=True)
+class Capture:
+    """The game's state at one moment. It holds no game object, so another thread can finish it."""
+
+    header: Header
+    _as_serialized: bytes
+    _traces: Traces
+
+    def payload(self) -> bytes:
+        return self._traces.removed_from(self._as_serialized)
+
+
+def capture(game: Game, name: str | None, prefix: str = "", origin: str = "saved") -> Capture:
     """Return the game's state and a header for it. Without a name, the prefix, the map and the time make one."""
     now = clock.now()
     session = play_session.current(game.path)
@@ -43,7 +56,7 @@ def capture(game: Game, name: str | None, prefix: str = "", origin: str = "saved
         player=game.player(),
         unmatched=tuple(path[:LONGEST_UNMATCHED] for path in session.unmatched[:MOST_UNMATCHED]),
     )
-    return header, game.capture()
+    return Capture(header, game.capture(), session.traces)
 
 
 def untracked_warnings(paths: list[str]) -> list[str]:
@@ -61,16 +74,17 @@ def save(store: Store, name: str | None, overwrite: bool = False) -> SaveOutcome
     if name is not None:
         name = clean_name(name)
     game = Game()
-    header, data = capture(game, name)
-    snapshot = store.save(header, data, overwrite, numbered=name is None)
+    captured = capture(game, name)
+    data = captured.payload()
+    snapshot = store.save(captured.header, data, overwrite, numbered=name is None)
     payload = read_payload(data)
     notes = untracked_warnings(play_session.current(game.path).untracked) + private_records.loss_warnings(payload)
     if not payload.levels and not payload.problem:
-        notes.append("The engine tracks no level of this game, so the snapshot is empty. `world lint` may say why.")
+        notes.append("The engine tracks no level of this game, so the snapshot is empty. `ucp world lint` may say why.")
     return SaveOutcome(snapshot, notes)
 
 
 def save_before(work: str, store: Store) -> str:
     """Store a safety snapshot before work that could lose the game's state, and return its name."""
-    header, data = capture(Game(), None, prefix=f"before-{work}-", origin="safety")
-    return store.save(header, data, numbered=True).name
+    captured = capture(Game(), None, prefix=f"before-{work}-", origin="safety")
+    return store.save(captured.header, captured.payload(), numbered=True).name

@@ -31,14 +31,19 @@ def running() -> Settings | None:
     )
 
 
-def _class_paths(defaults: unreal.Object, key: str) -> list[str]:
-    paths: list[unreal.SoftObjectPath] = list(defaults.get_editor_property(key))
+def _class_paths(owner: unreal.Object | unreal.StructBase, key: str) -> list[str]:
+    paths: list[unreal.SoftObjectPath] = list(owner.get_editor_property(key))
     # A soft path has no other way to give its text.
     return [path.export_text().strip('"') for path in paths]
 
 
 def _persistent_property(entry: unreal.StructBase) -> PersistentProperty:
-    return PersistentProperty(str(entry.get_editor_property("Path")), bool(entry.get_editor_property("bIsPublic")))
+    return PersistentProperty(
+        path=str(entry.get_editor_property("Path")),
+        public=bool(entry.get_editor_property("bIsPublic")),
+        object_filter=tuple(_class_paths(entry, keys.OBJECT_FILTER)),
+        outer_filter=tuple(_class_paths(entry, keys.OUTER_FILTER)),
+    )
 
 
 def current() -> Settings:

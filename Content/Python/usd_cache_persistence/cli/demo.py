@@ -1,4 +1,4 @@
-"""A tour on the headless engine."""
+"""Take a short tour in a small example project. It runs on a simulated engine, and needs no Unreal."""
 
 from __future__ import annotations
 
@@ -95,7 +95,9 @@ def _world_story(editor: fake_unreal.Editor) -> Iterator[Step]:
 
 class Request(Verb[Tour]):
     needs = Needs.TERMINAL
-    folder: str | None = flag("DIR", "a new or empty folder (default: a temporary one)", nargs="?")
+    folder: str | None = flag(
+        "DIR", "a new or empty folder for the example project (default: a temporary one)", nargs="?"
+    )
 
     def run(self, context: Context) -> Tour:
         root = Path(os.path.abspath(self.folder or tempfile.mkdtemp(prefix="ucp-demo-")))

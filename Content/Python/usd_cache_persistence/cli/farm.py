@@ -1,4 +1,4 @@
-"""An Open Job Description template for the policy's caches."""
+"""Write a job for a render farm that warms, prunes and checks the caches, as an Open Job Description template."""
 
 from __future__ import annotations
 
@@ -103,12 +103,16 @@ class Request(Verb[Message]):
     needs = Needs.TERMINAL
     output: str | None = flag(
         "--output",
-        "the file to write, or a folder for a job bundle (default: a file under the project's Saved)",
+        "the file to write, or a folder for a job bundle (default: a file in the project's Saved folder)",
         metavar="FILE",
     )
     shards: int | None = flag("--shards", "spread one cache's warm over this many workers", type=int, metavar="N")
     cache: str | None = flag(
-        "--cache", "only this cache (with --shards, default: the project's)", parse_package, metavar="/Game/Path"
+        "--cache",
+        "make the job for this cache only (default: every cache in the policy file, or with --shards, the "
+        "project's default cache)",
+        parse_package,
+        metavar="/Game/Path",
     )
 
     def run(self, context: Context) -> Message:

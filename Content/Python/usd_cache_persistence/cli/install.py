@@ -219,8 +219,14 @@ def install(project: Project, only: str | None = None, engine: Installed | None 
 
 class Request(Verb[Message]):
     needs = Needs.TERMINAL
-    zip: str | None = flag("--zip", "write the plugin to this zip file instead", os.path.abspath, metavar="FILE")
-    only: str | None = flag("--only", "enable the engine plugins of one half only", choices=tuple(HALVES))
+    zip: str | None = flag(
+        "--zip", "write the plugin to this zip file, and install nothing", os.path.abspath, metavar="FILE"
+    )
+    only: str | None = flag(
+        "--only",
+        "enable only the engine plugin for the USD caches (usd), or only that for world state (world)",
+        choices=tuple(HALVES),
+    )
 
     def run(self, context: Context) -> Message:
         if self.zip:

@@ -46,13 +46,33 @@ def _seconds(text: str) -> float:
 class Options:
     """The flags that every verb takes."""
 
-    project: str = flag("--project", "default: the nearest one above the working directory", metavar="FILE.uproject")
-    engine: str = flag("--engine", "what holds Engine/ (default: UCP_ENGINE, then the project's)", metavar="DIR")
-    headless: str = flag("--headless", "try it without an engine, in a sandbox", None, "", choices=SHAPES)
-    json: bool = switch("--json", "print one JSON object")
-    live: bool = switch("--live", "ask an editor, even where the project's files would do")
-    full_editor: bool = switch("--full-editor", "run in the full editor, not in a commandlet")
-    timeout: float = flag("--timeout", "give up after this long: 90, or 2h", type=_seconds, metavar="SECONDS")
+    project: str = flag(
+        "--project",
+        "the project to work on (default: the one in this folder, or the nearest above it)",
+        metavar="FILE.uproject",
+    )
+    engine: str = flag(
+        "--engine",
+        "the folder that contains Unreal's Engine folder (default: the variable UCP_ENGINE, or else the "
+        "project's own engine)",
+        metavar="DIR",
+    )
+    headless: str = flag(
+        "--headless",
+        "use a simulated engine of this version in place of Unreal. It writes only under Saved/Headless",
+        None,
+        "",
+        choices=SHAPES,
+    )
+    json: bool = switch("--json", "print the result as one JSON object")
+    live: bool = switch("--live", "get the answer from an editor, even if the project's saved files could give it")
+    full_editor: bool = switch("--full-editor", "start the whole editor, and not the lighter commandlet")
+    timeout: float = flag(
+        "--timeout",
+        "give up on the editor after this long, in seconds or with a unit, such as 90 or 2h",
+        type=_seconds,
+        metavar="SECONDS",
+    )
     print_command: bool = switch("--print-command", "print the editor's command line, and do not run it")
     version: None = flag("--version", "print the version", action="version", version=__version__)
 

@@ -1,4 +1,4 @@
-"""Is the set-up right?"""
+"""Check the set-up: the engine, the plugins, the policy file and write access."""
 
 from __future__ import annotations
 

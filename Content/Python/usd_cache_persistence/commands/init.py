@@ -1,4 +1,4 @@
-"""Write a first policy file from what the project's files show."""
+"""Write a first policy file, which says what to keep warm and what may be pruned, from what the project uses."""
 
 from collections.abc import Iterator, Sequence
 

@@ -11,12 +11,50 @@ from usd_cache_persistence.commands.runner import Verb, flags_of
 from usd_cache_persistence.errors import UsageError
 
 T = TypeVar("T")
-ABOUT = "Look after Unreal's USD asset caches and streamed world state. Try `ucp demo`."
-GROUPS = {"cache": "see, warm, pin and prune a USD asset cache", "world": "save, read, compare and resume world state"}
-EXIT_CODES = (
-    "Exit codes: 0 done; 1 failed, or a check found problems; 2 wrong usage or configuration; "
-    "3 the engine could not be run."
-)
+# The three overviews are printed as they are written here, so their lines must fit a terminal of 80 columns.
+ABOUT = """\
+Look after the assets that Unreal generates from USD stages, and the state of
+the game world that it saves as levels stream in and out.
+
+Most people need only these:
+  ucp demo               take a short tour, which needs no Unreal
+  ucp install            put the plugin into your project
+  ucp cache check        find what is wrong with the generated assets
+  ucp cache fix --apply  fix all of it that needs no decision from you
+  ucp report             see the problems and the disk space in a browser
+"""
+ABOUT_CACHE = """\
+A USD asset cache keeps the meshes, materials and textures that Unreal generates
+from USD stages. Each is an entry. To warm a stage is to generate its entries
+ahead of time, and to prune is to remove those that are not needed. The policy
+file, which `ucp init` writes, says what to keep warm and what may be pruned.
+
+Most people need only these:
+  ucp cache check        find what is wrong, without starting an editor
+  ucp cache fix --apply  fix all of it that needs no decision from you
+  ucp cache status       see what the cache holds, and what to do next
+  ucp cache undo         take back what the last command removed or overwrote
+"""
+ABOUT_WORLD = """\
+A snapshot is the saved state of a running game's world, as Unreal's Level
+Streaming Persistence plugin records it.
+
+Most people need only these:
+  ucp world save NAME    take a snapshot of the game in the open editor
+  ucp world resume NAME  play on from a snapshot
+  ucp world list         list the snapshots
+  ucp world diff A B     see what changed between two snapshots
+  ucp world check        find out whether old snapshots will still load
+"""
+# Each group's line in `ucp --help`, and its own overview.
+GROUPS = {
+    "cache": ("Check, fix, warm and prune the USD asset caches.", ABOUT_CACHE),
+    "world": ("Save, read, compare and resume the state of the game world.", ABOUT_WORLD),
+}
+EXIT_CODES = """\
+Exit codes: 0 done; 1 failed, or a check found problems; 2 wrong usage or
+configuration; 3 the engine could not be run.
+"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,12 +69,13 @@ def build(verbs: Sequence[type[Verb[Any]]], options: type) -> argparse.ArgumentP
     # With a default, a verb's parser would overwrite an option that was given before the verb.
     _add_flags(shared.add_argument_group("global options"), options, without_defaults=True)
     common: dict[str, Any] = {"parents": [shared], "allow_abbrev": False, "epilog": EXIT_CODES}
-    parser = _Parser("ucp", description=ABOUT, **common)
+    overview: dict[str, Any] = {**common, "formatter_class": argparse.RawDescriptionHelpFormatter}
+    parser = _Parser("ucp", usage="%(prog)s COMMAND [options]", description=ABOUT, **overview)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, prog="ucp")
     # By the word that comes before a verb's own.
     groups = {"": commands}
-    for name, text in GROUPS.items():
-        group = commands.add_parser(name, help=text, description=text, **common)
+    for name, (line, about) in GROUPS.items():
+        group = commands.add_parser(name, help=line, usage="%(prog)s VERB [options]", description=about, **overview)
         groups[name] = group.add_subparsers(title="commands", metavar="VERB", required=True, prog=f"ucp {name}")
     for verb in verbs:
         group_name, _, name = verb.words.rpartition(" ")

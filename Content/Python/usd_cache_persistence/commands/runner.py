@@ -89,12 +89,12 @@ def switch(name: str, help: str, **more: Any) -> Any:
 
 def strict() -> Any:
     """Declare `--strict`, as every check has it."""
-    return switch("--strict", "warnings fail too", new=True)
+    return switch("--strict", "fail on warnings as well as on errors", new=True)
 
 
 def output() -> Any:
     """Declare `--output`. The path is made absolute in the terminal, whose working directory is not the editor's."""
-    help = "where to write it (default: under the project's Saved)"
+    help = "the file to write (default: one in the project's Saved folder)"
     return flag("--output", help, os.path.abspath, metavar="FILE", type=os.path.abspath)
 
 

@@ -1,4 +1,4 @@
-"""Does this engine behave as the plugin assumes?"""
+"""Test whether your Unreal Editor behaves as the plugin assumes."""
 
 from __future__ import annotations
 

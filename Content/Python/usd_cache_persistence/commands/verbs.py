@@ -8,8 +8,8 @@ from usd_cache_persistence.commands.runner import Verb, words_of
 from usd_cache_persistence.errors import EngineError
 
 _FILES = """
-    cache.status cache.list cache.stages cache.why cache.warm cache.pin cache.unpin cache.prune cache.undo
-    cache.forget cache.budget cache.check cache.fix cache.relink cache.retire cache.upgrade
+    cache.check cache.fix cache.status cache.undo cache.list cache.stages cache.why cache.warm cache.relink
+    cache.prune cache.pin cache.unpin cache.forget cache.budget cache.retire cache.upgrade
     world.play world.list world.show world.diff world.verify world.forget world.import_ world.export world.lint
     world.check world.migrate
     world.save world.resume world.eject world.move init report doctor selftest

@@ -20,7 +20,7 @@ from usd_cache_persistence.project import editors
 class Options:
     """The flags that every verb takes on the editor's own command line."""
 
-    json: bool = switch("--json", "log one JSON object")
+    json: bool = switch("--json", "log the result as one JSON object")
 
 
 def main(words: Sequence[str]) -> None:

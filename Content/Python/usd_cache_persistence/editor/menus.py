@@ -18,26 +18,30 @@ CACHE: Rows = {
     "Look": (
         ("status", "Status", "What the cache holds, and what to do next."),
         ("report", "Report", "Open a page that shows what is wrong, and where the space went."),
-        ("check", "Check", "Stale stages, missing files and broken entries."),
+        ("check", "Check", "Find stages that have changed, missing files and broken entries."),
         ("stages", "List Stages", "Each stage's state, size and warm time."),
         ("entries", "List Entries", "Every asset in the cache."),
         WHY,
     ),
     "Keep Ready": (
-        ("fix", "Fix...", "Carry out every remedy that needs no decision, after showing the plan."),
+        ("fix", "Fix...", "Fix every problem that needs no decision. It shows its plan, and asks first."),
         ("update_level", "Update This Level", "Point this level at the newest revisions of its USD assets."),
-        ("warm_level", "Warm This Level", "Cache and save what this level's stage actors generate."),
-        ("warm_policy", "Warm All in the Policy", "The same for every stage and map that the policy file names."),
-        ("pin_actors", "Pin Selected Stage Actors", "Never prune what these stages use."),
+        ("warm_level", "Warm This Level", "Generate and save the assets of this level's stage actors."),
+        (
+            "warm_policy",
+            "Warm All in the Policy",
+            "Generate and save the assets of every stage and map in the policy file.",
+        ),
+        ("pin_actors", "Pin Selected Stage Actors", "Protect these stages' assets from being pruned."),
         ("unpin", "Unpin...", "Let a pinned stage or asset be pruned again."),
     ),
     "Free Space": (
-        ("budget", "Budget", "Which stages each size would keep warm."),
-        ("prune", "Prune...", "Show what can go, and ask before removing it."),
+        ("budget", "Budget", "Show which stages each size limit would keep warm."),
+        ("prune", "Prune...", "Show which cached assets are no longer needed, and ask before removing them."),
         ("undo", "Undo Last Prune", "Take back the last prune, or a relink or a fix if that came later."),
     ),
     "Set Up": (
-        ("open_policy", "Open Policy File", "Limits, pins and the stages to keep warm."),
+        ("open_policy", "Open Policy File", "Edit the size limits, the pins, and the stages to keep warm."),
         ("selftest", "Self-Test...", "Check that this engine behaves as the plugin assumes."),
     ),
 }
@@ -46,10 +50,14 @@ WORLD: Rows = {
     SAVE_AND_RESUME: (("save", "Save...", "Snapshot the running game."),),
     "Snapshots": (
         ("snapshots", "List Snapshots", "Every map's snapshots."),
-        ("diff", "Compare Snapshots...", "What changed from one to another."),
-        ("check_saves", "Check Snapshots", "Will they still load, and what of them would be lost?"),
-        ("migrate", "Migrate Snapshot...", "Write a copy that fits today's names."),
-        ("forget", "Forget Snapshot...", "Move one, or the old autosaves, to the trash."),
+        ("diff", "Compare Snapshots...", "Show what changed between two snapshots."),
+        ("check_saves", "Check Snapshots", "Find out whether the snapshots will still load, and what would be lost."),
+        (
+            "migrate",
+            "Migrate Snapshot...",
+            "Write a copy of a snapshot with renamed actors, classes and levels updated.",
+        ),
+        ("forget", "Forget Snapshot...", "Move a snapshot, or the old autosaves, to the trash."),
     ),
     "Share": (
         ("import_file", "Import...", "Make a snapshot of a save game, or of a file that was exported."),

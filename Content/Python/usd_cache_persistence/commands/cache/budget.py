@@ -1,4 +1,4 @@
-"""What each size would keep warm; set a budgeted cache's limits."""
+"""Show which stages each size limit would keep warm, or set the limits of a budgeted cache (Unreal 5.4 and earlier)."""
 
 from __future__ import annotations
 
@@ -76,12 +76,14 @@ def _megabytes(size: str | int) -> float:
 
 
 def _limit(name: str, what: str) -> Any:
-    return flag(name, f"{what}: a size, or unlimited", _megabytes, metavar="SIZE")
+    return flag(
+        name, f"set a budgeted cache's limit on {what}: a size such as 2GB, or unlimited", _megabytes, metavar="SIZE"
+    )
 
 
 class Request(CacheVerb[BudgetAdvice]):
-    persistent: float | None = _limit("--persistent", "what is saved")
-    unreferenced: float | None = _limit("--unreferenced", "what else stays in memory")
+    persistent: float | None = _limit("--persistent", "the assets that it saves to disk")
+    unreferenced: float | None = _limit("--unreferenced", "the unused assets that it keeps in memory")
 
     def run(self, context: Context) -> BudgetAdvice:
         evicted = 0

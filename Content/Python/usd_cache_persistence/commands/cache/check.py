@@ -1,4 +1,4 @@
-"""For CI: find what is wrong with every cache, and with the levels that use them."""
+"""Find what is wrong with every cache and with the levels that use them. It fails on an error, so it suits CI."""
 
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.commands import runner

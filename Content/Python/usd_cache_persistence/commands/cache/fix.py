@@ -1,4 +1,4 @@
-"""Carry out every remedy that needs no decision, for every cache, and check again; only with --apply."""
+"""Fix every problem that needs no decision, in every cache, and check again. Without --apply, show only the plan."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from usd_cache_persistence.commands.runner import Context, switch
 
 
 class Request(CacheVerb[FixResult]):
-    apply: bool = switch("--apply", "carry the plan out")
+    apply: bool = switch("--apply", "make the changes (default: only show the plan)")
 
     def run(self, context: Context) -> FixResult:
         if not self.apply:

@@ -1,4 +1,4 @@
-"""Stop looking after stages; only with --apply."""
+"""Stop keeping stages warm, so that a prune can remove their entries. Without --apply, show only the plan."""
 
 from __future__ import annotations
 
@@ -45,8 +45,10 @@ class Forgetting(Result):
 
 
 class Request(CacheVerb[Forgetting]):
-    stages: Sequence[str] = flag("STAGE", "a path, a folder or a pattern", paths_of, (), nargs="+")
-    apply: bool = switch("--apply", "carry the plan out")
+    stages: Sequence[str] = flag(
+        "STAGE", "a stage's path, a folder of stages, or a pattern such as USD/Old/*.usd", paths_of, (), nargs="+"
+    )
+    apply: bool = switch("--apply", "forget the stages (default: only show the plan)")
 
     def run(self, context: Context) -> Forgetting:
         if not self.apply:

@@ -1,4 +1,4 @@
-"""The entries."""
+"""List the cache's entries, each with its class, its size and the stages that use it."""
 
 from __future__ import annotations
 
@@ -75,11 +75,11 @@ def _parse_kind(word: str) -> Kind | None:
 
 
 class Request(LookVerb[Listing]):
-    match: str = flag("TEXT", "only paths that hold this text or pattern", nargs="?")
-    stage: str = flag("--stage", "only what this stage, or pattern, produced")
-    class_name: str = flag("--class", "only this class, such as StaticMesh", metavar="CLASS")
-    kind: Kind | None = flag("--kind", f"only one kind of entry: {', '.join(KINDS)}", _parse_kind)
-    pinned: bool = switch("--pinned", "only pinned entries")
+    match: str = flag("TEXT", "list only entries whose path contains this text or pattern", nargs="?")
+    stage: str = flag("--stage", "list only entries that this stage generated. It may be a pattern")
+    class_name: str = flag("--class", "list only assets of this class, such as StaticMesh", metavar="CLASS")
+    kind: Kind | None = flag("--kind", f"list only one kind of entry: {', '.join(KINDS)}", _parse_kind)
+    pinned: bool = switch("--pinned", "list only pinned entries, which are never pruned")
 
     def answer(self, survey: Survey) -> Listing:
         workspace = survey.workspace

@@ -1,4 +1,4 @@
-"""Never prune a stage or an asset."""
+"""Protect an asset, or all that a stage uses, from being pruned. The pin is written to the policy file."""
 
 from usd_cache_persistence.cache.prune import pin_edits
 from usd_cache_persistence.commands.cache.common.pinning import PinEdit, PinVerb

@@ -1,4 +1,4 @@
-"""Show what can go; remove it only with --apply."""
+"""Move the entries that are no longer needed to the trash. Without --apply, show only the plan."""
 
 from __future__ import annotations
 
@@ -30,18 +30,29 @@ def _number_or_text(text: str) -> int | str:
 
 class Request(CacheVerb[PrunePlan]):
     max_size: Limit | None = flag(
-        "--max-size", "such as 20GB (default: the policy's)", parse_limit, type=_number_or_text, metavar="SIZE"
+        "--max-size",
+        "remove the least recently used entries until the cache fits this size, such as 20GB (default: MaxSize "
+        "in the policy file)",
+        parse_limit,
+        type=_number_or_text,
+        metavar="SIZE",
     )
-    max_age: timedelta | None = flag("--max-age", "such as 30d (default: the policy's)", parse_duration, metavar="AGE")
+    max_age: timedelta | None = flag(
+        "--max-age",
+        "remove entries that have not been used for this long, such as 30d (default: MaxAge in the policy file)",
+        parse_duration,
+        metavar="AGE",
+    )
     also: Sequence[str] = flag(
         "--also",
-        f"let these go too: {', '.join(ALSO_KINDS + ASKED_KINDS)}",
+        "also remove these kinds of entry, which are normally kept. Separate them with commas: "
+        f"{', '.join(ALSO_KINDS + ASKED_KINDS)}",
         parse_also,
         (),
         action="append",
         metavar="KIND,...",
     )
-    apply: bool = switch("--apply", "carry the plan out")
+    apply: bool = switch("--apply", "remove the entries (default: only show the plan)")
 
     def run(self, context: Context) -> PrunePlan:
         if not self.apply:

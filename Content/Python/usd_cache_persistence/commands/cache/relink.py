@@ -1,4 +1,4 @@
-"""Point levels at the current revisions of generated assets, and carry tuning to those; only with --apply."""
+"""Switch levels to new revisions of generated assets, and carry tuned settings. Without --apply, show the plan."""
 
 from __future__ import annotations
 
@@ -26,9 +26,13 @@ def _patterns(given: object) -> list[str]:
 
 class Request(CacheVerb[RelinkResult]):
     packages: Sequence[str] = flag(
-        "PACKAGE-PATTERN", "a level or another package, a folder, or a pattern (default: all)", _patterns, (), nargs="*"
+        "PACKAGE-PATTERN",
+        "the levels or assets to change: a path such as /Game/Maps/Harbour, a folder, or a pattern (default: all)",
+        _patterns,
+        (),
+        nargs="*",
     )
-    apply: bool = switch("--apply", "carry the plan out")
+    apply: bool = switch("--apply", "change and save the levels and assets (default: only show the plan)")
 
     def run(self, context: Context) -> RelinkResult:
         patterns = self.packages or None

@@ -1,4 +1,4 @@
-"""Empty a cache into another, point its stage actors there, and remove it; only with --apply."""
+"""Move a cache's entries and stage actors to another cache, and remove it. Without --apply, show only the plan."""
 
 from __future__ import annotations
 
@@ -66,9 +66,9 @@ class Request(Verb[RetireResult]):
     names_its_source = True
     cache: str = flag("CACHE", "the cache to retire. It may be one that no longer exists", parse_package)
     into: str | None = flag(
-        "--into", "the cache that takes over (default: the project's)", parse_package, metavar="CACHE"
+        "--into", "the cache that takes over (default: the project's default cache)", parse_package, metavar="CACHE"
     )
-    apply: bool = switch("--apply", "carry the plan out")
+    apply: bool = switch("--apply", "retire the cache (default: only show the plan)")
 
     def run(self, context: Context) -> RetireResult:
         policy = Policy(context.project)

@@ -1,4 +1,4 @@
-"""A row for each stage: its state, its size with and without what it shares, and its warm time."""
+"""List the stages, each with its state, its size, and how long it took to warm."""
 
 from collections.abc import Iterable, Sequence
 

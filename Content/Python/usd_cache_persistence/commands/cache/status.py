@@ -1,4 +1,4 @@
-"""Totals, and the next step."""
+"""Show what the cache holds, and what to do next."""
 
 from __future__ import annotations
 

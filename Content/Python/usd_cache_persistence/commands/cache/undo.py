@@ -1,4 +1,4 @@
-"""Take back the project's latest removal or overwrite; with --cache, that cache's latest."""
+"""Take back the last command that removed or overwrote something. With --cache, take back that cache's last."""
 
 from __future__ import annotations
 

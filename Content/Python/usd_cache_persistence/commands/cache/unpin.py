@@ -1,4 +1,4 @@
-"""Take a pin out of the policy file."""
+"""Remove a pin from the policy file, so that the stage or asset can be pruned again."""
 
 from __future__ import annotations
 

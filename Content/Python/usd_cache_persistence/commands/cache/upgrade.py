@@ -1,4 +1,4 @@
-"""Carry a budgeted cache over to a directory cache; only with --apply."""
+"""Move from Unreal 5.4's budgeted cache to the directory cache of 5.5 and later. Without --apply, show the plan."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class Upgrade(Result):
 
 
 class Request(CacheVerb[Upgrade]):
-    apply: bool = switch("--apply", "carry the plan out")
+    apply: bool = switch("--apply", "upgrade the cache (default: only show the plan)")
 
     def run(self, context: Context) -> Upgrade:
         cache = self.cache or _budgeted_default(context)

@@ -1,4 +1,4 @@
-"""Warm what changed; with no argument, what the policy names."""
+"""Generate and save the assets of stages that have changed. By default, warm all that the policy file names."""
 
 from __future__ import annotations
 
@@ -17,19 +17,39 @@ from usd_cache_persistence.project.policy import parse_variants
 
 
 class Request(CacheVerb[WarmResult]):
-    stages: Sequence[str] = flag("STAGE", "a path or pattern, absolute or from the project", paths_of, (), nargs="*")
-    maps: Sequence[str] = flag("--map", "warm this map's stage actors", paths_of, (), action="append", metavar="MAP")
-    force: bool = switch("--force", "open unchanged stages too")
-    dry_run: bool = switch("--dry-run", "say what would be warmed, why, and about how long it takes", new=True)
+    stages: Sequence[str] = flag(
+        "STAGE",
+        "a stage's path, absolute or relative to the project, or a pattern such as USD/**/*.usd",
+        paths_of,
+        (),
+        nargs="*",
+    )
+    maps: Sequence[str] = flag(
+        "--map",
+        "warm the stages that this map's stage actors open. It can be repeated",
+        paths_of,
+        (),
+        action="append",
+        metavar="MAP",
+    )
+    force: bool = switch("--force", "open every stage, even if it has not changed since its last warm")
+    dry_run: bool = switch(
+        "--dry-run", "only show what would be warmed, why, and about how long it would take", new=True
+    )
     variants: Sequence[str] | None = flag(
         "--variants",
-        "also warm the other variants of these sets, or all, or none",
+        "also warm every variant of these variant sets: their names separated by commas, or all, or none",
         parse_variants,
         new=True,
         action="append",
         metavar="SET,...",
     )
-    rebuild: bool = switch("--rebuild", "make these stages' entries again, edited ones too; a plan", new=True)
+    rebuild: bool = switch(
+        "--rebuild",
+        "replace these stages' entries with newly generated ones, even those edited by hand. Without --apply, "
+        "show only the plan",
+        new=True,
+    )
     apply: bool = switch("--apply", "carry out the plan of --rebuild", new=True)
 
     @collector.paused()

@@ -1,4 +1,4 @@
-"""Which stages and prims made an asset, and what keeps it; or which stages depend on a file."""
+"""Show where an asset came from and why a prune keeps it. For a USD file or an image, show the stages that use it."""
 
 from __future__ import annotations
 
@@ -105,7 +105,9 @@ class Why(Result):
 
 
 class Request(LookVerb[Union[Why, Dependants]]):
-    asset: str = flag("ASSET", "an asset's path, file, name or hash; or a stage, layer or texture")
+    asset: str = flag(
+        "ASSET", "an asset's name, path, .uasset file or hash; or the file of a stage, a layer or an image"
+    )
 
     def answer(self, survey: Survey) -> Why | Dependants:
         if self.asset.strip().lower().endswith(".uasset"):

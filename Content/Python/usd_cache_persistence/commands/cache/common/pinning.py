@@ -27,7 +27,11 @@ class PinVerb(CacheVerb[Message]):
     """A verb that edits one line of the policy file. It needs no editor."""
 
     needs = Needs.PROJECT
-    target: str = flag("STAGE-OR-ASSET", "a stage, an asset path, or a pattern of either", str.strip)
+    target: str = flag(
+        "STAGE-OR-ASSET",
+        "a stage such as USD/Hero.usda, an asset such as /Game/UsdAssets/MI_Hero, or a pattern",
+        str.strip,
+    )
 
     @abc.abstractmethod
     def edit(self, policy: Policy, cache: str) -> PinEdit: ...

@@ -19,7 +19,12 @@ class CacheVerb(Verb[R]):
 
     needs = Needs.SOURCE
     names_its_source = True
-    cache: str | None = flag("--cache", "the cache asset (default: the project's)", parse_package, metavar="/Game/Path")
+    cache: str | None = flag(
+        "--cache",
+        "work on this cache only (default: the project's default cache; check, fix, relink and undo cover every cache)",
+        parse_package,
+        metavar="/Game/Path",
+    )
 
     def from_terminal(self, context: Context, editor: Remote) -> Outcome:
         # A mistake in the policy file is found before the editor has spent minutes starting.

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import usd_cache_persistence as ucp
+from manual import text_of
 from studio import CACHE, budgeted, directory
 from usd_cache_persistence.base.findings import CACHE_CODES
 from usd_cache_persistence.base.shell import command_line
@@ -209,10 +210,15 @@ def cure(studio, case, bring_about, by_hand):
     assert found["subject"]
     assert remedy["commands"] or by_hand
     assert not (remedy["automatic"] and by_hand)
+    (documented,) = [row for row in text_of("docs/findings.md").splitlines() if row.startswith(f"| `{code}` |")]
+    assert "automatic" in documented or not remedy["automatic"]
+    # The table of stages gives the severity above its rows.
+    assert found["severity"] in documented or documented.count(" | ") == 2
     if by_hand:
         by_hand(studio)
     for words in remedy["commands"]:
         assert f"`{command_line(words)}`" in found["message"]
+        assert f"`{' '.join(words[:2])}`" in documented
         # A removal that rests on a guess is advised as a plan, which the person reads and then applies.
         is_a_plan = "prune" in words and "--apply" not in words
         assert not (is_a_plan and remedy["automatic"])

@@ -21,6 +21,7 @@ from pathlib import Path
 from studio import REPOSITORY
 from usd_cache_persistence.cli import main as cli
 
+PAGES = ["README.md", *sorted(page.relative_to(REPOSITORY).as_posix() for page in REPOSITORY.glob("docs/**/*.md"))]
 FENCE = re.compile(r'^```(?P<language>\w+)(?: title="(?P<title>[^"]+)")?\n(?P<body>.*?)^```$', re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 APPEND = " (append)"
@@ -31,6 +32,10 @@ VARYING = (
     r"\b\d[\d.,]* (?:ms|s|seconds?|min|minutes?|B|kB|MB|GB)\b",
     r"\b[0-9a-fA-F]{8,}\b",
 )
+
+
+def text_of(page):
+    return (REPOSITORY / page).read_text("utf-8")
 
 
 def comparable(output):
@@ -64,7 +69,7 @@ class Reader:
 
     def write(self, title, text):
         if title.startswith("examples/"):
-            assert text == (REPOSITORY / title).read_text("utf-8"), f"The page's copy of {title} differs from the file."
+            assert text == text_of(title), f"The page's copy of {title} differs from the file."
         file = Path(title.removesuffix(APPEND))
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("a" if title.endswith(APPEND) else "w", encoding="utf-8") as stream:
@@ -111,11 +116,10 @@ def follow(page, monkeypatch, start=None):
 
     `start` is the folder that the page shows as /projects. By default that is the working directory.
     """
-    file = REPOSITORY / page
     reader = Reader(monkeypatch)
     reader.start = start or reader.start
-    text = file.read_text("utf-8")
+    text = text_of(page)
     corrected = FENCE.sub(reader.act_on, text)
     assert reader.commands_run
     if os.environ.get("UPDATE_MANUAL") and corrected != text:
-        file.write_bytes(corrected.encode())
+        (REPOSITORY / page).write_bytes(corrected.encode())

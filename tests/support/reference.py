@@ -1,9 +1,10 @@
-"""Writes `docs/commands.md` from the verbs."""
+"""Writes `docs/commands.md` from the verbs, and the generated part of `docs/api.md`."""
 
 import dataclasses
 import sys
 from pathlib import Path
 
+import api_reference
 from usd_cache_persistence.cli.main import MODULES, Options
 from usd_cache_persistence.commands.verbs import load
 
@@ -34,4 +35,6 @@ def page():
 
 
 if __name__ == "__main__":
-    (Path(__file__).parents[2] / "docs/commands.md").write_text(page(), encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    (docs / "commands.md").write_bytes(page().encode())
+    (docs / "api.md").write_bytes(api_reference.page((docs / "api.md").read_text("utf-8")).encode())

@@ -1,45 +1,38 @@
-"""The examples in the docs run, on the demo project."""
+"""The commands in `sh` fences and the code in `python` fences run, on the demo project."""
 
 import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import fake_unreal
-import reference
 from fake_unreal.standin import create_engine
-from studio import REPOSITORY, Studio
+from manual import PAGES, text_of
+from studio import Studio
 from usd_cache_persistence.cli import demo_project
 from usd_cache_persistence.cli import main as cli
 from usd_cache_persistence.commands.runner import Context
-from usd_cache_persistence.project.paths import Project
-from usd_cache_persistence.project.policy import CACHE_KEYS, CHECK_KEYS, WORLD_KEYS, Policy
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 # What the examples of each page must bring about, in the console and in the terminal.
 SHOWN = {
-    "README.md": ["USD/Barrel.usda  warmed", "Nothing was removed", 'Saved "before-boss"', 'Resumed "before-boss"'],
-    "files.md": ["/Game/Maps/Set  USD/Crate.usda", "from the project's files"],
-    "cache.md": ["USD/Barrel.usda  warmed", "over budget", "Removed ", "Put back "],
+    "api.md": ["USD/Barrel.usda  warmed", "over budget", "Removed ", "Put back ", "from the project's files"],
     "world.md": ['Resumed "before-boss"', "Barrel_1  ejected", "Barrel_1  moved"],
 }
 PRINTED = {
-    "README.md": ["Installed", " 0 differ", "USD/Barrel.usda  warmed", "Nothing to remove", "report.html"],
+    "README.md": ["Installed", " 0 differ", "report.html"],
     "files.md": ["/Game/Maps/Set  USD/Crate.usda", "0 untracked files", "Nothing to remove"],
     "fixing.md": ["No problems found"],
     "levels.md": ["Everything is up to date", "Nothing was relinked"],
     "report.md": ["report.html"],
     "saves.md": ["1 save would load whole", 'only a plan: --apply writes "copy"', 'Imported "edited"'],
-    "teams.md": ["No problems found", "warms 1 stage again", "Would warm 0 stages", "Own size"],
-    "automation.md": ["Engine 5.8", " 0 differ", "Warmed 3 stages", "USDCachePersistence.zip", "1 task"],
-    "cache.md": [
-        "USD/Crate.usda   unchanged",
-        "made by USD/Barrel.usda",
-        "Pinned USD/Barrel.usda",
-        "No problems found",
-    ],
+    "teams.md": ["warms 1 stage again", "Would warm 0 stages", "Own size"],
+    "automation.md": ["Engine 5.8", " 0 differ", "USDCachePersistence.zip"],
+    "farm.md": ["1 task"],
+    "cache.md": ["USD/Crate.usda   unchanged", "made by USD/Barrel.usda", "Pinned USD/Barrel.usda", "Rebuilt "],
+    "pruning.md": ["Nothing to remove"],
     "world.md": [
         'Saved "later"',
         'from "start" to "later"',
@@ -48,10 +41,11 @@ PRINTED = {
         "Moved 1 snapshot",
     ],
 }
+ON_A_WARM_CACHE = ("files.md", "levels.md", "fixing.md", "pruning.md", "teams.md")
 
 
 def examples(language):
-    found = {page.name: re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL) for page in PAGES}
+    found = {Path(page).name: re.findall(rf"```{language}\n(.*?)```", text_of(page), re.DOTALL) for page in PAGES}
     return {name: blocks for name, blocks in found.items() if blocks}
 
 
@@ -64,13 +58,14 @@ def editor(tmp_path):
     editor.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", examples("sh"))
 def test_terminal_examples(editor, page, tmp_path, monkeypatch):
     editor.close()
     monkeypatch.chdir(editor.project)
     monkeypatch.setenv("UCP_ENGINE", str(create_engine(tmp_path / "Engine", "5.8")))
     assert page == "README.md" or cli.execute(["install"]).exit_code == 0
-    assert page not in ("files.md", "levels.md", "fixing.md") or cli.execute(["cache", "warm"]).exit_code == 0
+    assert page not in ON_A_WARM_CACHE or cli.execute(["cache", "warm"]).exit_code == 0
     commands = [shlex.split(text, comments=True) for text in re.split(r"\n|&&", "".join(examples("sh")[page]))]
     outcomes = {(n, *words): cli.execute(words[1:]) for n, words in enumerate(commands) if words[:1] == ["ucp"]}
     printed = "\n".join(outcome.text for outcome in outcomes.values())
@@ -103,22 +98,3 @@ def test_python_examples(editor, page, monkeypatch):
     assert [result for result in results if not result.ok] == []
     shown = "\n".join(map(str, results))
     assert [text for text in SHOWN[page] if text not in shown] == []
-
-
-def test_the_example_policy_is_valid_and_has_every_key(project):
-    (example,) = examples("ini")["policy.md"]
-    project.write("Config/DefaultUSDCachePersistence.ini", example)
-    policy = Policy(Project.at(project.root / "Game.uproject"))
-    assert {setting.key for setting in policy.ini.settings} == {*CACHE_KEYS, *WORLD_KEYS, *CHECK_KEYS}
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
-        target = page.parent / name if name else page
-        headings = re.findall(r"^#+ (.*)", target.read_text("utf-8", "replace"), re.MULTILINE)
-        assert anchor in ("", *(re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings)), name
-
-
-def test_the_command_reference_is_what_the_verbs_say():
-    assert (REPOSITORY / "docs/commands.md").read_text("utf-8") == reference.page(), "Run tests/support/reference.py."

@@ -3,7 +3,7 @@
     python examples/practice.py old-mesh Practice
     cd Practice/Game
 
-It also lays out the headless engine in `Practice/Engine`. `ucp` finds it there, so the guide's commands work as written.
+It also puts the headless engine in `Practice/Engine`. `ucp` finds it there, so the guide's commands work as written.
 """
 
 from __future__ import annotations

@@ -233,6 +233,8 @@ def test_a_fix_clears_a_finding_whose_remedy_is_automatic_and_status_never_hides
     DIRECTORY[case][0](studio)
     (found,) = findings(studio, code)
     assert studio.files.status().next_step
+    if found["remedy"]["automatic"]:
+        assert any(each.has_work for each in studio.files.fix().caches)
     studio.cache.fix(apply=True)
     assert not (found["remedy"]["automatic"] and findings(studio, code))
 

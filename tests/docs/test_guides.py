@@ -56,4 +56,8 @@ def test_the_readme_shows_what_check_and_fix_print(practise, monkeypatch):
     project = practise("old-mesh")
     with (project / "Config/DefaultUSDCachePersistence.ini").open("a") as policy:
         policy.write("+Relink=/Game/Maps\n")
+    assert cli.execute(["cache", "warm"]).exit_code == 0
+    crate = (project / "USD/Props/Crate.usda").read_text()
+    barrel = crate.replace("Crate", "Barrel").replace("150", "60").replace("Wood", "Iron").replace("0.5", "1")
+    (project / "USD/Props/Barrel.usda").write_text(barrel)
     manual.follow("README.md", monkeypatch)

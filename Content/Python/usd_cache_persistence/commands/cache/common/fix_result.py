@@ -26,6 +26,8 @@ class CacheFix:
     # How many entries are generated again under their old names, and how many dead or mismatched mappings are dropped.
     regenerated: int = 0
     dropped: int = 0
+    # The maps whose stage actors have to be read. That is work even if their stages turn out to be warm.
+    maps: list[str] = field(default_factory=list)
     warm: WarmResult | None = None
     relink: RelinkResult | None = None
     prune: PrunePlan | None = None
@@ -38,7 +40,8 @@ class CacheFix:
         """Whether applying this plan would change the project."""
         warms = self.warm and any(stage.outcome == WOULD_WARM for stage in self.warm.stages)
         relinks = self.relink and self.relink.has_work
-        return bool(self.regenerated or self.dropped or warms or relinks or (self.prune and self.prune.remove))
+        prunes = self.prune and self.prune.remove
+        return bool(self.regenerated or self.dropped or self.maps or warms or relinks or prunes)
 
     def to_json(self) -> dict[str, Any]:
         steps = {"warm": self.warm, "relink": self.relink, "prune": self.prune}
@@ -56,6 +59,8 @@ class CacheFix:
             yield f"{'Generated' if applied else 'Would generate'} the files of {entries(self.regenerated)} again."
         if self.dropped:
             yield f"{'Dropped' if applied else 'Would drop'} {count(self.dropped, 'dead or mismatched mapping')}."
+        if self.maps:
+            yield f"{'Read' if applied else 'Would read'} the stage actors of {some(self.maps, 10)}."
         if self.warm:
             yield from _warm_lines(self.warm, applied)
         if self.relink and (self.relink.relink or self.relink.carry or self.relink.skipped):

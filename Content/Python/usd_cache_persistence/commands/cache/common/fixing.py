@@ -45,6 +45,7 @@ def _plan(context: Context, survey: Survey) -> CacheFix:
     chores = chores_of(survey)
     fix.regenerated = len(chores.regenerate)
     fix.dropped = len(chores.mismatched) + len(chores.dead)
+    fix.maps = chores.maps
     if order := _warm_order(workspace, chores):
         fix.warm = warming.forecast(context, order, workspace)
     if workspace.policy.relink and workspace.source.directory:
@@ -114,9 +115,11 @@ class _Fixer:
                 self._fix.notes.append(reason)
                 return
             self._mend_entries(workspace)
-            order = _warm_order(workspace, chores_of(Survey.after_changes(workspace)))
+            chores = chores_of(Survey.after_changes(workspace))
+            order = _warm_order(workspace, chores)
         if order:
             warmed = warming.warm(self._context, self._transaction, order, self._progress)
+            self._fix.maps = chores.maps
             # A step's result says which engine it came from, as the whole result does.
             self._fix.warm = self._context.stamped(warmed)
             if self._fix.warm.cancelled:

@@ -40,7 +40,7 @@ def job(root: Path) -> Iterator[Row]:
 def _write_project(root: Path) -> None:
     projects.write(root / "Game.uproject", "{}")
     projects.write(root / "USD/lib/looks.usda", '#usda 1.0\ndef Material "Look" {}\n')
-    mesh = 'def Mesh "M{}" {{\nint2 n = ({}, {})\nrel material:binding = </Look>\n}}\n'
+    mesh = 'def Mesh "M{}" {{\npoint3f[] points = [({}, {}, 0)]\nrel material:binding = </Look>\n}}\n'
     for stage in range(65):
         meshes = "".join(mesh.format(number, stage, number) for number in range(3))
         projects.write(root / f"USD/set{stage}.usda", f"#usda 1.0\n(subLayers = [@./lib/looks.usda@])\n{meshes}")

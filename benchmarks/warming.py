@@ -18,6 +18,13 @@ from usd_cache_persistence.base import collector
 
 # About 160 kB of text a stage.
 MESH_POINTS = 7000
+# The engine generates only the materials that are bound, so each further look is bound to a part of the mesh.
+_SUBSET = """def GeomSubset "Part{number}" (prepend apiSchemas = ["MaterialBindingAPI"]) {{
+uniform token familyName = "materialBind"
+int[] indices = [{number}]
+rel material:binding = </L{number}>
+}}
+"""
 
 
 def write_stages(root: Path, stages: int, points: int = MESH_POINTS) -> None:
@@ -31,7 +38,8 @@ def write_stages(root: Path, stages: int, points: int = MESH_POINTS) -> None:
         looks = [(stage + 37 * step) % stages for step in range(6)]
         uses = "".join(f'def "L{n}" (references = @./Looks/{look}.usda@</Look>) {{}}\n' for n, look in enumerate(looks))
         shape = [(stage, round(n * 0.137, 3), round(n * 1.71, 2)) for n in range(points)]
-        mesh = f'def Mesh "M{stage}" {{\npoint3f[] points = {shape}\nrel material:binding = </L0>\n}}\n'
+        subsets = "".join(_SUBSET.format(number=number) for number in range(1, len(looks)))
+        mesh = f'def Mesh "M{stage}" {{\npoint3f[] points = {shape}\nrel material:binding = </L0>\n{subsets}}}\n'
         projects.write(root / f"USD/set{stage}.usda", f"#usda 1.0\n{mesh}{uses}")
     projects.write_policy(root)
 

@@ -32,6 +32,22 @@ class UnusualText(str):
     stored: bytes
 
 
+class Fields:
+    """Builds the `struct` layout of a run of fields of fixed size. Each field is named for the reader's sake."""
+
+    def __init__(self) -> None:
+        self._format = "<"
+
+    def read(self, field: str, code: str) -> None:
+        self._format += code
+
+    def skip(self, field: str, size: int) -> None:
+        self._format += f"{size}x"
+
+    def compile(self) -> struct.Struct:
+        return struct.Struct(self._format)
+
+
 class Cursor:
     """A position in bytes that may be damaged. Each method reads at the position, and moves past what it read.
 
@@ -115,6 +131,11 @@ class Cursor:
         """Read a string that will not be written back. What is not valid UTF-16 is replaced."""
         start = self.offset
         length = self.integer()
+        stop = self.offset + length
+        # Nearly every string has one byte a letter and ends as it should, so that case makes no further call.
+        if length > 0 and stop <= self.end and self.data[stop - 1] == 0:
+            self.offset = stop
+            return self.data[start + 4 : stop - 1].decode("latin-1")
         text = self.take(length).decode("latin-1") if length >= 0 else self._wide_text(length, "replace")
         if require_nul and length and text[-1] != "\0":
             raise UnreadableError(start, "a string does not end")

@@ -1,6 +1,12 @@
-"""A package's table of names. Everywhere else in the package, a name is an index into it and a number."""
+"""A package's table of names.
+
+Everywhere else in the package, a name is stored as 64 bits: an index into the table in the low half, and a number in
+the high half. "Cube_7" is the index of "Cube" with the number 8, and the number 0 stands for no suffix.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 from usd_cache_persistence.formats.archive import Cursor
 from usd_cache_persistence.formats.object_versions import UE4, Versions
@@ -9,6 +15,8 @@ from usd_cache_persistence.formats.object_versions import UE4, Versions
 _NARROW_LENGTH = b"\0\0\0"
 _WIDE_LENGTH = b"\xff\xff\xff"
 _HASHES_SIZE = 4
+# A stored name from here on has a number.
+_NUMBERED = 1 << 32
 
 
 class NameTable:
@@ -24,10 +32,20 @@ class NameTable:
         self._rows = _cut_into_rows(self._bytes, count)
         self._names = [] if self._rows else _walk_rows(Cursor(header, start), count, versions)
 
-    def name(self, index: int, number: int = 0) -> str:
-        """Return a name. The engine stores "Cube_7" as the index of "Cube" and the number 8."""
+    def name(self, stored: int) -> str:
+        """Return the text of a stored name."""
+        index, number = stored % _NUMBERED, stored // _NUMBERED
         text = self._rows[index].partition(b"\0")[0].decode("latin-1") if self._rows else self._names[index]
         return f"{text}_{number - 1}" if number else text
+
+    def names(self, stored: Iterable[int]) -> list[str]:
+        """Return the text of each stored name. A plain name costs no call of `name`, which counts in a scan."""
+        rows = self._rows
+        if not rows:
+            return list(map(self.name, stored))
+        return [
+            rows[each].partition(b"\0")[0].decode("latin-1") if each < _NUMBERED else self.name(each) for each in stored
+        ]
 
     def all(self) -> list[str]:
         if self._rows:
@@ -37,7 +55,8 @@ class NameTable:
     def may_hold(self, word: str) -> bool:
         """Return False only if the word is not one of the names. It is quicker than looking at each."""
         if self._rows:
-            return word.encode() in self._bytes
+            # On a table of this size, `rfind` takes half the time of `in`.
+            return self._bytes.rfind(word.encode()) >= 0
         return word in self._names
 
 
@@ -50,8 +69,7 @@ def _cut_into_rows(table: bytes, count: int) -> list[bytes]:
     low_byte_of_first_length = rows.pop(0)
     if len(rows) != count or len(low_byte_of_first_length) != 1:
         return []
-    # On a table of this size, `rfind` takes half the time of `in`.
-    if table.rfind(_WIDE_LENGTH) >= 0:
+    if _may_have_a_wide_name(table):
         return []
     try:
         # This fails on a length above 255, and is quicker than `max`.
@@ -59,6 +77,14 @@ def _cut_into_rows(table: bytes, count: int) -> list[bytes]:
     except ValueError:
         return []
     return rows
+
+
+def _may_have_a_wide_name(table: bytes) -> bool:
+    """Tell whether `_WIDE_LENGTH in table`. Its byte is rare, and searching for one byte is ten times as quick."""
+    found = table.find(0xFF)
+    while found >= 0 and not table.startswith(_WIDE_LENGTH, found):
+        found = table.find(0xFF, found + 1)
+    return found >= 0
 
 
 def _walk_rows(cursor: Cursor, count: int, versions: Versions) -> list[str]:

@@ -9,10 +9,10 @@ from __future__ import annotations
 import functools
 import os
 import struct
-from collections.abc import Iterator
-from typing import Any, BinaryIO, Callable, NamedTuple, TypeVar
+from collections.abc import Collection, Iterator
+from typing import Any, Callable, NamedTuple, TypeVar
 
-from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor, UnreadableError
+from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor, Fields, UnreadableError
 from usd_cache_persistence.formats.name_table import NameTable
 from usd_cache_persistence.formats.object_versions import UE4, UE5, Versions
 from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem, Table, read_preamble, read_summary
@@ -24,15 +24,17 @@ T = TypeVar("T")
 FIRST_BLOCK = 32768
 # How often a package is read that keeps changing meanwhile.
 ATTEMPTS = 3
+# Without O_BINARY, Windows would translate line ends.
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 # What the headless engine gives as its branch.
 _HEADLESS_BRANCH = "Headless"
 _HEADLESS_MARK = b"HEADLESS"
 
-# An index into the name table, and a number.
-_NAME = struct.Struct("<Ii")
+# A stored name, which the name table turns into text.
+_NAME = struct.Struct("<Q")
 _INDEX = struct.Struct("<I")
 # The names of a package and an asset, and the length of a sub-path.
-_SOFT_PATH = struct.Struct("<IiIii")
+_SOFT_PATH = struct.Struct("<QQi")
 # Width, height, and the size of the image.
 _THUMBNAIL = struct.Struct("<3i")
 
@@ -78,15 +80,19 @@ def read_package(file: str | os.PathLike[str], reader: Callable[[Package], T]) -
     """
     for _ in range(ATTEMPTS):
         problem = None
-        with open(file, "rb", buffering=0) as stream:
-            before = os.fstat(stream.fileno())
+        # A bare descriptor, because making a file object costs half as much again as reading a header.
+        descriptor = os.open(file, _READ_BYTES)
+        try:
+            before = os.fstat(descriptor)
             try:
-                result = reader(Package(stream, before.st_size))
+                result = Package(descriptor, before.st_size).read_with(reader)
             except PackageError as error:
                 problem = error.problem
             except (UnreadableError, IndexError, KeyError, struct.error):
                 problem = Problem.DAMAGED
-            after = os.fstat(stream.fileno())
+            after = os.fstat(descriptor)
+        finally:
+            os.close(descriptor)
         if before.st_size != after.st_size or before.st_mtime_ns != after.st_mtime_ns:
             continue
         if problem:
@@ -95,32 +101,16 @@ def read_package(file: str | os.PathLike[str], reader: Callable[[Package], T]) -
     raise PackageError(Problem.DAMAGED)
 
 
-class _RowLayout:
-    """Builds the `struct` layout of a table's rows, field by field. Each field is named for the reader's sake."""
-
-    def __init__(self) -> None:
-        self._format = "<"
-
-    def read(self, field: str, code: str) -> None:
-        self._format += code
-
-    def skip(self, field: str, size: int) -> None:
-        self._format += f"{size}x"
-
-    def compile(self) -> struct.Struct:
-        return struct.Struct(self._format)
-
-
 @functools.cache
 def _import_row(versions: Versions) -> struct.Struct:
     """An import is an object of another package that this one refers to."""
-    row = _RowLayout()
+    row = Fields()
     row.skip("class package", _NAME.size)
     row.skip("class name", _NAME.size)
     row.read("outer", "i")
-    row.read("name", "Ii")
+    row.read("name", "Q")
     if versions.ue4 >= UE4.IMPORT_PACKAGE_NAME:
-        row.read("package", "Ii")
+        row.read("package", "Q")
     if versions.ue5 >= UE5.IMPORT_OPTIONAL_FLAG:
         row.skip("is optional", 4)
     return row.compile()
@@ -128,13 +118,13 @@ def _import_row(versions: Versions) -> struct.Struct:
 
 @functools.cache
 def _export_row(versions: Versions) -> struct.Struct:
-    row = _RowLayout()
+    row = Fields()
     row.read("class", "i")
     row.skip("parent struct", 4)
     if versions.ue4 >= UE4.EXPORT_TEMPLATE:
         row.skip("template", 4)
     row.read("outer", "i")
-    row.read("name", "Ii")
+    row.read("name", "Q")
     row.skip("object flags", 4)
     row.read("size and offset", "qq" if versions.ue4 >= UE4.EXPORT_64_BIT_SIZES else "ii")
     row.skip("is forced, not for clients, not for servers", 12)
@@ -162,21 +152,29 @@ class Package:
     Within a package, a reference to an object is a number: n for the nth export, -n for the nth import, 0 for none.
     """
 
-    def __init__(self, stream: BinaryIO, file_size: int) -> None:
-        self._stream = stream
+    def __init__(self, descriptor: int, file_size: int) -> None:
+        self._descriptor = descriptor
         self._file_size = file_size
-        cursor = Cursor(stream.read(FIRST_BLOCK))
+        cursor = Cursor(os.read(descriptor, FIRST_BLOCK))
         preamble = read_preamble(cursor)
         if not cursor.offset <= preamble.header_size <= file_size:
             raise PackageError(Problem.DAMAGED)
         if preamble.header_size > cursor.end:
-            cursor = Cursor(cursor.data + stream.read(preamble.header_size - cursor.end), cursor.offset)
+            cursor = Cursor(cursor.data + os.read(descriptor, preamble.header_size - cursor.end), cursor.offset)
         self._header = cursor.data
         self.versions = preamble.versions
         self.summary = read_summary(cursor, preamble)
         self.name_table = self._read_name_table()
         self._imports = list(self._rows(self.summary.imports, _import_row(self.versions)))
-        self._export_classes: set[str] | None = None
+        self._export_classes: dict[int, str] | None = None
+
+    def read_with(self, reader: Callable[[Package], T]) -> T:
+        """Return what `reader` makes of the package. After that, reading from its file raises OSError."""
+        try:
+            return reader(self)
+        finally:
+            # The system will give the same number to another file.
+            self._descriptor = -1
 
     def _read_name_table(self) -> NameTable:
         count, start = self._checked(self.summary.names, 4)
@@ -218,8 +216,11 @@ class Package:
     def _ends_with(self, mark: bytes) -> bool:
         if len(self._header) == self._file_size:
             return self._header.endswith(mark)
-        self._stream.seek(self._file_size - len(mark))
-        return self._stream.read(len(mark)) == mark
+        return self._read_at(self._file_size - len(mark), len(mark)) == mark
+
+    def _read_at(self, offset: int, size: int) -> bytes:
+        os.lseek(self._descriptor, offset, os.SEEK_SET)
+        return os.read(self._descriptor, size)
 
     @property
     def names(self) -> list[str]:
@@ -233,41 +234,36 @@ class Package:
         # A directory cache has a path for each of its entries. None has a sub-path, so they unpack in one go.
         if self.versions.ue5 >= UE5.SOFT_PATH_ASSET_NAME and count * _SOFT_PATH.size <= cursor.remaining:
             rows = list(self._rows(self.summary.soft_paths, _SOFT_PATH))
-            if not any(sub_path_length for _, _, _, _, sub_path_length in rows):
+            if not any(sub_path_length for _, _, sub_path_length in rows):
                 return self._asset_paths(rows)
         return [cursor.inline_soft_path() for _ in range(count)]
 
     def _asset_paths(self, rows: list[tuple[int, ...]]) -> list[str]:
-        name = self.name_table.name
-        paths = [
-            f"{name(package, package_number)}.{name(asset, asset_number)}"
-            for package, package_number, asset, asset_number, _ in rows
-        ]
+        packages = self.name_table.names([package for package, _, _ in rows])
+        assets = self.name_table.names([asset for _, asset, _ in rows])
+        paths = map(".".join, zip(packages, assets))
         return ["" if path == "None.None" else path.removesuffix(".None") for path in paths]
 
     def hard_references(self) -> set[str]:
         """Return the packages that are loaded along with this one."""
-        name = self.name_table.name
         # A row is its outer, its name and, in later files, its package. An import with no outer is a package.
-        references = {name(row[1], row[2]) for row in self._imports if not row[0]}
+        packages = [row[1] for row in self._imports if not row[0]]
         if self.versions.ue4 >= UE4.IMPORT_PACKAGE_NAME:
-            for index, number in {row[3:] for row in self._imports}:
-                references.add(name(index, number))
+            packages += {row[2] for row in self._imports}
+        references = set(self.name_table.names(packages))
         references.discard("None")
         return references
 
     def soft_references(self) -> list[str]:
         """Return the packages that this one names without loading them. It can be among them itself."""
         if self.versions.ue4 >= UE4.SOFT_PATHS_AS_NAMES:
-            name = self.name_table.name
-            return [name(index, number) for index, number in self._rows(self.summary.soft_packages, _NAME)]
+            return self.name_table.names([name for (name,) in self._rows(self.summary.soft_packages, _NAME)])
         count, offset = self._checked(self.summary.soft_packages, 4)
         cursor = Cursor(self._header, offset)
         return [cursor.text().partition(".")[0] for _ in range(count)]
 
     def _import_name(self, reference: int) -> str:
-        _, index, number = self._imports[-reference - 1][:3]
-        return self.name_table.name(index, number)
+        return self.name_table.name(self._imports[-reference - 1][1])
 
     def imported_from(self, reference: int) -> str:
         """Return the package of an object that is referred to. Empty for none, and for an object of this package."""
@@ -327,27 +323,39 @@ class Package:
             thumbnails.append(Thumbnail(width, height, cursor.take(size)))
         return thumbnails
 
-    def export_classes(self) -> set[str]:
+    def export_classes(self) -> Collection[str]:
         """Return the names of the exports' classes. It is much quicker than `exports`."""
+        return self._classes_by_reference().values()
+
+    def _classes_by_reference(self) -> dict[int, str]:
+        # Not a cached_property, whose lock would cost a scan as much as this work does.
         if self._export_classes is None:
             references = {row[0] for row in self._rows(self.summary.exports, _export_row(self.versions))}
-            self._export_classes = {self._import_name(reference) for reference in references if reference < 0}
+            self._export_classes = {each: self._import_name(each) for each in references if each < 0}
         return self._export_classes
 
     @functools.cached_property
     def exports(self) -> list[Export]:
-        exports = []
+        return list(map(self._export, self._rows(self.summary.exports, _export_row(self.versions))))
+
+    def first_export_of(self, class_names: Collection[str]) -> Export | None:
+        """Return the first export that is of one of these classes. It is quicker than looking through `exports`."""
+        classes = self._classes_by_reference()
         for row in self._rows(self.summary.exports, _export_row(self.versions)):
-            class_reference, outer, index, number, size, offset, *tag_offsets = row
-            class_name = self._import_name(class_reference) if class_reference < 0 else ""
-            name = self.name_table.name(index, number)
-            tags_start = None
-            has_tags = True
-            if tag_offsets:
-                tags_start, tags_end = tag_offsets
-                has_tags = tags_start != tags_end
-            exports.append(Export(class_name, name, offset, size, tags_start, has_tags, outer, class_reference))
-        return exports
+            if classes.get(row[0]) in class_names:
+                return self._export(row)
+        return None
+
+    def _export(self, row: tuple[int, ...]) -> Export:
+        class_reference, outer, stored_name, size, offset, *tag_offsets = row
+        class_name = self._classes_by_reference().get(class_reference, "")
+        tags_start = None
+        has_tags = True
+        if tag_offsets:
+            tags_start, tags_end = tag_offsets
+            has_tags = tags_start != tags_end
+        name = self.name_table.name(stored_name)
+        return Export(class_name, name, offset, size, tags_start, has_tags, outer, class_reference)
 
     def properties(self, export: Export, before: int = 0) -> tuple[dict[str, Tag], PackageCursor]:
         """Read an export. Return its tags by name, and a cursor on the data that its class writes after them.
@@ -356,8 +364,7 @@ class Package:
         """
         if not 0 <= export.offset <= export.offset + export.size <= self._file_size:
             raise PackageError(Problem.DAMAGED)
-        self._stream.seek(export.offset)
-        cursor = self.cursor(self._stream.read(export.size))
+        cursor = self.cursor(self._read_at(export.offset, export.size))
         cursor.skip(before if export.tags_start is None else export.tags_start)
         if not export.has_tags:
             return {}, cursor
@@ -384,8 +391,8 @@ class PackageCursor(Cursor):
         self.package = package
 
     def name(self) -> str:
-        index, number = self.unpack(_NAME)
-        return self.package.name_table.name(index, number)
+        (stored,) = self.unpack(_NAME)
+        return self.package.name_table.name(stored)
 
     def struct_array(self) -> list[dict[str, Tag]]:
         """Read the data of a tag that is an array of structs, and return the tags of each struct by name."""

@@ -1,13 +1,18 @@
-"""The summary at the start of an uncooked package, which says where the package's tables are."""
+"""The summary at the start of an uncooked package, which says where the package's tables are.
+
+The first scan of a project reads every package's summary. So each run of fields of fixed size is unpacked in one
+call, with a layout that is built once for each version.
+"""
 
 from __future__ import annotations
 
 import enum
+import functools
 import struct
 from typing import NamedTuple
 
 from usd_cache_persistence.errors import DamagedError
-from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor
+from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor, Fields
 from usd_cache_persistence.formats.object_versions import NEWEST, UE4, UE5, Versions
 
 MAGIC = b"\xc1\x83\x2a\x9e"
@@ -27,9 +32,12 @@ _LEGACY_NEWEST = -9
 # A number this far down is taken for damage, and not for a later engine.
 _LEGACY_IMPLAUSIBLE = -100
 
+_LEGACY_VERSION = struct.Struct(f"<{len(MAGIC)}xi")
 _TABLE = struct.Struct("<ii")
 _REGISTRY_AND_BULK_DATA = struct.Struct("<iq")
-_UNSIGNED = struct.Struct("<I")
+_FLAGS_AND_NAMES = struct.Struct("<Iii")
+# The compression flags, an empty list of compressed chunks and the package's source are skipped.
+_ADDITIONAL_PACKAGE_COUNT = struct.Struct("<12xI")
 # Major, minor and patch, then a changelist that is skipped.
 _ENGINE_VERSION = struct.Struct("<3H4x")
 _CUSTOM_VERSION_SIZE = GUID_SIZE + 4
@@ -91,13 +99,12 @@ def read_preamble(cursor: Cursor) -> Preamble:
     """Read the start of a file, and raise PackageError unless it is a package in a layout that we know."""
     if not cursor.data.startswith(MAGIC):
         raise PackageError(_what_else_it_is(cursor.data))
-    cursor.skip(len(MAGIC))
-    legacy_version = cursor.integer()
+    (legacy_version,) = cursor.unpack(_LEGACY_VERSION)
     if _LEGACY_IMPLAUSIBLE < legacy_version < _LEGACY_NEWEST:
         raise PackageError(Problem.NEWER)
     if not _LEGACY_NEWEST <= legacy_version <= _LEGACY_OLDEST:
         raise PackageError(Problem.DAMAGED)
-    versions = _read_versions(cursor, legacy_version)
+    versions = _known_versions(*cursor.unpack(_versions_layout(legacy_version)))
     if versions.ue5 >= UE5.SAVED_HASH:
         cursor.skip(_SAVED_HASH_SIZE)
         header_size = cursor.integer()
@@ -116,12 +123,21 @@ def _what_else_it_is(start: bytes) -> Problem:
     return Problem.DAMAGED
 
 
-def _read_versions(cursor: Cursor, legacy_version: int) -> Versions:
+@functools.cache
+def _versions_layout(legacy_version: int) -> struct.Struct:
+    fields = Fields()
     if legacy_version != _LEGACY_WITHOUT_UE3_VERSION:
-        cursor.skip(4)  # The Unreal 3 version.
-    ue4 = cursor.integer()
-    ue5 = cursor.integer() if legacy_version <= _LEGACY_UE5_VERSION else 0
-    cursor.skip(4)  # The licensee's version.
+        fields.skip("Unreal 3 version", 4)
+    fields.read("Unreal 4 version", "i")
+    if legacy_version <= _LEGACY_UE5_VERSION:
+        fields.read("Unreal 5 version", "i")
+    fields.skip("licensee's version", 4)
+    return fields.compile()
+
+
+@functools.lru_cache
+def _known_versions(ue4: int, ue5: int = 0) -> Versions:
+    """Return the versions, or raise PackageError if we cannot read their layout."""
     if ue4 > NEWEST.ue4 or ue5 > NEWEST.ue5:
         raise PackageError(Problem.NEWER)
     if ue4 == 0:
@@ -143,42 +159,30 @@ def _skip_custom_versions(cursor: Cursor, legacy_version: int) -> None:
 
 
 def read_summary(cursor: Cursor, preamble: Preamble) -> Summary:
-    """Read what follows the preamble, field by field in the order of the file."""
-    ue4, ue5 = preamble.versions
+    """Read what follows the preamble, in the order of the file."""
+    versions = preamble.versions
+    ue4, ue5 = versions
     cursor.skip_text()  # The package's name, which can differ from its file's and is not to be trusted.
-    package_flags = cursor.integer()
+    package_flags, name_count, name_offset = cursor.unpack(_FLAGS_AND_NAMES)
     if package_flags & _COOKED_FLAG:
         raise PackageError(Problem.COOKED)
 
-    names = cursor.unpack(_TABLE)
     soft_paths = cursor.unpack(_TABLE) if ue5 >= UE5.SOFT_PATH_TABLE else _NO_TABLE
     if ue4 >= UE4.LOCALIZATION_ID:
         cursor.skip_text()
-    if ue4 >= UE4.GATHERED_TEXT_TABLE:
-        cursor.skip(_TABLE.size)
-    exports = cursor.unpack(_TABLE)
-    imports = cursor.unpack(_TABLE)
-    if ue5 >= UE5.VERSE_CELLS:
-        cursor.skip(2 * _TABLE.size)  # Cell exports and cell imports.
-    if ue5 >= UE5.METADATA_OFFSET:
-        cursor.skip(4)  # The offset of the metadata.
-    cursor.skip(4)  # The offset of the exports' dependencies.
+    export_count, export_offset, import_count, import_offset = cursor.unpack(_exports_and_imports_layout(versions))
     soft_packages = cursor.unpack(_TABLE) if ue4 >= UE4.SOFT_PACKAGE_TABLE else _NO_TABLE
-    if ue4 >= UE4.SEARCHABLE_NAMES:
-        cursor.skip(4)  # The offset of the searchable names.
-    thumbnails_offset = cursor.integer()
-    if ue5 >= UE5.IMPORT_TYPE_HIERARCHIES:
-        cursor.skip(_TABLE.size)  # The imports' type hierarchies.
+    thumbnails_offset, generation_count = cursor.unpack(_thumbnails_and_generations_layout(versions))
+    cursor.skip(generation_count * _GENERATION_SIZE)
 
-    _skip_guids_and_generations(cursor, ue4, ue5)
     saved_by, branch = _read_engine_versions(cursor, ue4)
     _skip_unused_fields(cursor, preamble.legacy_version)
     registry_offset, bulk_data_offset = cursor.unpack(_REGISTRY_AND_BULK_DATA)
     return Summary(
-        names,
+        (name_count, name_offset),
         soft_paths,
-        exports,
-        imports,
+        (export_count, export_offset),
+        (import_count, import_offset),
         soft_packages,
         thumbnails_offset,
         registry_offset,
@@ -188,15 +192,37 @@ def read_summary(cursor: Cursor, preamble: Preamble) -> Summary:
     )
 
 
-def _skip_guids_and_generations(cursor: Cursor, ue4: int, ue5: int) -> None:
-    if ue5 < UE5.SAVED_HASH:
-        cursor.skip(GUID_SIZE)  # The package's GUID, which the saved hash replaced.
-    if ue4 >= UE4.PACKAGE_OWNER:
-        cursor.skip(GUID_SIZE)  # The persistent GUID.
-    if UE4.PACKAGE_OWNER <= ue4 < UE4.IMPORT_PACKAGE_NAME:
-        cursor.skip(GUID_SIZE)  # The owner's persistent GUID.
-    generations = cursor.integer()
-    cursor.skip(generations * _GENERATION_SIZE)
+@functools.cache
+def _exports_and_imports_layout(versions: Versions) -> struct.Struct:
+    fields = Fields()
+    if versions.ue4 >= UE4.GATHERED_TEXT_TABLE:
+        fields.skip("gathered texts", _TABLE.size)
+    fields.read("exports", "ii")
+    fields.read("imports", "ii")
+    if versions.ue5 >= UE5.VERSE_CELLS:
+        fields.skip("cell exports and cell imports", 2 * _TABLE.size)
+    if versions.ue5 >= UE5.METADATA_OFFSET:
+        fields.skip("offset of the metadata", 4)
+    fields.skip("offset of the exports' dependencies", 4)
+    return fields.compile()
+
+
+@functools.cache
+def _thumbnails_and_generations_layout(versions: Versions) -> struct.Struct:
+    fields = Fields()
+    if versions.ue4 >= UE4.SEARCHABLE_NAMES:
+        fields.skip("offset of the searchable names", 4)
+    fields.read("offset of the thumbnails", "i")
+    if versions.ue5 >= UE5.IMPORT_TYPE_HIERARCHIES:
+        fields.skip("the imports' type hierarchies", _TABLE.size)
+    if versions.ue5 < UE5.SAVED_HASH:
+        fields.skip("package GUID, which the saved hash replaced", GUID_SIZE)
+    if versions.ue4 >= UE4.PACKAGE_OWNER:
+        fields.skip("persistent GUID", GUID_SIZE)
+    if UE4.PACKAGE_OWNER <= versions.ue4 < UE4.IMPORT_PACKAGE_NAME:
+        fields.skip("the owner's persistent GUID", GUID_SIZE)
+    fields.read("number of generations", "i")
+    return fields.compile()
 
 
 def _read_engine_versions(cursor: Cursor, ue4: int) -> tuple[tuple[int, ...], str]:
@@ -213,8 +239,7 @@ def _read_engine_versions(cursor: Cursor, ue4: int) -> tuple[tuple[int, ...], st
 
 
 def _skip_unused_fields(cursor: Cursor, legacy_version: int) -> None:
-    cursor.skip(12)  # The compression flags, an empty list of compressed chunks, and the package's source.
-    (additional_packages_to_cook,) = cursor.unpack(_UNSIGNED)
+    (additional_packages_to_cook,) = cursor.unpack(_ADDITIONAL_PACKAGE_COUNT)
     for _ in range(additional_packages_to_cook):
         cursor.skip_text()
     if legacy_version > _LEGACY_NO_TEXTURE_ALLOCATIONS:

@@ -118,8 +118,20 @@ def _read_directory_cache(package: Package, export: Export) -> SavedCache:
     # The reverse map, AssetPathToHashes, is not read: it keeps stale paths.
     entries = tags.get("HashToAssetPaths")
     paths = _read_paths_by_hash(package.cursor(entries.data)) if entries else {}
-    directory = _text_member(package, tags.get("AssetDirectory"), "Path")
-    return SavedCache(paths, directory.rstrip("/"))
+    return SavedCache(paths, _directory_in(package, tags))
+
+
+def read_cache_directory(package: Package) -> str | None:
+    """Return a directory cache's `SavedCache.directory` without reading its entries, or None for any other package."""
+    export = package.first_export_of([DIRECTORY])
+    if export is None:
+        return None
+    tags, _ = package.properties(export)
+    return _directory_in(package, tags)
+
+
+def _directory_in(package: Package, tags: dict[str, Tag]) -> str:
+    return _text_member(package, tags.get("AssetDirectory"), "Path").rstrip("/")
 
 
 def _read_paths_by_hash(cursor: PackageCursor) -> dict[str, str]:
@@ -242,9 +254,10 @@ def _is_user_data(class_name: str) -> bool:
 
 def _user_data_tag(package: Package, name: str) -> Tag | None:
     """Return one property of the data that the USD plugin attaches to each asset that it makes."""
-    if not any(map(_is_user_data, package.export_classes())) or not package.name_table.may_hold(name):
+    classes = list(filter(_is_user_data, package.export_classes()))
+    export = package.first_export_of(classes) if classes else None
+    if export is None or not package.name_table.may_hold(name):
         return None
-    export = next(export for export in package.exports if _is_user_data(export.class_name))
     tags, _ = package.properties(export)
     return tags.get(name)
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ EXTERNAL_ACTORS = "/__ExternalActors__/"
 MANY = 1000
 # Stands for whatever is in a folder that cannot be listed.
 _ANY_FILE = "*.uasset"
+_NO_ACCESS = NoAccess.FILE.name
 
 
 class Saved(NamedTuple):
@@ -86,13 +87,13 @@ class _ChangedFolder:
     def files_to_read(self) -> list[str]:
         return [f"{self._place}/{file}" for file in self._unread]
 
-    def completed(self, new_rows: dict[str, scan.Row], walk_started_ns: int) -> Folder:
-        for file in self._unread:
+    def completed(self, new_rows: Iterator[scan.Row], walk_started_ns: int) -> Folder:
+        """Take a row for each of the `files_to_read` from `new_rows`, and return the whole folder."""
+        for file, row in zip(self._unread, new_rows):
             mark = self._marks[file]
-            row = new_rows[f"{self._place}/{file}"]
             # A file that was held open may be readable next time, and one that is very new may be written again
             # without its times changing. With only its size for a mark, it is read again.
-            if row[scan.CAUSE] == NoAccess.FILE.name or not _is_settled(mark, walk_started_ns):
+            if row[scan.CAUSE] == _NO_ACCESS or not _is_settled(mark, walk_started_ns):
                 self._rows[file] = (mark[:1], row)
                 self._signature = ""
             else:
@@ -273,7 +274,7 @@ class Content:
             else:
                 changed[name] = _ChangedFolder(self._places[name], listing, earlier.get(name))
         files = [file for folder in changed.values() for file in folder.files_to_read()]
-        new_rows = dict(zip(files, self._read(files)))
+        new_rows = iter(self._read(files))
         for name, folder in changed.items():
             folders[name] = folder.completed(new_rows, walk_started_ns)
         for name, error in unlisted.items():

@@ -35,17 +35,17 @@ class Project:
     def root(self) -> Path:
         return self.file.parent
 
-    @property
+    @cached_property
     def sandboxed(self) -> bool:
         """Whether this is a headless run, which must leave the project's own files alone."""
         return self.saved.parent == self.root / "Saved" / "Headless"
 
-    @property
+    @cached_property
     def content(self) -> Path:
         """The folder that is mounted as /Game."""
         return (self.saved if self.sandboxed else self.root) / "Content"
 
-    @property
+    @cached_property
     def store(self) -> Path:
         """The folder of our own local files."""
         return self.saved / "USDCachePersistence"

@@ -79,8 +79,10 @@ def _main_asset(package: Package) -> tuple[str, str]:
     assets = package.assets(tags=False)
     if not assets:
         return "", ""
-    # A map's own Blueprint class may be listed before it.
-    main = next((asset for asset in assets if not asset.name.endswith("_C")), assets[0])
+    main = assets[0]
+    if len(assets) > 1:
+        # A map's own Blueprint class may be listed before it.
+        main = next((asset for asset in assets if not asset.name.endswith("_C")), main)
     return main.class_path.rpartition(".")[2], main.name
 
 

@@ -22,6 +22,8 @@ MISSING = "missing"
 UNREADABLE = "unreadable"
 # Stands for the digest of a stage that is named by a URI, and is no file.
 URI = "uri"
+# Opening a file takes about as long as digesting this many bytes, so no file counts for less.
+_COST_OF_OPENING = 100_000
 # Windows says EINVAL for a name that no file can have, such as one with `<UDIM>` in it.
 _NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL, errno.ENAMETOOLONG)
 
@@ -101,7 +103,7 @@ class Digests:
         step = clock_step_ns(changed)
         is_settled = abs(time.time_ns() - changed) >= step
         digest = storage.digest_of(path)
-        self._bytes_read += size
+        self._bytes_read += max(size, _COST_OF_OPENING)
         if is_settled:
             self._index[name] = stamp + digest
             self._index_changed = True

@@ -70,7 +70,8 @@ def _evicted_pins(survey: Survey) -> Iterator[Finding]:
 
 
 def _mismatched(survey: Survey) -> Iterator[Finding]:
-    paths = sorted(survey.entries.paths[hash] for hash in survey.origins.mismatched)
+    mismatched = survey.origins.mismatched_by_index(survey.workspace.source.directory)
+    paths = sorted(survey.entries.paths[hash] for hash in mismatched)
     if not paths:
         return
     fix = automatic(survey.workspace, "fix", "--apply")

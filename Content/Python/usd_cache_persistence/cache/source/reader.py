@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Union
 from usd_cache_persistence.base.units import MB
 from usd_cache_persistence.formats.package import read_package
 from usd_cache_persistence.formats.summary import PackageError
-from usd_cache_persistence.formats.usd_exports import SavedCache, Stored, read_cache
+from usd_cache_persistence.formats.usd_exports import SavedCache, Stored, read_cache, read_cache_directory
 from usd_cache_persistence.project.paths import BY_IDENTIFIER, is_stage_uri
 
 # A stage actor's settings by property name, as JSON values.
@@ -93,6 +93,15 @@ def directory_of(cache: str, saved: SavedCache) -> str:
     if saved.budgets:
         return ""
     return saved.directory or default_directory(cache)
+
+
+def saved_directory(cache: str, file: Path | str) -> str:
+    """Read only a cache's content folder from its file. It is empty for a budgeted or an unreadable cache."""
+    try:
+        directory = read_package(file, read_cache_directory)
+    except (PackageError, OSError):
+        return ""
+    return "" if directory is None else directory or default_directory(cache)
 
 
 class Source(abc.ABC):

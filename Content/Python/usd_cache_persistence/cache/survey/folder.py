@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from usd_cache_persistence.cache.source.reader import Source, directory_of, saved_cache
+from usd_cache_persistence.cache.source.reader import Source, saved_cache, saved_directory
 from usd_cache_persistence.cache.survey.entries import CacheEntries
 from usd_cache_persistence.cache.survey.project import caches_of, is_cache
 from usd_cache_persistence.formats.names import package_of
@@ -25,8 +25,10 @@ class Folder:
     @cached_property
     def other_caches(self) -> dict[str, SavedCache | None]:
         """The project's other caches by path. One whose package cannot be read is None."""
-        others = (saved for saved in caches_of(self._content) if saved.package.lower() != self._cache.lower())
-        return {saved.package: saved_cache(saved.file) for saved in others}
+        return {saved.package: saved_cache(saved.file) for saved in self._other_cache_files()}
+
+    def _other_cache_files(self) -> list[Saved]:
+        return [saved for saved in caches_of(self._content) if saved.package.lower() != self._cache.lower()]
 
     def sharing_caches(self) -> list[str]:
         """Return the other caches on this folder. The engine's rescan is recursive, so one inside another counts."""
@@ -34,11 +36,12 @@ class Folder:
             return []
         ours = f"{self.directory.lower()}/"
         sharing = []
-        for path, saved in self.other_caches.items():
-            if saved and not saved.budgets:
-                theirs = f"{directory_of(path, saved).lower()}/"
+        # Each cache asks this about every other, so their entries are not read.
+        for saved in self._other_cache_files():
+            if directory := saved_directory(saved.package, saved.file):
+                theirs = f"{directory.lower()}/"
                 if theirs.startswith(ours) or ours.startswith(theirs):
-                    sharing.append(path)
+                    sharing.append(saved.package)
         return sharing
 
     @cached_property

@@ -44,6 +44,18 @@ class Origins:
         """The entries that lead to an asset which was generated for another hash. The engine serves it regardless."""
         return [hash for hash in self._entries.files if self.of(hash) is Kind.MISMATCHED]
 
+    def mismatched_by_index(self, directory: str) -> list[str]:
+        """Return the same as `mismatched`, more quickly for a command that walks the project's packages anyway.
+
+        The index of content has the hash inside each file, so only a file that has another hash needs a digest.
+        """
+        if not self._entries.files:
+            return []
+        paths = self._entries.paths
+        hash_inside = {saved.package: saved.original_hash for saved in self._content.under(directory)}
+        suspects = [hash for hash in self._entries.files if hash_inside.get(package_of(paths[hash])) != hash]
+        return [hash for hash in suspects if self.of(hash) is Kind.MISMATCHED]
+
     def is_mapped_by_hand(self, hash: str) -> bool:
         """Tell whether someone has pointed the entry at another asset than a warm gave it."""
         return hash in self._history.recorded and self._entries.paths[hash] not in self._history.paths_of(hash)

@@ -114,7 +114,8 @@ def test_a_shared_record_that_must_be_checked_out_starts_the_editor(project, cac
     cache("warm")
     (record,) = project.root.glob("Ledger/*/*.json")
     days_pass(8)
-    assert cache("warm") == ({**cache("warm")[0], "changed_files": [str(record)]}, False)
+    changed = {"changed_files": [str(record)], "changes": {"added": [], "edited": [str(record)], "deleted": []}}
+    assert cache("warm") == ({**cache("warm")[0], **changed}, False)
     days_pass(8)
     os.chmod(record, 0o444)
     assert cache("warm")[1]

@@ -19,6 +19,8 @@ from usd_cache_persistence.errors import DamagedError, NewerFormatError
 CHUNK = 1 << 20
 # On Windows a virus scanner or an indexer holds a new file for a moment.
 RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)
+# Given options, `json.dumps` would build an encoder for every line.
+_compact = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def rename(source: Path, target: Path) -> None:
@@ -97,7 +99,7 @@ def copy(source: Path, target: Path) -> str:
 def digest_of(file: str | Path) -> str:
     """Return the SHA-256 of a file."""
     digest = hashlib.sha256()
-    with open(file, "rb") as stream:
+    with open(file, "rb", buffering=0) as stream:
         while chunk := stream.read(CHUNK):
             digest.update(chunk)
     return digest.hexdigest()
@@ -111,10 +113,10 @@ def remove_tree(folder: Path) -> None:
 def _readable(value: Any, depth: int = 0) -> str:
     """Return sorted JSON with a line for each item of the top two levels. That diffs well, and is quick to write."""
     if depth > 1 or not value or not isinstance(value, (dict, list)):
-        return json.dumps(value, sort_keys=True, separators=(",", ":"))
+        return _compact(value)
     if isinstance(value, dict):
         opening, closing = "{", "}"
-        items = [f"{json.dumps(key)}: {_readable(value[key], depth + 1)}" for key in sorted(value)]
+        items = [f"{_compact(key)}: {_readable(value[key], depth + 1)}" for key in sorted(value)]
     else:
         opening, closing = "[", "]"
         items = [_readable(item, depth + 1) for item in value]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -40,7 +41,7 @@ class Authored(NamedTuple):
 
 def authored_paths(layer: Any) -> Iterator[Authored]:
     """Yield every asset path in a layer, in all of its variants."""
-    for path in layer.subLayerPaths:
+    for path in _listed(layer.subLayerPaths):
         yield Authored(Use.SUBLAYER, path)
     for prim in _prim_specs(layer):
         fields = prim.ListInfoKeys()
@@ -49,17 +50,23 @@ def authored_paths(layer: Any) -> Iterator[Authored]:
                 yield from _arcs(prim, use)
         if "clips" in fields:
             yield from _clips(prim)
-        for attribute in prim.attributes:
+        for attribute in _listed(prim.attributes):
             if attribute.typeName in _ASSET_TYPES:
                 yield from _values(layer, prim, attribute)
 
 
+def _listed(view: Any) -> list[Any]:
+    """Return `list(view)`, several times as quickly. USD ends each iteration by throwing a C++ exception."""
+    length = len(view)
+    return list(itertools.islice(view, length)) if length else []
+
+
 def _prim_specs(layer: Any) -> Iterator[Any]:
-    pending = list(layer.rootPrims)
+    pending = _listed(layer.rootPrims)
     while pending:
         prim = pending.pop()
         yield prim
-        pending += prim.nameChildren
+        pending += _listed(prim.nameChildren)
         if prim.variantSets:
             for variant_set in prim.variantSets.values():
                 pending += [variant.primSpec for variant in variant_set.variants.values()]
@@ -84,7 +91,8 @@ def _clips(prim: Any) -> Iterator[Authored]:
 
 
 def _values(layer: Any, prim: Any, attribute: Any) -> Iterator[Authored]:
-    samples = [layer.QueryTimeSample(attribute.path, time) for time in layer.ListTimeSamplesForPath(attribute.path)]
+    spec_path = attribute.path
+    samples = [layer.QueryTimeSample(spec_path, time) for time in layer.ListTimeSamplesForPath(spec_path)]
     for value in (attribute.default, *samples):
         for path in _paths_in(value):
             yield Authored(Use.VALUE, path, prim, attribute.name)

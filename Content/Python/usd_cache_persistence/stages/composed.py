@@ -17,6 +17,7 @@ from usd_cache_persistence.stages.authored import ARCS, CLIPS, Authored, Use
 from usd_cache_persistence.stages.patterns import state_layer
 
 _EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
+_ASSET_TYPE = Sdf.ValueTypeNames.Asset
 _FILE_ERRORS = (Pcp.ErrorInvalidAssetPathBase, Pcp.ErrorInvalidSublayerPath)
 
 # A layer's identifier, and the path of a spec in it.
@@ -135,9 +136,10 @@ class Composed:
         """Yield each Material prim's path with each asset-valued attribute of its shading network."""
         for prim in self.prims:
             if prim.GetTypeName() == "Material":
+                material = str(prim.GetPath())
                 for attribute in self._network_attributes(prim):
-                    if attribute.GetTypeName() == Sdf.ValueTypeNames.Asset:
-                        yield str(prim.GetPath()), attribute
+                    if attribute.GetTypeName() == _ASSET_TYPE:
+                        yield material, attribute
 
     def _network_attributes(self, material: Any) -> Iterator[Any]:
         """A network is what lies below the material, and whatever that is connected to elsewhere."""
@@ -145,9 +147,9 @@ class Composed:
         seen = set()
         while pending:
             prim = pending.pop()
-            if not prim or prim.GetPath() in seen:
+            if not prim or (prim_path := prim.GetPath()) in seen:
                 continue
-            seen.add(prim.GetPath())
+            seen.add(prim_path)
             for attribute in prim.GetAuthoredAttributes():
                 pending += [self.stage.GetPrimAtPath(path.GetPrimPath()) for path in attribute.GetConnections()]
                 yield attribute

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -114,6 +115,8 @@ class _StageReader:
         self._search_path = SearchPath.for_stage(project, self._file)
         self._walk = LayerWalk(self._search_path)
         self._found = Dependencies(root=self._file)
+        # Each image is named once as a file of the stage, and again for every material that reads it.
+        self._name_of = functools.cache(project.name_of)
         self.selected_stage: Any = None
 
     def close(self) -> None:
@@ -179,7 +182,7 @@ class _StageReader:
 
     def _name(self, place: str) -> str:
         file = usdz.file_on_disk(place)
-        return self._project.name_of(file) + place[len(file) :]
+        return self._name_of(file) + place[len(file) :]
 
     def _without_places(self, error: str) -> str:
         """Leave out what differs from machine to machine, and from run to run."""
@@ -194,10 +197,10 @@ class _StageReader:
         found = self._found
         for place in {place for link in links for place in link.places}:
             if os.path.isfile(place):
-                found.files.add(self._project.name_of(place))
+                found.files.add(self._name_of(place))
             # Some exporters write a folder where a texture was left unset. No file can arrive there.
             elif not os.path.isdir(place):
-                found.vacant.add(self._project.name_of(place))
+                found.vacant.add(self._name_of(place))
         for template in sorted({self._name(template) for link in links for template in link.templates}):
             found.sequences[template] = sequences.members(self._project.root, template)
             found.files.update(found.sequences[template])

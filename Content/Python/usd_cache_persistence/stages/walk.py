@@ -229,7 +229,7 @@ def _evaluated(path: str, variables: Variables) -> str:
 def fault_of(file: str | Path) -> str:
     """Say why a file that exists can be of no use, completing "<file> is ...". Empty if it is sound, or absent."""
     try:
-        with open(file, "rb") as stream:
+        with open(file, "rb", buffering=0) as stream:
             start = stream.read(len(LFS_MARK))
     except OSError:
         return ""

@@ -147,7 +147,7 @@ def test_an_unused_cache_is_given_the_plan_and_its_real_figures(studio):
     plan = studio.files.prune(also="unknown")
     (finding,) = studio.files.check().findings
     freed = re.search(r"\), (\S+ kB), leaving", str(plan))[1]
-    assert f"would take 5 entries, and free {freed} of 2" in finding.message
+    assert f"would remove 5 entries, and free {freed} of 2" in finding.message
     assert "--apply" not in str(studio.files.status())
 
 

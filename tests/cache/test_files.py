@@ -101,17 +101,17 @@ def test_a_root_layer_that_is_missing_or_outside_and_an_asset_that_is_gone_are_n
     assert f"{LEVEL} opens C:/gone.usd, which is not on this machine" in said
     assert f"{LEVEL} opens {outside.as_posix()}, outside the project" in said
     assert "1 generated asset (SM_a), still referred to by /Game/Mine" in said
-    assert "If they are only unsynced, sync the project" in said
+    assert "Get the latest revision from source control. If the files are not there either" in said
 
 
 @both_caches
 def test_a_cache_that_no_level_uses_is_told_with_the_command_that_frees_it(studio):
     studio.use_by_hand(studio.stage("a"))
     studio.policy("MaxSize=1GB")
-    (note,) = (note for note in studio.files.status().notes if "No level" in note)
+    (note,) = (note for note in studio.files.status().notes if "No stage actor in any level" in note)
     assert "`ucp cache prune --also unknown --max-size 0`" in note
     assert len(studio.cache.plan_prune(0, also="unknown").apply().remove) == 3
-    assert "No level" not in str(studio.files.status())
+    assert "No stage actor in any level" not in str(studio.files.status())
 
 
 @pytest.mark.parametrize(("unreal_version", "default"), [("5.4", "/Game/Old"), ("5.8", "/Game/New")])
@@ -248,7 +248,7 @@ def test_the_files_keep_an_entry_that_the_registry_does_not_know_to_be_used(stud
 @pytest.mark.parametrize("kind", ["untracked", "mismatched"])
 def test_the_policy_cannot_ask_for_the_kinds_that_need_a_reader(project, kind):
     project.policy(f"+PruneAlso=adopted,{kind}")
-    with pytest.raises(ucp.UsageError, match=f":2: PruneAlso: {kind} is never pruned unasked"):
+    with pytest.raises(ucp.UsageError, match=f":2: PruneAlso: {kind} entries are never pruned unasked"):
         project.files.status()
 
 
@@ -298,7 +298,7 @@ def from_a_later_engine(data):
         (from_a_later_engine, "newer engine", "Upgrade USDCachePersistence"),
         (lambda data: data[:12] + bytes(12) + data[24:], "cooked", "the uncooked file"),
         (lambda data: data[data.index(b"FAKE-UNREAL") :], "release 0.1", "delete Saved/Headless"),
-        (lambda data: data[:40], "damaged", "restore it"),
+        (lambda data: data[:40], "damaged", "Restore it"),
     ],
 )
 def test_each_kind_of_unreadable_package_has_its_own_remedy(studio, change, cause, remedy):
@@ -331,7 +331,7 @@ def test_while_a_package_is_an_lfs_pointer_no_file_is_deleted(studio):
     broken = studio.write("Content/Broken.uasset", "?")
     said = str(studio.files.plan_prune())
     assert "1 package cannot be read (/Game/Maps/Big): a Git LFS pointer: run `git lfs pull`" in said
-    assert "(/Game/Broken): damaged, or not a package. What it refers to is not seen, so no asset's file" in said
+    assert "(/Game/Broken): damaged, or not a package. Such a package may use any cached asset, so no asset" in said
     before = tree(studio.root)
     with pytest.raises(ucp.RefusedError, match=r"/Game/Maps/Big.*git lfs pull"):
         studio.cache.plan_prune().apply()

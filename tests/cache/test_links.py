@@ -71,7 +71,7 @@ def test_what_release_0_1_took_for_superseded_is_kept_until_a_new_warm(studio):
     studio.cache.warm(studio.instanced("a"))
     as_release_0_1_wrote(studio, lambda record: record.update(earlier=record["entries"], entries={}))
     plan = studio.cache.plan_prune()
-    assert (plan.remove, "`cache warm --force USD/a.usda`" in str(plan)) == ([], True)
+    assert (plan.remove, "`ucp cache warm --force USD/a.usda`" in str(plan)) == ([], True)
     studio.cache.warm("USD/a.usda", force=True)
     assert (len(studio.hashes("a")), "release 0.1" in str(studio.cache.plan_prune())) == (2, False)
 

@@ -60,7 +60,7 @@ def test_a_pin_that_a_stage_opened_by_hand_evicts_is_reported_and_repaired(studi
     studio.cache.pin(pin)
     pinned = studio.hashes()
     studio.use_by_hand(studio.stage("huge", size=900_000))
-    assert "Evicted pins" in str(studio.cache.check())
+    assert "pinned assets are no longer in the cache" in str(studio.cache.check())
     assert studio.cache.warm().ok
     studio.editor.restart()
     assert pinned <= studio.hashes()

@@ -220,7 +220,7 @@ def test_a_texture_share_that_drops_out_supersedes_nothing(studio):
     for _ in range(3):
         plan = studio.cache.plan_prune(max_size=0)
         assert not plan.remove
-        assert "now misses USD/tex/a.png" in str(plan)
+        assert "is now missing USD/tex/a.png" in str(plan)
         studio.cache.warm("USD/a.usda", force=True)
     (studio.root / "offline").rename(studio.root / "USD/tex")
     assert studio.cache.warm("USD/a.usda").stages[0].created == 0
@@ -283,7 +283,11 @@ def test_applying_is_refused_and_changes_nothing(studio, obstacle):
     plan, before = studio.cache.plan_prune(), tree(studio.editor.content)
     other = Lock(studio.root / "Saved/USDCachePersistence/editors/4242-00.lock", "it")
     message, cause, cure = {
-        "unsaved level": ("Unsaved changes", lambda: studio.open_stage("", transient=False), studio.editor.restart),
+        "unsaved level": (
+            "which may use cached assets",
+            lambda: studio.open_stage("", transient=False),
+            studio.editor.restart,
+        ),
         "second editor": (r"Another editor \(process 4242\)", other.try_acquire, other.release),
         "play": ("while a game is running", studio.editor.start_play, studio.editor.stop_play),
         "read-only": (
@@ -388,7 +392,7 @@ def test_status_advises_a_prune_only_if_it_would_remove_something(studio):
     status = studio.cache.status()
     assert (status.shares["superseded"].entries, status.next_step) == (1, "")
     studio.policy("+PinnedStages=USD/a.usda", f"+PinnedAssets={old.path}", "MaxSize=1kB")
-    assert "What must be kept is over MaxSize" in studio.cache.status().next_step
+    assert "A prune cannot remove enough. Raise MaxSize" in studio.cache.status().next_step
 
 
 @directory
@@ -397,6 +401,6 @@ def test_a_source_that_cannot_know_what_is_unsaved_plans_but_never_applies(studi
     for question in ("in_use", "unsaved"):
         monkeypatch.setattr(f"usd_cache_persistence.engine.cache.sources.LiveSource.{question}", lambda self: None)
     plan, before = studio.cache.plan_prune(), tree(studio.editor.content)
-    with pytest.raises(ucp.RefusedError, match="Only an editor knows"):
+    with pytest.raises(ucp.RefusedError, match="only an editor can tell"):
         plan.apply()
     assert (reasons(plan), tree(studio.editor.content)) == (["superseded"], before)

@@ -77,7 +77,7 @@ def test_a_budgeted_cache_is_rebuilt_only_when_asked(studio):
 
 
 @directory
-@pytest.mark.parametrize("guard", ["pinned", "used by the open stage", "Unsaved changes"])
+@pytest.mark.parametrize("guard", ["pinned", "used by the open stage", "which may use cached assets"])
 def test_no_rebuild_takes_what_a_prune_would_never_take(studio, guard):
     studio.warm("a")
     mesh = studio.entry("a")
@@ -124,7 +124,7 @@ def test_the_originals_come_back_if_a_load_fails(studio, monkeypatch):
     studio.repaint("wood")
     with monkeypatch.context() as broken:
         broken.setattr(StageActor, "open", fails_on_b)
-        with pytest.raises(ucp.RefusedError, match=r"the originals are back\. USD/b\.usda"):
+        with pytest.raises(ucp.RefusedError, match=r"the originals have been put back\. USD/b\.usda"):
             studio.cache.warm("USD/a.usda", rebuild=True, apply=True)
     studio.editor.restart()
     assert (before.items() <= contents(studio).items(), hashes <= studio.hashes()) == (True, True)
@@ -144,7 +144,7 @@ def test_undo_leaves_a_replacement_that_was_edited(studio):
 @directory
 def test_wrong_uses_of_rebuild_are_named(studio):
     studio.warm("a")
-    for given, message in [({"apply": True}, "goes with --rebuild"), ({"rebuild": True}, "takes the stages")]:
+    for given, message in [({"apply": True}, "goes only with --rebuild"), ({"rebuild": True}, "takes the stages")]:
         with pytest.raises(ucp.UsageError, match=message):
             studio.cache.warm(**given)
     with pytest.raises(ucp.UsageError, match="Warm it first"):

@@ -16,7 +16,7 @@ def files_in(studio, folder):
 def test_a_shards_duplicates_go_to_the_trash_and_an_undo_brings_them_back(studio):
     folder = warm_twin_shards(studio)
     before = files_in(studio, folder)
-    assert "moved 3 files that were copies or unfinished to the trash" in run_farm_verb("merge").text
+    assert "moved 3 duplicate or unfinished files to the trash" in run_farm_verb("merge").text
     assert files_in(studio, folder) == {}
     assert outcomes(studio.cache.warm("USD/twin*.usda")) == {"twin1": "unchanged", "twin2": "warmed"}
     assert studio.cache.undo().ok
@@ -69,4 +69,4 @@ def test_an_unreadable_package_keeps_the_duplicates_until_a_later_merge(studio):
     assert "/Game/Broken is damaged" in run_farm_verb("merge").text
     assert (len(files_in(studio, folder)), len(studio.hashes())) == (3, 3)
     broken.unlink()
-    assert "Took 0 entries from 0 shards, and moved 3 files" in run_farm_verb("merge").text
+    assert "Took 0 entries from 0 shards, and moved 3 duplicate or unfinished files" in run_farm_verb("merge").text

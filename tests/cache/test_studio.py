@@ -54,7 +54,7 @@ def test_a_level_in_the_policy_that_nobody_opens_for_a_year_keeps_its_assets(stu
     days_pass(365)
     assert not studio.cache.plan_prune(also="unknown").remove
     studio.editor.create_map(LEVEL, [studio.stage_actor("A", "USD/a.usda")])
-    with pytest.raises(ucp.RefusedError, match=f"{LEVEL} has not been wholly warmed"):
+    with pytest.raises(ucp.RefusedError, match=f"{LEVEL} has not been fully warmed"):
         studio.cache.plan_prune(also="unknown")
     studio.cache.warm()
     assert {row.hash for row in studio.cache.plan_prune().remove} == studio.hashes("b")
@@ -216,6 +216,6 @@ def test_new_default_options_leave_no_record_that_a_warm_cannot_put_right(studio
 def test_moving_to_a_shared_ledger_says_to_take_the_local_one_along(studio):
     studio.superseded()
     studio.policy("LedgerDirectory=Ledger")
-    assert "Before warming, move" in str(studio.cache.status())
+    assert "To keep them, move" in str(studio.cache.status())
     (studio.root / "Saved/USDCachePersistence/ledger").rename(studio.root / "Ledger")
     assert reasons(studio.cache.plan_prune()) == ["superseded"]

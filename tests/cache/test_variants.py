@@ -71,7 +71,7 @@ def test_a_change_warms_only_the_selections_that_it_touches(studio):
 @directory
 def test_too_many_selections_and_a_stage_that_is_open_are_refused(studio):
     many = studio.write("USD/many.usda", f"#usda 1.0\n{choice('n', {f'v{n}': '' for n in range(300)})}\n")
-    assert "more than 256 selections" in studio.cache.warm(many, variants="all").stages[0].error
+    assert "more than 256 variant selections" in studio.cache.warm(many, variants="all").stages[0].error
     assert studio.editor.stages_opened == 1
     studio.open_stage(garage(studio))
     assert "Close it" in studio.cache.warm("USD/garage.usda", variants="all").stages[0].error

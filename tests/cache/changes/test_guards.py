@@ -212,7 +212,7 @@ def test_an_undo_is_refused_and_changes_nothing(studio, obstacle):
 
 
 @budgeted
-@pytest.mark.parametrize("obstacle", ["an open stage uses", "unsaved changes", "has changed since"])
+@pytest.mark.parametrize("obstacle", ["an open stage is using it", "unsaved changes", "has changed since"])
 def test_a_budgeted_cache_is_not_put_back_over_anything_newer(studio, obstacle):
     studio.superseded()
     studio.cache.prune(apply=True)
@@ -229,12 +229,14 @@ def test_a_budgeted_cache_is_not_put_back_over_anything_newer(studio, obstacle):
 
 
 @directory
-@pytest.mark.parametrize("obstacle", ["Unsaved changes", "matches no file", "cannot be read", "missing or damaged"])
+@pytest.mark.parametrize(
+    "obstacle", ["which may use cached assets", "matches no file", "cannot be read", "missing or damaged"]
+)
 def test_undoing_a_rebuild_deletes_no_replacement_under_what_would_stop_a_prune(studio, obstacle):
     studio.warm("a")
     studio.repaint("a")
     studio.cache.warm("USD/a.usda")
-    if obstacle == "Unsaved changes":
+    if obstacle == "which may use cached assets":
         studio.editor.edit_asset(studio.editor.create_asset("/Game/Mine"), save=False)
     elif obstacle == "matches no file":
         studio.policy("+PinnedAssets=/Game/UsdAssets/SM_misspelt")

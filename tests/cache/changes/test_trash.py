@@ -86,5 +86,5 @@ def test_a_copy_that_changed_or_went_is_never_put_back(trash):
 def test_a_damaged_journal_says_where_the_files_are(trash, text):
     folder = fill(trash).folder
     (folder / "journal.json").write_text(text)
-    with pytest.raises(ucp.DamagedError, match="beside it"):
+    with pytest.raises(ucp.DamagedError, match="in the same folder"):
         Bin.open(folder)

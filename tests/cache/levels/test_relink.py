@@ -271,7 +271,7 @@ def test_a_component_with_overrides_stays_on_a_mesh_whose_successor_has_other_sl
     text = (scene.root / scene.file).read_text().replace("[3]", "[3, 3]").replace("[0, 1, 2]", "[0, 1, 2, 0, 2, 1]")
     scene.write(scene.file, text.replace("#usda 1.0", "#usda 1.0\n(subLayers = [@./lid.usda@])"))
     scene.cache.warm()
-    assert "other material slots" in skipped(scene.files.relink())[LEVEL]
+    assert "different material slots" in skipped(scene.files.relink())[LEVEL]
     relinked(scene)
     meshes = {placed.name.partition(".")[0]: placed.mesh for placed in scene.placed(LEVEL)}
     assert meshes == {"Plain": package(scene.mesh), "Painted": package(old)}

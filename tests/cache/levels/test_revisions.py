@@ -75,7 +75,7 @@ def test_a_shared_asset_whose_prims_have_gone_their_own_ways_has_several_success
         assert scene.codes() == []
     scene.publish(extra=bare_mesh("Left", 6) + bare_mesh("Right", 7))
     assert links(scene) == []
-    assert "several successors" in reasons(scene)
+    assert "several assets could replace it" in reasons(scene)
 
 
 def test_the_last_of_many_prims_counts_too(scene):
@@ -85,7 +85,7 @@ def test_the_last_of_many_prims_counts_too(scene):
     scene.publish(extra=many(6).replace("(6,", "(5,"))
     scene.editor.place_mesh(LEVEL, scene.generated("/Rock00", "StaticMesh"))
     scene.publish(extra=many(7))
-    assert "several successors" in reasons(scene)
+    assert "several assets could replace it" in reasons(scene)
 
 
 def test_each_variant_selection_has_its_own_revisions(scene):

@@ -71,7 +71,7 @@ def test_a_meshes_settings_are_carried_and_collision_is_said_to_belong_in_usd(sc
     nanite = scene.unreal.MeshNaniteSettings(enabled=True)
     scene.set(scene.mesh, lod_group="SmallProp", light_map_resolution=256, nanite_settings=nanite)
     scene.publish(shape=2)
-    assert "collision or the material slots of SM_Crate are not carried. They belong in USD" in str(
+    assert "collision or the material slots of SM_Crate are not carried over. Make those edits in the USD" in str(
         scene.files.relink()
     )
     expected = {"lod_group": "SmallProp", "light_map_resolution": 256, "nanite_settings": True}
@@ -129,7 +129,7 @@ def test_nothing_is_carried_when_two_predecessors_disagree(scene, first):
     scene.tune(scene.material, Roughness=0.9)
     scene.publish(metallic=0.75)
     listed = differences(scene)
-    assert "disagree: Roughness is 0.3, against 0.5" in listed
+    assert "different values: Roughness is 0.3 in the old revision and 0.5 in the new" in listed
     assert "Roughness is 0.9" in listed
 
 
@@ -137,7 +137,7 @@ def test_nothing_is_carried_to_an_asset_that_another_prim_shares(scene):
     scene.publish(extra=bare_mesh("Left", 5) + bare_mesh("Right", 6))
     scene.set(scene.generated("/Left", "StaticMesh"), light_map_resolution=256)
     scene.publish(extra=bare_mesh("Left", 6) + bare_mesh("Right", 6))
-    assert "another prim shares the successor (/Right in USD/crate.usda)" in differences(scene)
+    assert "another prim also uses the new revision (/Right in USD/crate.usda)" in differences(scene)
 
 
 def without_recorded_settings(scene):
@@ -153,8 +153,11 @@ def test_with_no_base_the_differences_are_listed(scene, first):
     scene.tune(first, Roughness=0.3)
     without_recorded_settings(scene)
     scene.publish(metallic=1)
-    assert "no base was recorded" in differences(scene)
-    assert "Metallic is 0.25, against 1.0; Roughness is 0.3, against 0.5" in differences(scene)
+    assert "first generated are not on record" in differences(scene)
+    assert (
+        "Metallic is 0.25 in the old revision and 1.0 in the new; "
+        "Roughness is 0.3 in the old revision and 0.5 in the new"
+    ) in differences(scene)
 
 
 def test_a_later_warm_records_the_base_of_a_file_that_is_still_unedited(scene, first):

@@ -198,7 +198,9 @@ class Workspace:
         """Return the packages with unsaved changes, for code that is about to write and so has to know."""
         unsaved = self.source.unsaved()
         if unsaved is None:
-            raise RefusedError(f"Only an editor knows what is unsaved, so {self.path} was not changed.")
+            raise RefusedError(
+                f"{self.path} was not changed, because only an editor can tell whether it has unsaved changes."
+            )
         return unsaved
 
     def cache_is_unsaved(self) -> bool:

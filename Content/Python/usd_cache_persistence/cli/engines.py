@@ -68,7 +68,10 @@ class Engine:
 def find_engine(project_file: Path, given: str | None, platform: str = sys.platform) -> Engine:
     """Return the engine that is given, or that UCP_ENGINE names, or else the project's own. Raises EngineError."""
     association = UProject(project_file).association
-    advice = f"Give the folder that holds Engine/ with --engine or {VARIABLE}, or try things out with --headless 5.8."
+    advice = (
+        f"Name the folder that contains Unreal's Engine folder, with --engine or the variable {VARIABLE}. Or try "
+        "things out with --headless 5.8."
+    )
     if named := given or os.environ.get(VARIABLE):
         engine = _first_engine([Path(os.path.abspath(named))], platform)
         if engine is None:

@@ -96,7 +96,9 @@ def _require_shardable(context: Context, cache: str, shards: int) -> None:
     saved = context.content().get(cache)
     is_budgeted = saved.class_name == BUDGETED if saved else is_before_5_5(context.project.version)
     if is_budgeted:
-        raise UsageError(f"{cache} is a budgeted cache, which is one file. Leave --shards out.")
+        raise UsageError(
+            f"{cache} is a budgeted cache, which is one file and cannot be split among workers. Leave --shards out."
+        )
 
 
 class Request(Verb[Message]):

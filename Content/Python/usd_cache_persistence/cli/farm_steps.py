@@ -49,7 +49,7 @@ def _plan(options: Options, cache: str, shard_count: int) -> int:
     shards.FORMAT.write(_plan_file(options, cache), {"plan": plan})
     first = len(plan["first"])
     shares = [len(share) for share in plan["shares"]]
-    print(f"{count(first + sum(shares), 'stage')} to warm: {first} first, then {shares}.")
+    print(f"{count(first + sum(shares), 'stage')} to warm: {first} first, then the shards take {shares}.")
     return 0
 
 

@@ -164,7 +164,7 @@ def _notes_on_enabling(project: Project, enabled: list[str]) -> list[str]:
     if enabled:
         notes.append(f"Enabled {', '.join(enabled)} in {project.file.name}. Restart the editor.")
     if PLUGIN in enabled:
-        notes.append(f"{PLUGIN} is for the editor only, and brings in EditorScriptingUtilities.")
+        notes.append(f"{PLUGIN} is for the editor only, and also enables the engine's EditorScriptingUtilities plugin.")
     if shipped := [name for name in enabled if name in HALVES.values()]:
         notes.append(
             f"{' and '.join(shipped)} will be in packaged games too, unless you limit that in {project.file.name}."

@@ -58,7 +58,7 @@ def _read_policy(project: Project) -> tuple[Policy | None, list[Finding]]:
     except UsageError as mistake:
         findings = [error("policy", file, f"Policy file: {mistake}")]
     else:
-        state = "is valid" if file.exists() else "does not exist, so the defaults apply. `cache pin` creates it"
+        state = "is valid" if file.exists() else "does not exist, so the defaults apply. `ucp init` creates it"
         findings = [note("policy", file, f"Policy file: {file} {state}.")]
     if is_read_only(file):
         message = "The policy file is read-only. Check it out before pinning from the terminal."
@@ -112,4 +112,6 @@ def _check_caches(context: Context) -> Iterator[Finding]:
     ]
     if others:
         remedy = Remedy((("cache", "check"),))
-        yield note("caches", "caches", f"Caches: {remedy} has {count(len(others), 'finding')} about them.", remedy)
+        yield note(
+            "caches", "caches", f"Caches: run {remedy} to see {count(len(others), 'finding')} about them.", remedy
+        )

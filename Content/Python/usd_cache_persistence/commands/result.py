@@ -139,7 +139,7 @@ class Findings(Result):
         shown = [finding for finding in found if not is_ignored(finding, ignores)]
         notes = []
         if len(shown) < len(found):
-            notes.append(f"+Ignore leaves out {count(len(found) - len(shown), 'finding')}.")
+            notes.append(f"The policy file's +Ignore leaves out {count(len(found) - len(shown), 'finding')}.")
         return cls(shown, strict=strict, notes=notes, **more)
 
     @property

@@ -39,7 +39,10 @@ class SelfTest(Result):
         checks = sorted(self.checks, key=lambda row: ORDER.index(row["outcome"]))
         yield from table(("Outcome", "Check"), [(row["outcome"], _describe(row)) for row in checks])
         counts = Counter(row["outcome"] for row in self.checks)
-        yield f"{counts['held']} held, {counts['differs']} differ, {counts['skipped']} skipped."
+        yield (
+            f"Assumptions about the engine: {counts['held']} held, {counts['differs']} differ, {counts['skipped']} "
+            "skipped."
+        )
         yield f"For a bug report, attach {self.file}"
 
 

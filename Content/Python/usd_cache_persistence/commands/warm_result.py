@@ -66,7 +66,7 @@ class WarmResult(Result):
         if not self.applied:
             yield f"Would rebuild {entries(taken)}. This is only a plan: nothing changes without --apply."
         elif taken:
-            yield f"Rebuilt {entries(taken)}. `cache undo` puts the old ones back."
+            yield f"Rebuilt {entries(taken)}. `ucp cache undo` puts the old ones back."
         else:
             yield "Rebuilt 0 entries."
 
@@ -95,7 +95,7 @@ class WarmResult(Result):
             if stage.error:
                 yield f"Error: {stage.stage}: {stage.error}"
             if stage.missing:
-                yield f"Warning: {stage.stage} misses {some(stage.missing, 10)}"
+                yield f"Warning: {stage.stage} is missing {some(stage.missing, 10)}"
             if stage.warnings:
                 yield f"Warning: {stage.stage}: {some(stage.warnings, 1)}"
         yield from (f"Error: {error}" for error in self.errors)

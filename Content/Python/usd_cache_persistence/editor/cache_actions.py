@@ -148,7 +148,9 @@ def update_level(selected: bool = False) -> Result | None:
     plan = cache.relink(levels)
     if not plan.has_work:
         return plan
-    if not dialogs.confirm(dialogs.CACHE, plan, "Apply this? The level is closed meanwhile, and opened again."):
+    if not dialogs.confirm(
+        dialogs.CACHE, plan, "Apply this? The level will be closed while it is changed, and then opened again."
+    ):
         return None
     return cache.relink(levels, apply=True)
 

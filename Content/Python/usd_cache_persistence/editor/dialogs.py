@@ -51,7 +51,7 @@ def confirm(title: str, content: object, question: str) -> bool:
     """
     lines = _logged_lines(content)
     if len(lines) > MOST_LINES and _open_in_report(content, lines):
-        lines = ["The whole of this is open in your browser. It ends:", *lines[-LAST_LINES:]]
+        lines = ["The full result is open in your browser. These are its last lines:", *lines[-LAST_LINES:]]
     text = f"{_shortened(lines)}\n\n{question}\nClick OK to go ahead, or Cancel to leave everything as it is."
     height = _LINE_HEIGHT * len(text.split("\n"))
     # The title has the question too, since a long plan scrolls it out of view.

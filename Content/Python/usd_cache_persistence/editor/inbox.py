@@ -65,7 +65,9 @@ class _Request:
         self._words, arguments = self._ticket.mailbox.receive()
         verb_class = verbs.asked_for(self._words, verbs.MODULES)
         if verb_class.needs is Needs.PLAY:
-            raise UsageError(f"`{self._words}` plays by itself, and so does not run in an editor that is in use.")
+            raise UsageError(
+                f"`{self._words}` starts its own play session, and so does not run in an editor that is in use."
+            )
         return verb_class.of(**arguments)
 
     def follow(self) -> None:
@@ -114,7 +116,7 @@ class _Request:
     def _deliver(self, outcome: Outcome) -> None:
         self.done = True
         if self._ticket.sender_is_gone():
-            runtime.say(f"A terminal left before its request ended. {outcome.text or outcome.error}")
+            runtime.say(f"A terminal stopped waiting before its command had finished. {outcome.text or outcome.error}")
             self._ticket.discard()
             return
         try:

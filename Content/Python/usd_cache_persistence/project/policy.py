@@ -86,7 +86,10 @@ def _standing_kinds(text: str) -> tuple[str, ...]:
     kinds = parse_also(text)
     for kind in kinds:
         if kind in ASKED_KINDS:
-            raise UsageError(f"{kind} is never pruned unasked. Read the plan of `cache prune --also {kind}` each time.")
+            raise UsageError(
+                f"{kind} entries are never pruned unasked, so the policy file cannot name them. Run `ucp cache "
+                f"prune --also {kind}`, and read its plan each time."
+            )
     return kinds
 
 

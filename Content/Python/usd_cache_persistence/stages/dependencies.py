@@ -98,7 +98,9 @@ def _errors_explained() -> Iterator[None]:
     except Tf.ErrorException as error:
         raise UcpError(f"USD cannot read it: {explain(error)}") from None
     except UnicodeError:
-        raise UcpError("a file name in it, or its own, is not UTF-8, which USD needs. Rename that file.") from None
+        raise UcpError(
+            "its name, or the name of a file that it uses, is not UTF-8, which USD needs. Rename that file."
+        ) from None
 
 
 class _StageReader:
@@ -161,7 +163,7 @@ class _StageReader:
         """Returns the root layer, and the state layer or None."""
         root = self._walk.open(str(self._file))
         if not root:
-            raise UcpError("USD does not take it for a stage. Check its extension and its first line.")
+            raise UcpError("USD does not recognise it as a stage. Check its extension and its first line.")
         state_file = state_layer(str(self._file))
         state = self._walk.open_for(start, state_file) if os.path.isfile(state_file) else None
         self._walk.visit(root, variables_of(root))
@@ -232,7 +234,10 @@ class _StageReader:
         name = self._name(problem.place)
         if need is Need.NOT_SELECTED:
             state = problem.fault or "missing"
-            self._found.warnings.append(f"{name} is {state}, but only what is not selected or loaded needs it.")
+            self._found.warnings.append(
+                f"{name} is {state}, but only a variant that is not selected, or a payload that is not loaded, "
+                "needs it."
+            )
         elif need is Need.NEEDED:
             if problem.stops_the_warm:
                 raise UcpError(f"{name} is {problem.fault}.")

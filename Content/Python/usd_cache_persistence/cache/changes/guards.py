@@ -81,7 +81,10 @@ def _require_nothing_unsaved(survey: Survey) -> None:
         caches = {saved.package for saved in caches_of(survey.content)}
         unsaved = [name for name in unsaved if name not in caches]
     if unsaved:
-        raise RefusedError(f"Unsaved changes may use cached assets: {some(unsaved)}. Save them, and try again.")
+        raise RefusedError(
+            "Nothing was removed, because these packages have unsaved changes, which may use cached assets: "
+            f"{some(unsaved)}. Save them, and try again."
+        )
 
 
 def require_every_reference_visible(survey: Survey, deleted: Collection[str]) -> None:
@@ -93,7 +96,7 @@ def require_every_reference_visible(survey: Survey, deleted: Collection[str]) ->
     sentences = ["Nothing was removed, because a package that cannot be read may use any asset."]
     sentences += [f"{saved.package} is {saved.problem}. {explain(saved)}" for saved in hiding[:_MOST_NAMED]]
     if len(hiding) > _MOST_NAMED:
-        sentences.append(f"`cache check` reports {count(len(hiding) - _MOST_NAMED, 'more package')}.")
+        sentences.append(f"`ucp cache check` reports {count(len(hiding) - _MOST_NAMED, 'more package')}.")
     sentences.append(
         "If you are sure that a package uses no cached asset, name it under [Check] in the policy file, as in "
         f"+Ignore=unreadable-package {hiding[0].package}"
@@ -112,8 +115,9 @@ def _require_pins_to_match(survey: Survey) -> None:
     void += AssetPatterns(asset_pins).unmatched(known_assets)
     if void:
         raise RefusedError(
-            f"Nothing was removed: the pin {some(void)} matches no file, and nothing in any cache or ledger, so it "
-            f"may not protect what it was meant to. Correct it in {survey.workspace.project.policy_file}, or unpin it."
+            f"Nothing was removed: the pin {some(void)} matches no file and nothing in any cache. If it is "
+            "misspelt, it does not protect what it was meant to. Correct it in "
+            f"{survey.workspace.project.policy_file}, or unpin it."
         )
 
 

@@ -42,7 +42,10 @@ class Bin:
         try:
             return cls(folder, Journal.from_json(FORMAT.read(folder / JOURNAL)))
         except (KeyError, TypeError, ValueError, DamagedError):
-            message = f"{folder / JOURNAL} is damaged. The removed files are beside it, to copy back."
+            message = (
+                f"{folder / JOURNAL} is damaged. The removed files are in the same folder, and you can copy them back "
+                "by hand."
+            )
             raise DamagedError(message) from None
 
     @property

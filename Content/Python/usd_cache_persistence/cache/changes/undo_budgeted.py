@@ -25,7 +25,9 @@ def restore_budgeted_cache(transaction: Transaction, workspace: Workspace, bin: 
     if not just_failed:
         _require_nothing_newer(workspace, bin)
     if workspace.source.in_use():
-        raise RefusedError(f"Undo reloads {workspace.path}, which an open stage uses. Close the stage, and undo again.")
+        raise RefusedError(
+            f"An undo has to reload {workspace.path}, but an open stage is using it. Close the stage, and undo again."
+        )
     if journal.finished and workspace.cache_is_unsaved():
         raise RefusedError(
             f"{workspace.path} has unsaved changes, which undoing would discard. "
@@ -63,6 +65,6 @@ def _require_nothing_newer(workspace: Workspace, bin: Bin) -> None:
     saved_since = journal.finished and digest not in (journal.before, journal.after)
     if saved_since or not workspace.source.tracked().keys() <= set(journal.hashes):
         raise ChangedSinceError(
-            f"{workspace.path} has changed since the {journal.action.value}, and undoing would lose that. "
-            f"Warm the stages that you need instead. The cache as it was is {bin.folder / CACHE_COPY}."
+            f"{workspace.path} has changed since the {journal.action.value}, and undoing would lose that. Warm "
+            f"the stages that you need instead. A copy of the earlier cache is at {bin.folder / CACHE_COPY}."
         )

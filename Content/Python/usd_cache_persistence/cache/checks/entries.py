@@ -38,11 +38,14 @@ def _dangling(survey: Survey) -> Iterator[Finding]:
         return
     paths = sorted(survey.entries.paths[hash] for hash in dangling)
     remedy = automatic(workspace, "fix", "--apply")
-    advice = f"If they are only unsynced, sync the project. If not, run {remedy}"
+    advice = f"Get the latest revision from source control. If the files are not there either, run {remedy}"
     if not droppable_entries(survey) and not any(map(survey.history.is_current, dangling)):
         remedy = Remedy()
-        advice = "Sync the project. They are kept while they are pinned, mapped by hand, or waiting to be relinked"
-    message = f"Dangling: {entries(len(paths))} without a file ({some(paths)}). {advice}."
+        advice = (
+            "Get the latest revision from source control. `ucp cache fix` leaves these entries in the cache, because "
+            "they are pinned, mapped by hand, or waiting to be relinked"
+        )
+    message = f"The cache has {entries(len(paths))} without a file ({some(paths)}). {advice}."
     yield error("dangling", workspace.path, message, remedy)
 
 
@@ -50,13 +53,16 @@ def _damaged(survey: Survey) -> Iterator[Finding]:
     for saved in survey.damaged_entries.values():
         if saved.size:
             message = (
-                f"The file of the entry {saved.package} is damaged, and may hold edits. Sync it or restore it. "
-                "Or delete it, and `ucp cache fix --apply` generates it again."
+                f"The file of the entry {saved.package} is damaged. It may hold edits, so restore it from source "
+                "control if you can. Otherwise delete it, and run `ucp cache fix --apply` to generate it again."
             )
             yield error("damaged-entry", saved.package, message)
         else:
             fix = automatic(survey.workspace, "fix", "--apply")
-            message = f"The file of the entry {saved.package} is empty. Sync it, or run {fix} to generate it again."
+            message = (
+                f"The file of the entry {saved.package} is empty. Restore it from source control, or run {fix} to "
+                "generate it again."
+            )
             yield error("damaged-entry", saved.package, message, fix)
 
 
@@ -66,7 +72,12 @@ def _evicted_pins(survey: Survey) -> Iterator[Finding]:
     paths = sorted(entry.path for entry in absent if entry.is_expected_at(workspace.place))
     if paths:
         warm = automatic(workspace, "warm")
-        yield error("evicted-pin", workspace.path, f"Evicted pins: {some(paths)}. Run {warm}.", warm)
+        yield error(
+            "evicted-pin",
+            workspace.path,
+            f"These pinned assets are no longer in the cache: {some(paths)}. Run {warm} to generate them again.",
+            warm,
+        )
 
 
 def _mismatched(survey: Survey) -> Iterator[Finding]:
@@ -76,8 +87,8 @@ def _mismatched(survey: Survey) -> Iterator[Finding]:
         return
     fix = automatic(survey.workspace, "fix", "--apply")
     message = (
-        f"Mismatched: {entries(len(paths))} with an asset that was generated for another hash ({some(paths)}). "
-        f"Run {fix}, which keeps the files."
+        f"The cache has {entries(len(paths))} whose file was generated for something else ({some(paths)}), so a stage "
+        f"may show the wrong asset. Run {fix} to correct the cache. It deletes none of these files."
     )
     yield error("mismatched", survey.workspace.path, message, fix)
 
@@ -89,9 +100,12 @@ def _over_budget(survey: Survey) -> Iterator[Finding]:
         return
     if policy_plan(survey).excess:
         remedy = by_decision(workspace, "prune")
-        advice = f"What must be kept is over MaxSize, so raise that, or name and pin less. {remedy} says what stays"
+        advice = (
+            "A prune cannot remove enough. Raise MaxSize in the policy file, or name and pin fewer stages there. "
+            f"{remedy} shows what has to stay, and why"
+        )
     else:
         remedy = automatic(workspace, "prune", "--apply")
         advice = f"Run {remedy}"
-    message = f"The cache is over budget: {format_size(size)} against {format_size(limit)}. {advice}."
+    message = f"The cache is over budget: it holds {format_size(size)}, and MaxSize is {format_size(limit)}. {advice}."
     yield error("over-budget", workspace.path, message, remedy)

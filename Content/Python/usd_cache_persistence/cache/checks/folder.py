@@ -20,11 +20,12 @@ def folder_findings(survey: Survey) -> Iterator[Finding]:
 
 def _untracked(survey: Survey) -> Finding:
     folder = survey.folder
-    copies = f", {len(folder.duplicates):,} of them duplicates" if folder.duplicates else ""
+    copies = f", including {count(len(folder.duplicates), 'duplicate')}" if folder.duplicates else ""
     prune = by_decision(survey.workspace, "prune", "--also", "untracked")
     message = (
-        f"{folder.directory} holds {count(len(folder.untracked), 'untracked file')}{copies}, which the engine loads "
-        f"before every stage. {prune} shows which of them can go. Move the rest elsewhere."
+        f"{folder.directory} holds {count(len(folder.untracked), 'untracked file')}{copies}. No cache lists such a "
+        f"file, but the engine loads it before every stage. {prune} shows which can be removed. Move the rest to "
+        "another folder."
     )
     return warning("untracked", folder.directory, message, prune)
 
@@ -35,8 +36,8 @@ def _without_their_cache(survey: Survey) -> Finding:
     warm = by_decision(workspace, "warm")
     message = (
         f"{folder.directory} holds {count(len(folder.untracked), 'generated asset')}, but their cache, "
-        f"{workspace.path}, does not exist, so they are untracked. If it was never committed, commit it. "
-        f"If it is lost, {warm} creates one that adopts them."
+        f"{workspace.path}, does not exist. If the cache was never committed, commit it. If it is lost, {warm} "
+        "creates a new cache that takes these assets in."
     )
     return warning("untracked", folder.directory, message, warm)
 
@@ -52,8 +53,8 @@ def _shared_folder(survey: Survey) -> Iterator[Finding]:
     into = () if keeper.lower() == default else ("--into", keeper)
     retire = Remedy(tuple(("cache", "retire", cache, *into, "--apply") for cache in rest))
     message = (
-        f"{survey.folder.directory}, the folder of {keeper}, is also the folder of {some(rest)}. Each cache "
-        f"adopts the other's files, which then cannot be pruned. Give each its own folder, or run {retire}."
+        f"{survey.folder.directory}, the folder of {keeper}, is also the folder of {some(rest)}. Each cache takes in "
+        f"the other's files, which then cannot be pruned. Give each cache its own folder, or run {retire}."
     )
     yield warning("shared-folder", survey.folder.directory, message, retire)
 
@@ -70,7 +71,8 @@ def broken_references(survey: Survey, among: set[str] | None = None) -> Iterator
     users = sorted({user for users in broken.values() for user in users})
     gone = [short_name(survey.folder.spelling_of(name, referrers[0])) for name, referrers in broken.items()]
     message = (
-        f"Gone: {count(len(gone), 'generated asset')} ({some(gone)}), still referred to by {some(users)}. "
-        "Sync the project, restore them from source control or with `ucp cache undo`, or take the references out."
+        f"The project is missing {count(len(gone), 'generated asset')} ({some(gone)}), still referred to by "
+        f"{some(users)}. Get the missing files from source control, or if a prune removed them, run `ucp cache undo`. "
+        "If they are lost, remove the references in the editor."
     )
     yield warning("broken-reference", users[0], message)

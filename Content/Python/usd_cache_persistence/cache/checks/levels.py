@@ -19,7 +19,7 @@ from usd_cache_persistence.errors import RefusedError
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.policy import Policy
 
-_MOVE_IT_IN = "Put the stage into the project, and set the actor's Root Layer to that."
+_MOVE_IT_IN = "Put the stage into the project, and set the actor's Root Layer to the new file."
 
 
 def unwarmed_maps(survey: Survey) -> Iterator[Finding]:
@@ -35,8 +35,10 @@ def unwarmed_maps(survey: Survey) -> Iterator[Finding]:
 def absent_layers(levels: Levels) -> dict[str, str]:
     """Return a sentence about each root layer that is not on this machine, with the map that opens it."""
     return {
-        f"{actor.map} opens {actor.root_layer}, which is not on this machine, so nobody here can tell which assets it "
-        "needs.": actor.map
+        (
+            f"{actor.map} opens {actor.root_layer}, which is not on this machine, so the assets that it needs are not "
+            "known."
+        ): actor.map
         for actor in levels.absent_actors
     }
 
@@ -75,9 +77,8 @@ def _unused_cache(survey: Survey) -> Iterator[Finding]:
     prune = by_decision(workspace, "prune", *arguments)
     total = sum(sizes[key] for key in plan.facts.entries if key in sizes)
     message = (
-        f"No level has a stage actor that opens a stage with {workspace.path}, but code or a script still may. "
-        f"{prune} shows a plan that would take {entries(len(plan.removals))}, and free {format_size(freed)} of "
-        f"{format_size(total)}."
+        f"No stage actor in any level uses {workspace.path}, though code or a script still may. {prune} shows a plan "
+        f"that would remove {entries(len(plan.removals))}, and free {format_size(freed)} of {format_size(total)}."
     )
     yield warning("unused-cache", workspace.path, message, prune)
 
@@ -95,5 +96,10 @@ def missing_caches(content: Content, policy: Policy) -> Iterator[Finding]:
             advice = f"If it is lost, {remedy} creates it again."
         else:
             remedy = Remedy((("cache", "retire", cache, "--apply"),))
-            advice = f"If it is gone for good, {remedy} points them at the default cache."
-        yield error("missing-cache", cache, f"{message} Sync the project, or have it committed. {advice}", remedy)
+            advice = f"If it is gone for good, {remedy} points the actors at the default cache."
+        yield error(
+            "missing-cache",
+            cache,
+            f"{message} Get it from source control, or ask whoever created it to commit it. {advice}",
+            remedy,
+        )

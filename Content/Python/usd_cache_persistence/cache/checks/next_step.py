@@ -37,7 +37,10 @@ def _naming_step(survey: Survey, plan: Plan) -> str:
         return ""
     where = "the policy file" if workspace.project.policy_file.exists() else "a policy file (`ucp init` writes one)"
     warm = by_decision(workspace, "warm")
-    return f"Name the stages and maps that you use in {where} and run {warm}, or warm one by name."
+    return (
+        f"Name the stages and maps that you use in {where} and run {warm}. To warm a single stage, add its path to "
+        "that command."
+    )
 
 
 def _prune_step(survey: Survey, plan: Plan) -> str:

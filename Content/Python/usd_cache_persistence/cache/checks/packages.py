@@ -25,7 +25,8 @@ def unreadable_packages(
     for group in groups.values():
         names = [saved.package for saved in group]
         message = (
-            f"{count(len(names), 'package')} cannot be read ({some(names)}): {group[0].problem}. What it refers to is "
-            f"not seen, so no asset's file is deleted unless the editor can read it. {hidden.explain(group[0])}"
+            f"{count(len(names), 'package')} cannot be read ({some(names)}): {group[0].problem}. Such a package may "
+            "use any cached asset, so no asset is deleted unless the editor can read the package. "
+            f"{hidden.explain(group[0])}"
         )
         yield warning(hidden.CODE, names[0], message)

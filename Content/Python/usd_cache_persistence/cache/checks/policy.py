@@ -37,7 +37,12 @@ def _idle_stage_pins(workspace: Workspace) -> Iterator[Finding]:
             warm = automatic(workspace, "warm")
             yield warning("idle-pin", pin, f"The pin {pin} protects nothing until it is warmed. Run {warm}.", warm)
         elif not stages or not new_place_of(workspace, stages[0]):
-            yield warning("idle-pin", pin, f"The pin {pin} protects nothing, since no stage of that name is warm.")
+            yield warning(
+                "idle-pin",
+                pin,
+                f"The pin {pin} protects nothing, since no stage of that name is warm. Check its spelling, and "
+                "that the stage can be opened.",
+            )
 
 
 def _idle_asset_pins(survey: Survey) -> Iterator[Finding]:
@@ -54,6 +59,11 @@ def _idle_asset_pins(survey: Survey) -> Iterator[Finding]:
 def _idle_removals(workspace: Workspace) -> Iterator[Finding]:
     for line in workspace.policy_file.idle_removals:
         is_about_stages = "stages" in line.key.lower()
-        remedy = "To leave out what a pattern matches, write +ExcludeStages." if is_about_stages else "Delete it."
-        message = f"-{line.key}={line.text} removes nothing: it must repeat an earlier line. {remedy}"
+        remedy = (
+            "To leave out what a pattern matches, write +ExcludeStages." if is_about_stages else "Delete this line."
+        )
+        message = (
+            f"-{line.key}={line.text} removes nothing. A line that starts with a minus only cancels an earlier line "
+            f"with the same value. {remedy}"
+        )
         yield Finding("warning", message, str(workspace.project.policy_file), line.line, "idle-removal", line.text)

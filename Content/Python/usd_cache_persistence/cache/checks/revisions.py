@@ -55,6 +55,7 @@ def _uncarried_tuning(survey: Survey, tuning: Tuning) -> Iterator[Finding]:
         # With the successor for its pattern, the command carries the tuning and relinks nothing.
         remedy = Remedy((command(workspace, "relink", new, "--apply"),), automatic=bool(workspace.policy.relink))
         message = (
-            f"What was tuned on {old} ({some(settings)}) has not reached its current revision, {new}. Run {remedy}."
+            f"Settings were tuned by hand on {old} ({some(settings)}), but its current revision, {new}, does not have "
+            f"them. Run {remedy} to carry them over."
         )
         yield warning("tuning-not-carried", new, message, remedy)

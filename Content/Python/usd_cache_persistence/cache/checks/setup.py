@@ -45,9 +45,14 @@ def upgrade_finding(survey: Survey) -> Finding | None:
     needs_into = survey.content.get(successor) and successor.lower() != workspace.policy_file.default_cache.lower()
     retire = Remedy((("cache", "retire", cache, *(("--into", successor) if needs_into else ()), "--apply"),))
     if users := survey.content.referencers(cache):
-        message = f"{cache} is a budgeted cache that has been left behind, but {some(users)} still refers to it."
+        message = (
+            f"{cache} is a budgeted cache, which this engine no longer uses, but {some(users)} still refers to it."
+        )
         return warning("upgraded-cache", cache, f"{message} Run {retire}.", retire)
-    message = f"{cache} is a budgeted cache that nothing uses now. Once its hand edits are not needed, run {retire}."
+    message = (
+        f"{cache} is a budgeted cache that nothing uses now. When you no longer need any hand edits that its assets "
+        f"hold, run {retire} to remove it."
+    )
     return note("upgraded-cache", cache, message, retire)
 
 
@@ -58,8 +63,8 @@ def about_the_choice(workspace: Workspace) -> Iterator[Finding]:
         yield warning("sandbox", real[0], message)
     if workspace.stands_in_for_default:
         message = (
-            f"The default cache, {workspace.policy_file.default_cache}, does not exist, so this is the project's "
-            f"only one. To change it, add --cache {workspace.path}."
+            f"The default cache, {workspace.policy_file.default_cache}, does not exist, so the project's only cache "
+            f"is shown instead. For a command that changes that cache, add --cache {workspace.path}."
         )
         yield warning("other-cache", workspace.path, message)
 
@@ -85,12 +90,18 @@ def setup_findings(workspace: Workspace) -> Iterator[Finding]:
     ledger = workspace.ledger
     local = local_ledger_folder(workspace.project, workspace.path)
     if ledger.is_shared and not ledger.by_stage and any(local.glob("*.json")):
-        message = f"LedgerDirectory is empty. Before warming, move {local} into it to keep what is known."
+        message = (
+            "The folder that LedgerDirectory names is empty, but this machine has records of earlier warms. To keep "
+            f"them, move {local} into that folder before you warm."
+        )
         yield warning("ledger-not-moved", local, message)
     for file, problem in ledger.damaged.items():
         name = workspace.project.name_of(file)
         if warm.automatic and conflicting_records(file):
-            message = f"{name} has conflict markers. {warm} joins both sides. Until then, nothing is pruned."
+            message = (
+                f"{name} has conflict markers from a merge. Run {warm}, which joins both sides. Until then, nothing "
+                "is pruned."
+            )
             yield error("damaged-record", name, message, warm)
         else:
             yield error("damaged-record", name, f"{problem} Until then, nothing is pruned.")

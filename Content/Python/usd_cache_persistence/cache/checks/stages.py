@@ -41,7 +41,7 @@ def _with_remedy(survey: Survey, finding: Finding) -> Finding:
     arguments = ["--map", subject] if finding.code == "map-not-warm" else _what_opens(survey, subject)
     if cause := workspace.failures.cause_of(subject):
         retry = by_decision(workspace, "warm", *arguments)
-        message = f"The last warm of {subject} failed: {cause} When that is put right, run {retry}."
+        message = f"The last warm of {subject} failed: {cause} Correct that, and run {retry}."
         return error("warm-failed", subject, message, retry)
     if finding.code == "never-warmed" and (old_place := old_place_of(workspace, subject)):
         finding = error("stale", subject, f"{subject} has moved from {old_place} since its last warm")
@@ -56,8 +56,11 @@ def _completed(finding: Finding, advice: str, remedy: Remedy | None = None) -> F
 def _of_named_stage_that_is_gone(survey: Survey, finding: Finding) -> Finding:
     place = new_place_of(survey.workspace, finding.subject)
     if place:
-        return _completed(finding, f"It has moved to {place}: name that in the policy file or the map, and warm it.")
-    return _completed(finding, "Restore it, or stop naming it in the policy file or the map.")
+        return _completed(
+            finding,
+            f"It has moved to {place}. Put the new path in the policy file or in the map's stage actor, and warm it.",
+        )
+    return _completed(finding, "Restore it, or remove it from the policy file or from the map that opens it.")
 
 
 def _what_opens(survey: Survey, stage: str) -> list[str]:
@@ -85,13 +88,13 @@ def _of_fresh_stage(survey: Survey, standing: Standing) -> Iterator[Finding]:
         explanation, remedy = explain_outdated(survey, record)
         yield report("outdated", stage, f"{stage} {explanation}", remedy)
     if record.missing:
-        message = f"{stage} misses {some(record.missing, 10)}. Restore them, and run {warm}."
+        message = f"{stage} is missing {some(record.missing, 10)}. Restore what is missing, and run {warm}."
         yield report("missing-file", stage, message, warm)
     yield from _of_addresses(record, warm)
     if record.errors:
         message = (
-            f"{stage} does not compose whole: {some(record.errors)}. Its earlier entries are kept meanwhile. "
-            f"Correct the layer or the reference, and run {warm}."
+            f"{stage} has composition errors: {some(record.errors)}. Correct the layer or the reference, and run "
+            f"{warm}. Until then, its earlier entries are kept."
         )
         yield error("composition-error", stage, message, warm)
     elif record.is_emptied and not record.missing:
@@ -118,8 +121,8 @@ def _of_emptied_stage(survey: Survey, record: Record) -> Iterator[Finding]:
     if kept:
         prune = by_decision(survey.workspace, "prune", "--also", "orphaned")
         message = (
-            f"{record.stage} now generates nothing, so its {entries(len(kept))} from earlier warms are kept. "
-            f"If that is a bad publish, correct it. If it is meant, {prune} shows what can go."
+            f"{record.stage} now generates nothing, so its {entries(len(kept))} from earlier warms are kept. If that "
+            f"is a bad publish, correct it. If it is intended, {prune} shows what can be removed."
         )
         yield warning("emptied-stage", record.stage, message, prune)
 
@@ -135,13 +138,16 @@ def _of_unnamed_stage(survey: Survey, standing: Standing) -> Iterator[Finding]:
         return
     elif cause := workspace.failures.cause_of(stage):
         retry = by_decision(workspace, "warm", *_warm_arguments(record))
-        message = f"The last warm of {stage} failed: {cause} Put that right and run {retry}, or run {forget}."
+        message = (
+            f"The last warm of {stage} failed: {cause} Correct that, and run {retry}. If the stage is not needed, run "
+            f"{forget}."
+        )
         yield warning("warm-failed", stage, message, retry)
     else:
         # Warming a stage that has expired would keep it for another MaxAge.
         choose = by_decision if survey.stages.has_expired(record) else automatic
         warm = choose(workspace, "warm", *_warm_arguments(record))
-        message = f"{stage} {standing.freshness.detail}. Run {warm}, or if it is not needed, {forget}."
+        message = f"{stage} {standing.freshness.detail}. Run {warm}. If the stage is not needed, run {forget}."
         yield warning("stale", stage, message, warm)
 
 

@@ -25,7 +25,10 @@ def plan_job(survey: Survey, shards: int) -> dict[str, Any]:
     workspace = survey.workspace
     directory = asset_folder(workspace)
     if not directory:
-        raise UnsupportedError(f"{workspace.path} is a budgeted cache, which is one file. Leave --shards out.")
+        raise UnsupportedError(
+            f"{workspace.path} is a budgeted cache, which is one file and cannot be split among workers. Leave "
+            "--shards out."
+        )
     cold = _cold_stages(survey, directory)
     first, shares = partition(_work(survey, cold), shards)
     return {

@@ -53,7 +53,7 @@ def merge(transaction: Transaction, workspace: Workspace, writer: DirectoryWrite
         Path(shard.lock().file).unlink(missing_ok=True)
     if not removed:
         return f"{taken}."
-    return f"{taken}, and moved {count(removed, 'file')} that were copies or unfinished to the trash."
+    return f"{taken}, and moved {count(removed, 'duplicate or unfinished file')} to the trash."
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ from usd_cache_persistence.project.content import EXTERNAL_ACTORS, Saved
 
 FOLIAGE_TYPE = "FoliageType_InstancedStaticMesh"
 PINNED = "it is pinned"
-OTHER_SLOTS = "a component overrides its materials, and the new mesh has other material slots"
+OTHER_SLOTS = "a component overrides its materials, and the new mesh has different material slots"
 # Besides actors, these are the classes in which `engine.cache.relinking` can reach a reference.
 _REWRITABLE = (
     "World",

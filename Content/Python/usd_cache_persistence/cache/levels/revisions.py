@@ -104,9 +104,9 @@ class Revisions:
             return None
         if len(successors) > 1:
             names = sorted(short_name(entries.paths[hash]) for hash in successors)
-            return Succession("", f"it has several successors ({some(names)})")
+            return Succession("", f"several assets could replace it ({some(names)})")
         if is_contested:
-            return Succession("", "the ledger cannot tell which of its prim's assets replaces it")
+            return Succession("", "its prim now has several assets, and it is not known which of them replaces it")
         if not successors:
             heir, role = places[0]
             return Succession("", f"its prim is gone: {heir.stage} no longer generates anything for {role.name}")

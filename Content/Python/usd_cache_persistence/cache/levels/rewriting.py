@@ -142,7 +142,11 @@ def import_obstacle(survey: Survey, saved: Saved, replaced: Collection[str]) -> 
         missing = missing_imports(survey.content, saved, replaced)
     except (PackageError, OSError):
         return "it cannot be read"
-    return f"it imports what is missing, which a save would lose: {some(missing, 10)}" if missing else ""
+    return (
+        f"it refers to missing assets, and saving it would lose those references: {some(missing, 10)}"
+        if missing
+        else ""
+    )
 
 
 def _batches(packages: Sequence[Saved]) -> Iterator[list[Saved]]:

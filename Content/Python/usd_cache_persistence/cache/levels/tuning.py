@@ -119,13 +119,17 @@ class Tuning:
                 key for key in {*old.now, *new.now} if self._with_latest_texture(key, old.value(key)) != new.value(key)
             ]
             self._list_as_difference(
-                old, new, differing, "no base was recorded, so tuning cannot be told from a change in the USD"
+                old,
+                new,
+                differing,
+                "the values that were first generated are not on record, so a hand edit looks the same as a "
+                "change in the USD",
             )
             return []
         keys = [key for key in old.tuned() if _tuning_id(old, key) not in settled]
         if keys and (others := self._revisions.other_prims_of(new.hash, old.hash)):
             differing = [key for key in keys if self._with_latest_texture(key, old.value(key)) != new.value(key)]
-            self._list_as_difference(old, new, differing, f"another prim shares the successor ({some(others)})")
+            self._list_as_difference(old, new, differing, f"another prim also uses the new revision ({some(others)})")
             return []
         return keys
 
@@ -136,7 +140,7 @@ class Tuning:
         is_tuned_already = new.value(key) != new.generated(key)
         if not is_tuned_already and any(self._with_latest_texture(key, other.value(key)) != value for other in olds):
             for other in olds:
-                self._list_as_difference(other, new, [key], "two earlier revisions disagree")
+                self._list_as_difference(other, new, [key], "two earlier revisions have different values")
             return
         if not is_tuned_already and value != new.value(key):
             if value in (None, ""):
@@ -160,7 +164,10 @@ class Tuning:
 
     def _list_as_difference(self, old: _Asset, new: _Asset, keys: Iterable[str], why: str) -> None:
         listed = [
-            f"{asset_settings.name_of(key)} is {describe(old.value(key))}, against {describe(new.value(key))}"
+            (
+                f"{asset_settings.name_of(key)} is {describe(old.value(key))} in the old revision and "
+                f"{describe(new.value(key))} in the new"
+            )
             for key in sorted(keys)
         ]
         if listed:

@@ -71,8 +71,8 @@ def plan(survey: Survey, patterns: Sequence[str] | None) -> Update:
     if repainted := _repainted(survey):
         names = [short_name(survey.entries.paths[hash]) for hash in repainted]
         update.notes.append(
-            f"Images have been repainted under {some(names)}. Applying first generates new revisions from them, and "
-            "then relinks and carries for those too."
+            f"The images of {some(names)} have been repainted. Applying this plan first generates new revisions "
+            "from those images, and includes them in the relink."
         )
     needs_an_editor = bool(planned.done or tuning.carries or repainted)
     return update._replace(has_failed=bool(planned.failed), needs_an_editor=needs_an_editor)
@@ -121,7 +121,13 @@ def _described(
     paths = survey.entries.paths
     skipped = [Skipped(link.package, paths[link.old], link.obstacle) for link in relinked.skipped]
     for each in (*tuning.differences, *failures):
-        skipped.append(Skipped(package_of(paths[each.new]), paths[each.old], f"tuning stays behind, as {each.reason}"))
+        skipped.append(
+            Skipped(
+                package_of(paths[each.new]),
+                paths[each.old],
+                f"tuned settings are not carried over, because {each.reason}",
+            )
+        )
     return Update(
         [Relink(link.package, paths[link.old], paths[link.new]) for link in relinked.done],
         [Carried(paths[each.old], paths[each.new], name_of(each.key), each.value) for each in carries],
@@ -145,7 +151,10 @@ def _about_edited_meshes(survey: Survey, tuning: Tuning) -> list[str]:
     names = [short_name(survey.entries.paths[hash]) for hash in edited if survey.history.recorded[hash].is_mesh]
     if not names:
         return []
-    return [f"Edits to the collision or the material slots of {some(names)} are not carried. They belong in USD."]
+    return [
+        f"Edits to the collision or the material slots of {some(names)} are not carried over. Make those edits in "
+        "the USD."
+    ]
 
 
 def _about_lighting(survey: Survey, links: Sequence[Link]) -> list[str]:

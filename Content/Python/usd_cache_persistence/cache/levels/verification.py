@@ -68,7 +68,7 @@ def what_was_lost(content: Content, before: Path, after: Path, replaced: Collect
     if layers := old.root_layers - new.root_layers:
         return f"the save lost a stage actor's root layer ({some(sorted(layers))})"
     if exports := old.exports - new.exports:
-        classes = [name or "an object of its own class" for name in sorted(exports)]
+        classes = [name or "an object of a class that the package defines" for name in sorted(exports)]
         return f"the save lost {count(sum(exports.values()), 'export')} ({some(classes)})"
     dropped = [old.references[name] for name in sorted(old.references.keys() - new.references.keys() - set(replaced))]
     if lost := [name for name in dropped if not _is_redirector(content, name)]:

@@ -20,8 +20,8 @@ def set_budgets(
     old = workspace.source.budgets()
     if old is None or not isinstance(writer := workspace.writer, BudgetedWriter):
         raise UnsupportedError(
-            f"{workspace.path} is a directory cache, which has no budgets to set. "
-            "Set MaxSize in the policy file, and run `cache prune`."
+            f"{workspace.path} is a directory cache, which has no budgets to set. Set MaxSize in the policy file, "
+            "and run `ucp cache prune`."
         )
     new = Budgets(
         old.persistent_mb if persistent_mb is None else persistent_mb,
@@ -29,8 +29,8 @@ def set_budgets(
     )
     if new.persistent_bytes < min(old.persistent_bytes, pins_size(survey)):
         raise RefusedError(
-            f"The pins need {budget_for_pins(survey) // MB} MB, so the budget was not lowered. "
-            "Ask for that, or unpin something."
+            f"The pins need {budget_for_pins(survey) // MB} MB, so the budget was not lowered. Set at least that "
+            "much, or unpin something."
         )
     # Even a larger budget can evict, since the engine then finds room for other entries first.
     with transaction.step(survey, Change(budgets=new)) as step:

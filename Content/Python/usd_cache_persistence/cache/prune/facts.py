@@ -66,8 +66,8 @@ def _require_all_needs_known(survey: Survey, also: Collection[Kind]) -> None:
         return
     if cold := messages(not_warm(survey)):
         raise RefusedError(
-            f"Removing {unseen} entries is refused until all that the policy names is warm: {some(cold)}. "
-            "Run `cache warm` first."
+            f"Removing {unseen} entries is refused until everything in the policy file is warm, because a stage "
+            f"that is not warm may need them: {some(cold)}. Run `ucp cache warm` first."
         )
     if (Kind.UNKNOWN in also or Kind.UNTRACKED in also) and (cold := cold_actor_clauses(survey)):
         raise RefusedError(f"Removing {unseen} entries is refused, since a level may need them: {some(cold)}.")
@@ -77,7 +77,7 @@ def cold_actor_clauses(survey: Survey) -> list[str]:
     """Say of each stage actor whose stage is not warm which map to warm."""
     levels = survey.levels
     return [
-        f"{actor.map} opens {levels.stage_of(actor)}, which is not warm (`cache warm --map {actor.map}`)"
+        f"{actor.map} opens {levels.stage_of(actor)}, which is not warm (run `ucp cache warm --map {actor.map}`)"
         for actor in levels.cold_actors()
     ]
 
@@ -146,5 +146,5 @@ def doubts_from_release_0_1(survey: Survey) -> list[StageFacts]:
     if not unsure:
         return []
     target = f"--map {old.maps[0]}" if old.maps else quoted(old.stage)
-    doubt = f"{old.stage} was warmed by release 0.1, which missed some of what a stage uses"
-    return [StageFacts(old.stage, unsure, doubt=f"{doubt} (`cache warm --force {target}`)")]
+    doubt = f"{old.stage} was warmed by release 0.1, which did not record every asset that a stage uses"
+    return [StageFacts(old.stage, unsure, doubt=f"{doubt} (run `ucp cache warm --force {target}`)")]

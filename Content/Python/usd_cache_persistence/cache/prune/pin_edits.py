@@ -95,7 +95,8 @@ def with_pin(policy: Policy, cache: str, pin: Pin) -> bytes:
     content = _with_line(policy, cache, pin.key, line)
     if not _reads_back(policy, content, cache, pin):
         raise UsageError(
-            f"The policy file cannot hold a pin of {pin.text} for {cache}, and was left as it is. Rename one."
+            f"The policy file cannot hold a pin of {pin.text} for {cache}, and was left as it is. Rename the "
+            "cache, or what you are pinning."
         )
     return content
 

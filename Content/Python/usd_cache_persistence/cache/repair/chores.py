@@ -34,9 +34,12 @@ def reason_to_leave_alone(survey: Survey) -> str:
     if upgrade_finding(survey):
         return f"{workspace.path} is a budgeted cache, which this engine no longer uses, so it is left alone."
     if any(finding.code in _COMES_FIRST for finding in setup_findings(workspace)):
-        return f"{workspace.path} is left alone until its ledger has been moved."
+        return f"{workspace.path} is left alone until its ledger has been moved into LedgerDirectory."
     if not workspace.source.exists and (survey.content.referencers(workspace.path) or survey.folder.untracked):
-        return f"{workspace.path} is missing, and may only be unsynced, so it is not created."
+        return (
+            f"{workspace.path} is missing. It is not created, because it may only need to be synced from source "
+            "control."
+        )
     return ""
 
 

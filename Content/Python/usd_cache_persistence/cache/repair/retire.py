@@ -69,7 +69,9 @@ class Retirement:
                 "the editor. Switch that off in the cache and save it, or close the editor and retire it with `ucp`."
             )
         if old.source.budgeted and old.cache_is_unsaved():
-            raise RefusedError(f"{self._name} has unsaved changes, which the trash would lack. Save it, and try again.")
+            raise RefusedError(
+                f"{self._name} has unsaved changes, which an undo could not bring back. Save it, and try again."
+            )
         if old.ledger.damaged or self._into.workspace.ledger.damaged:
             raise RefusedError("Nothing was retired, because a ledger record is damaged. `ucp cache check` names it.")
         guards.require_safe_to_remove(self._into)
@@ -100,7 +102,9 @@ class Retirement:
         failures = self._rewriter.failures
         for saved in self._plan.levels:
             if saved.package not in failures and self._name.lower() in Contents.of(Path(saved.file)).references:
-                failures[saved.package] = "something other than a stage actor's cache refers to it there"
+                failures[saved.package] = (
+                    "it refers to the cache from somewhere other than a stage actor's Asset Cache property"
+                )
         if failures:
             raise UcpError(_sentences(failures))
 
@@ -137,4 +141,6 @@ class Retirement:
 
 
 def _sentences(reasons: dict[str, str]) -> str:
-    return " ".join(f"{package} cannot be repointed, because {why}." for package, why in sorted(reasons.items()))
+    return " ".join(
+        f"{package} cannot be pointed at another cache, because {why}." for package, why in sorted(reasons.items())
+    )

@@ -92,9 +92,12 @@ def _obstacles_in(old: Survey, saved: Saved) -> Iterator[str]:
     cache = old.workspace.path
     if not (saved.map and saved.actors):
         kind = "level" if saved.map else saved.class_name or "package"
-        yield f"{saved.package} is a {kind} that refers to {cache} in a way that cannot be repointed."
+        yield (
+            f"{saved.package} is a {kind} that refers to {cache}, and only a stage actor can be pointed at another "
+            "cache. Change that reference in the editor."
+        )
     elif inner := _assets_used_inside(saved, cache):
-        yield f"{saved.package} uses assets inside {cache} ({some(inner)}), which would go with it."
+        yield f"{saved.package} uses assets inside {cache} ({some(inner)}), which would be removed with that cache."
     if reason := import_obstacle(old, saved, [cache.lower()]):
         yield f"{saved.package} cannot be saved, because {reason}."
 

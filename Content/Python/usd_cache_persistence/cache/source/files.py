@@ -68,7 +68,7 @@ class FilesSource(Source):
         assets = package.assets(tags=False)
         kind = assets[0].class_path.rpartition(".")[2] if assets else "package without an asset"
         if kind == "ObjectRedirector":
-            raise EditorNeededError(f"{self.path} is a redirector.")
+            raise EditorNeededError(f"{self.path} is a redirector. Name the cache by its new path.")
         raise UsageError(f"{self.path} is a {'map' if kind == 'World' else kind}, not a USD asset cache.")
 
     def tracked(self) -> dict[str, str]:

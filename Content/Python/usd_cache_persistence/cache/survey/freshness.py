@@ -44,9 +44,9 @@ def freshness(workspace: Workspace, record: Record) -> Freshness:
 def _first_changed_file(record: Record, digests: dict[str, str]) -> str:
     name = next(name for name, digest in record.files.items() if digests[name] != digest)
     if digests[name] == MISSING:
-        return f"now misses {name}"
+        return f"is now missing {name}"
     if digests[name] == UNREADABLE:
-        return f"is unreadable ({name})"
+        return f"has a file that is unreadable ({name})"
     if name == record.stage:
         return "has changed since its last warm"
     return f"has changed since its last warm ({name})"
@@ -70,7 +70,10 @@ def _changed_circumstance(workspace: Workspace, record: Record) -> str:
     if record.seal == UNSEALED or (workspace.ledger.is_shared and record.seal not in ("", record.expected_seal())):
         return "has not been warmed since a merge"
     if record.places and workspace.place not in record.places:
-        return "was warmed in another folder, and its textured materials depend on the folder"
+        return (
+            "was warmed in another folder, and the engine generates textured materials anew for each folder that the "
+            "project is in"
+        )
     return ""
 
 

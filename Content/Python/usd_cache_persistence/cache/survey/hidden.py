@@ -12,11 +12,11 @@ from usd_cache_persistence.project.policy import Policy
 CODE = "unreadable-package"
 
 _REMEDIES = {
-    Problem.LFS.value: "Fetch it before you apply a prune.",
+    Problem.LFS.value: "Fetch it with `git lfs pull` before you apply a prune.",
     Problem.COOKED.value: "Put the uncooked file in its place, or move it out of the content folders.",
     Problem.NEWER.value: "Upgrade USDCachePersistence.",
     Problem.HEADLESS.value: "The headless engine still reads it. To start a sandbox afresh, delete Saved/Headless.",
-    Problem.DAMAGED.value: "Sync it, or restore it.",
+    Problem.DAMAGED.value: "Restore it from source control.",
 }
 
 

@@ -68,4 +68,7 @@ def upgrade_remedy(cache: str) -> Remedy:
 
 def upgrade_advice(cache: str) -> str:
     """Say that a budgeted cache is of no use on this engine, and what to run."""
-    return f"{cache} is a budgeted cache, which no stage actor takes from Unreal 5.5 on. Run {upgrade_remedy(cache)}."
+    return (
+        f"{cache} is a budgeted cache, the old kind that Unreal 5.5 and later no longer use. Run "
+        f"{upgrade_remedy(cache)}."
+    )

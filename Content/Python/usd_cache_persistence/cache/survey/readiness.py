@@ -64,6 +64,6 @@ def _cold_maps(survey: Survey) -> Iterator[Finding]:
             continue
         exists = not has_wildcard(name) and bool(workspace.map_digests(name))
         if exists and not survey.levels.is_map_warm(name):
-            yield error("map-not-warm", name, f"{name} has not been wholly warmed since it was last saved")
+            yield error("map-not-warm", name, f"{name} has not been fully warmed since it was last saved")
         elif not exists and not workspace.project.sandboxed:
             yield error("no-match", name, f"{name} matches no map")

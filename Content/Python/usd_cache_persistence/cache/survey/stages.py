@@ -51,9 +51,9 @@ class Standing(NamedTuple):
         if self.is_stale:
             return f"{record.stage} {self.freshness.detail}"
         if record.lost:
-            return f"{record.stage} now misses {some(record.lost)}"
+            return f"{record.stage} is now missing {some(record.lost)}"
         if record.errors:
-            return f"{record.stage} does not compose whole"
+            return f"{record.stage} has composition errors"
         if record.opaque:
             return f"{record.stage} uses {record.opaque[0]}, which cannot be checked"
         return ""

@@ -97,7 +97,7 @@ def follow_moves(workspace: Workspace, new_stages: Collection[str]) -> list[str]
         if len(heirs) == 1:
             _hand_over(workspace, old, heirs[0])
             if not old.selection:
-                notes.append(f"{heirs[0].stage} has taken over the record of {old.stage}.")
+                notes.append(f"{old.stage} has moved to {heirs[0].stage}, which has taken over its record.")
     return notes
 
 

@@ -76,5 +76,7 @@ def cautions_about(records: Sequence[Record]) -> list[str]:
     """Return what each warm must repeat about a stage, for as long as it holds."""
     cautions = [error for record in records for error in record.errors]
     if any(record.is_emptied for record in records):
-        cautions.append("It now generates nothing. Its earlier entries are kept, unless a prune is asked for orphans.")
+        cautions.append(
+            "It now generates nothing. Its earlier entries are kept, unless you prune with --also orphaned."
+        )
     return cautions

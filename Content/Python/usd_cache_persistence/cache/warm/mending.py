@@ -51,7 +51,10 @@ def drop_mismatched(survey: Survey) -> str:
     assert isinstance(workspace.writer, DirectoryWriter)
     workspace.writer.untrack(hashes)
     paths = sorted(survey.entries.paths[hash] for hash in hashes)
-    return f"Dropped {count(len(paths), 'mapping')} to an asset of another hash ({some(paths)}). The files stay."
+    return (
+        f"Dropped {count(len(paths), 'mismatched entry', 'mismatched entries')} from the cache ({some(paths)}). The "
+        "files stay."
+    )
 
 
 def drop_dangling_materialx(survey: Survey, records: Iterable[Record]) -> None:

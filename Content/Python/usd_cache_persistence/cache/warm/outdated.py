@@ -68,7 +68,7 @@ def _may_change_its_hash(survey: Survey, keepers: Keepers, hash: str) -> bool:
 def explain_outdated(survey: Survey, record: Record) -> tuple[str, Remedy]:
     """Complete the sentence "<stage> ..." for a record with a repainted image, and return the remedy that works."""
     workspace = survey.workspace
-    problem = f"is outdated: the cache has an earlier {some(record.outdated)}"
+    problem = f"is outdated: the cache has an earlier version of {some(record.outdated)}"
     stage = stage_argument(record.stage)
     what_to_warm = ("--map", record.maps[0]) if record.maps else (stage,)
     hashes = entries_to_rebuild(survey, record)
@@ -86,13 +86,13 @@ def explain_outdated(survey: Survey, record: Record) -> tuple[str, Remedy]:
         relink = Remedy((command(workspace, "relink", material, "--apply"),), automatic=bool(workspace.policy.relink))
         advice = f"{relink} generates a new revision, and carries its tuned settings over."
         if obstacle.yields_when_asked:
-            advice += f" Or {rebuild} makes it again, and keeps the old in the trash."
+            advice += f" Or {rebuild} generates it again, and moves the old asset to the trash."
         return f"{problem} {advice}", relink
     if obstacle.yields_when_asked:
-        return f"{problem} {rebuild} makes it again, and keeps the old in the trash.", rebuild
+        return f"{problem} {rebuild} generates it again, and moves the old asset to the trash.", rebuild
     warm = by_decision(workspace, "warm", *what_to_warm)
     if obstacle.hash in survey.in_use:
         first = "Close that stage"
     else:
-        first = "Unpin it" if obstacle.hash in survey.pins.hashes else "Change that"
+        first = "Unpin it" if obstacle.hash in survey.pins.hashes else "Remove that obstacle"
     return f"{problem} {first} and run {warm}, or give the image a new name.", warm

@@ -41,7 +41,7 @@ def rebuild(
         except (UcpError, OSError, KeyboardInterrupt) as error:
             just_made = workspace.source.tracked().keys() - survey.entries.paths.keys()
             left_in = undo_step(transaction.for_undoing(), workspace, step.bin, just_made).left_in
-            where = f"are in {left_in}" if left_in else "are back"
+            where = f"are in {left_in}" if left_in else "have been put back"
             raise RefusedError(f"Rebuilding failed, and the originals {where}. {error}".rstrip()) from None
 
 
@@ -76,7 +76,7 @@ def _remove_and_warm(
     removed = set(step.removed)
     stuck = sorted(entry.path for entry in step.bin.journal.entries if entry.hash not in removed)
     if stuck:
-        raise UcpError(f"The engine would not let go of {some(stuck)}.")
+        raise UcpError(f"The engine refused to remove {some(stuck)} from the cache.")
     # Otherwise, after a crash, the cache's file would map an old hash to a new asset of the same name.
     step.save_cache()
     requests, report = warm_again(transaction, survey, hashes, progress)

@@ -48,7 +48,7 @@ class Repaints:
             survey = Survey.after_changes(self._workspace)
         for record, index in self._outdated_records().items():
             if self._refusal:
-                error = f"it is outdated: the cache has an earlier {some(record.outdated)}. {self._refusal}"
+                error = f"it is outdated: the cache has an earlier version of {some(record.outdated)}. {self._refusal}"
             else:
                 error = f"it {explain_outdated(survey, record)[0]}"
             outcomes = self._report.outcomes
@@ -76,8 +76,8 @@ class Repaints:
         self._add_outcomes(requests, again)
         self._report.notes.append(
             f"Rebuilt {entries(len(clearance.consumers))} of {count(len(requests), 'stage')}, since "
-            f"{some(sorted(images - self._outdated_images()))} changed. The old ones are in the trash, and "
-            "`cache undo` puts them back."
+            f"{some(sorted(images - self._outdated_images()))} changed. The old ones are in the trash, and `ucp "
+            "cache undo` puts them back."
         )
 
     def _generate_beside(self, transaction: Transaction, survey: Survey, hashes: list[str], progress: Progress) -> None:
@@ -87,8 +87,9 @@ class Repaints:
         names = [short_name(survey.entries.paths[hash]) for hash in hashes]
         repainted = sorted(images - self._outdated_images())
         self._report.notes.append(
-            f"Generated a new revision of {some(names)}, since {some(repainted)} changed. "
-            "The old one is in use, and stays. `ucp cache relink` brings levels and tuning over to the new."
+            f"Generated a new revision of {some(names)}, since {some(repainted)} changed. The old revision is in "
+            "use, so it stays. `ucp cache relink` switches levels to the new revision, and carries tuned "
+            "settings over."
         )
 
     def _add_outcomes(self, requests: Sequence[StageRequest], again: WarmReport) -> None:

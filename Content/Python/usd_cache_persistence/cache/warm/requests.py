@@ -141,12 +141,12 @@ class Requests:
         contents = workspace.source.read_map(name, digests)
         if contents.unloaded:
             self.notes.append(
-                f"World Partition keeps {count(contents.unloaded, 'stage actor')} of {name} unloaded, so not warmed. "
-                "Load that region, or warm the map while it is not open."
+                f"World Partition keeps {count(contents.unloaded, 'stage actor')} of {name} unloaded, and an "
+                "unloaded actor is not warmed. Load that region, or warm the map while it is not open."
             )
             return contents
         if not contents.uses:
-            self.notes.append(f"{name} has no stage actor with a stage.")
+            self.notes.append(f"{name} has no stage actor with a Root Layer, so there is nothing to warm in it.")
         if contents.has_file and not contents.unsaved:
             self.whole_maps.append(name)
             if not self._may_guess:
@@ -177,7 +177,10 @@ class Requests:
         for stage in stages:
             if all(record.stage != stage for record in records):
                 self._add(workspace.path, stage, self._defaults, named, name)
-        self.notes.append(f"Only an editor can read the options in {name}, so they are as the ledger has them.")
+        self.notes.append(
+            f"Only an editor can read the options of the stage actors in {name}, so this assumes that they have "
+            "not changed since the last warm."
+        )
 
     def _add_pins(self) -> None:
         """Ask for pinned stages that a map opens under other options, and for the stages of missing pinned assets."""

@@ -77,7 +77,7 @@ class StageOpener:
             if len(pending) > selections.MOST + 1:
                 sets = some(forecast.variant_sets)
                 tally.errors.append(
-                    f"it has more than {selections.MOST} selections in {sets}. Name fewer variant sets."
+                    f"it has more than {selections.MOST} variant selections in {sets}. Name fewer variant sets."
                 )
                 break
             if selection and selection not in warm:

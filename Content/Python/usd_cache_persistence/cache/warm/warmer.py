@@ -117,8 +117,9 @@ class Warmer:
                 cold.add(record.stage)
         if cold:
             self._report.notes.append(
-                f"The persistent budget has no room for {count(len(cold), 'stage')} ({some(sorted(cold))}), "
-                "which will be cold after a restart. `cache budget` shows the size that would keep them."
+                f"The persistent budget has no room for {count(len(cold), 'stage')} ({some(sorted(cold))}), which "
+                "the engine will have to generate again after a restart. `ucp cache budget` shows the size that "
+                "would keep them."
             )
 
     def _requested_records(self) -> list[Record]:

@@ -53,7 +53,10 @@ class BudgetAdvice(Result):
         if self.budgets:
             yield budgets_line(self.budgets)
         if self.evicted:
-            yield f"{entries(self.evicted)} no longer fit. `cache undo` puts them, and the old budgets, back."
+            yield (
+                f"The engine removed {entries(self.evicted)} that no longer fit. `ucp cache undo` restores the "
+                "entries and the old budgets."
+            )
         yield from table((">Persistent" if self.budgets else ">MaxSize", ">Warm stages", "Adds"), self._rows())
         pins = _rounded_up(self.advice.pins)
         everything = _rounded_up(self.advice.everything)

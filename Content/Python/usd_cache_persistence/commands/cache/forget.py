@@ -39,7 +39,10 @@ class Forgetting(Result):
         rows = ((row.stage, row.entries, format_size(row.bytes)) for row in self.stages)
         yield from table(("Stage", ">Own entries", ">Size"), rows)
         if self.applied:
-            yield f"Forgot {count(len(self.stages), 'stage')}. `cache prune` now shows their own entries as superseded."
+            yield (
+                f"Forgot {count(len(self.stages), 'stage')}. `ucp cache prune` can now remove the entries that no "
+                "other stage uses."
+            )
         else:
             yield f"Would forget {count(len(self.stages), 'stage')}. This is only a plan: add --apply."
 
@@ -67,15 +70,20 @@ class Request(CacheVerb[Forgetting]):
         known = [standing for standing in survey.stages.standings if not standing.record.forgotten]
         names = {standing.record.stage for standing in known}
         if not self.stages:
-            raise UsageError("Name the stages to forget. `cache stages` lists them.")
+            raise UsageError("Name the stages to forget. `ucp cache stages` lists them.")
         if unmatched := finder.unmatched(self.stages, names):
-            raise UsageError(f"No warmed stage matches {unmatched[0]}. `cache stages` lists them.")
+            raise UsageError(f"No warmed stage matches {unmatched[0]}. `ucp cache stages` lists them.")
         chosen = finder.matching(self.stages, names)
         if pinned := sorted(chosen & survey.pins.stages):
             stage = pinned[0]
-            raise RefusedError(f"{stage} is pinned, so nothing was forgotten. Run `cache unpin {quoted(stage)}` first.")
+            raise RefusedError(
+                f"{stage} is pinned, so nothing was forgotten. Run `ucp cache unpin {quoted(stage)}` first."
+            )
         if wanted := sorted(chosen & {standing.record.stage for standing in known if standing.wanted}):
-            raise RefusedError(f"The policy names {wanted[0]}, itself or through a map, so nothing was forgotten.")
+            raise RefusedError(
+                f"The policy names {wanted[0]}, or a map that opens it, so nothing was forgotten. Take it out of "
+                "the policy file first."
+            )
         return [standing.record for standing in known if standing.record.stage in chosen]
 
 

@@ -48,11 +48,11 @@ class RetireResult(Result):
         if self._exists:
             yield f"{move} {entries(self.moved)} from {self.cache} into {self.into}."
         if self.left:
-            yield f"Left behind: {', '.join(f'{number:,} {why}' for why, number in self.left.items())}."
+            yield f"Left behind: {', '.join((f'{entries(number)} ({why})' for why, number in self.left.items()))}."
         if self.repointed:
             packages = f"{count(len(self.repointed), 'package')} ({some(self.repointed, 20)})"
             yield f"{point} the stage actors in {packages} at {self.into}."
-        what = self.cache if self._exists else f"what is left of {self.cache}, which does not exist"
+        what = self.cache if self._exists else f"what is left of the missing cache {self.cache}"
         yield f"{remove} {what}. Its ledger and its policy go to {self.into}."
         yield from (f"Refused: {obstacle}" for obstacle in self.obstacles)
         if self.applied:
@@ -111,11 +111,17 @@ def _described(old: Survey, into: Survey, plan: RetirePlan) -> RetireResult:
 def _notes(old: Survey, into: Survey, plan: RetirePlan) -> Iterator[str]:
     workspace = old.workspace
     if workspace.source.budgeted and old.entries.paths:
-        yield "A budgeted cache's assets are inside its package, so they go to the trash with it, hand edits and all."
+        yield (
+            "A budgeted cache's assets are inside its package, so they go to the trash with it, including any hand "
+            "edits."
+        )
     if dropped := policy_without(workspace.policy_file, workspace.path, into.workspace.path).dropped:
-        yield f"These lines of the policy file do not apply to the target, and become comments: {some(dropped, 20)}."
+        yield (
+            f"These lines of the policy file do not apply to {into.workspace.path}, and become comments: "
+            f"{some(dropped, 20)}."
+        )
     if outside := [path for path in plan.moves.values() if not into.entries.is_in_directory(path)]:
         yield (
-            f"The files of {entries(len(outside))} stay in {workspace.source.directory}. That is outside the folder of "
-            f"{into.workspace.path}, so no prune takes them."
+            f"The files of {entries(len(outside))} stay in {workspace.source.directory}. That is outside the folder "
+            f"of {into.workspace.path}, so a prune will never remove them."
         )

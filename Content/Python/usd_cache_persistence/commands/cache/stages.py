@@ -25,7 +25,7 @@ class Stages(Result):
             sizes = format_size(row.bytes), format_size(row.own_bytes)
             rows.append((row.stage, row.state, row.entries, *sizes, format_seconds(row.seconds)))
         yield from table(("Stage", "State", ">Entries", ">Size", ">Own size", ">Warm time"), rows)
-        hint = "" if self.stages else " `cache warm` adds them."
+        hint = "" if self.stages else " A stage is listed once `ucp cache warm` has warmed it."
         yield f"{self.cache}: {count(len(self.stages), 'stage')}.{hint}"
 
 

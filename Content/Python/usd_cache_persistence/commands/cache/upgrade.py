@@ -51,7 +51,8 @@ class Upgrade(Result):
         else:
             yield (
                 f"The upgrade stopped, because not every stage could be warmed into {self.new_cache}. The policy file "
-                "and the project's default cache are unchanged. Mend or forget those stages, and upgrade again."
+                "and the project's default cache are unchanged. Correct those stages, or drop them with `ucp cache "
+                "forget`, and upgrade again."
             )
 
     def _summary(self) -> Iterator[str]:
@@ -61,13 +62,16 @@ class Upgrade(Result):
         yield f"{self.cache} stays in place, with its pins. Hand edits to its assets are not carried."
         if self.maps:
             retire = command_line(["cache", "retire", self.cache, "--into", self.new_cache])
-            yield f"These maps still name it: {some(self.maps, 50)}. `{retire}` plans to point them at the new one."
+            yield (
+                f"These maps still name the old cache: {some(self.maps, 50)}. `{retire}` shows a plan that points "
+                "them at the new cache."
+            )
         if self.pins_not_carried:
             yield f"These pins cannot be carried, so pin their new assets: {some(self.pins_not_carried, 50)}."
         if not self.applied:
             yield "This is only a plan: add --apply."
         elif self.becomes_default:
-            yield "Restart any open editor, which reads the default only as it starts."
+            yield "Restart any open editor. It reads which cache is the default only when it starts."
 
 
 class Request(CacheVerb[Upgrade]):

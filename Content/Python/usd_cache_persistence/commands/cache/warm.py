@@ -57,7 +57,7 @@ class Request(CacheVerb[WarmResult]):
         if self.rebuild:
             return self._rebuild(context)
         if self.apply:
-            raise UsageError("--apply goes with --rebuild. A plain warm needs neither.")
+            raise UsageError("--apply goes only with --rebuild. To warm, leave --apply out.")
         order = warming.WarmOrder(self.cache, self.stages, self.maps, self.variants, self.force)
         if self.dry_run:
             return warming.forecast(context, order)

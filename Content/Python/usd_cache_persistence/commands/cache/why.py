@@ -158,7 +158,7 @@ def _entry_with_file(survey: Survey, typed: str) -> str:
         )
     if not found:
         raise UcpError(
-            f"{typed} is not the file of an entry of {survey.workspace.path}. `cache list` shows what it holds."
+            f"{typed} is not the file of an entry of {survey.workspace.path}. `ucp cache list` shows what it holds."
         )
     return found[0]
 
@@ -179,7 +179,7 @@ def _identify(survey: Survey, asset: str) -> str:
             raise UsageError(f"{asset} could be {some([paths[hash] for hash in found])}. Give the whole path.")
         if found:
             return found[0]
-    hint = "`cache list` shows what it holds."
+    hint = "`ucp cache list` shows what it holds."
     names = map(short_name, paths.values()) if len(paths) < _MOST_NAMES_TO_COMPARE else ()
     if guess := nearest(short_name(wanted), names, 0.6):
         hint = f"Did you mean {guess}?"

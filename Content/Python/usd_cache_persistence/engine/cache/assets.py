@@ -129,7 +129,9 @@ class CacheAssets(abc.ABC):
 
     def _require_unused(self, hash: str) -> None:
         if not self.can_remove(hash):
-            raise RefusedError(f"{self.paths()[hash]} is in use, by a stage, a hold or another asset. Let go of it.")
+            raise RefusedError(
+                f"{self.paths()[hash]} is in use by a stage, a hold or another asset. Release it there first."
+            )
 
     @contextlib.contextmanager
     def hold(self, *assets: unreal.Object) -> Iterator[Hold]:

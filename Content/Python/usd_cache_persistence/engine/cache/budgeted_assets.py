@@ -55,7 +55,10 @@ class BudgetedAssets(CacheAssets):
             raise UsageError(f"A budgeted cache takes only transient assets, and {asset.get_path_name()} is not one.")
         super().add(hash, asset, replace)
         if not self._batches and not self._has(hash):
-            raise UcpError(f"The engine evicted {hash} at once: it fits neither budget. Raise one, or use a batch.")
+            raise UcpError(
+                f"The engine evicted {hash} at once: it fits neither budget. Raise a budget, or add the asset "
+                "inside a batch."
+            )
 
     def can_remove(self, hash: str) -> bool:
         return self.cache.can_remove_asset(hash) and not any(hash in needs for needs in self._unrefreshed.values())

@@ -42,7 +42,7 @@ def find(package: str) -> BudgetedAssets | DirectoryAssets | None:
     if file.exists():
         problem = scan.read_row(str(file))[-1]
         cause = f", which is {problem}" if problem else ""
-        raise UcpError(f"The editor cannot load {file}{cause}. Sync it, or restore it.")
+        raise UcpError(f"The editor cannot load {file}{cause}. Restore it from source control.")
     return None
 
 

@@ -86,11 +86,14 @@ def _update_budgeted_cache(assets: BudgetedAssets, saved: dict[str, str], is_uns
     elif was_in_step and file_has_more:
         # If we had never been in step, what the file has more might just have been evicted here.
         raise RefusedError(
-            f"{package} has unsaved changes, and its file has been saved since with entries that this editor lacks. "
-            "Reload it to keep the file's, or save it to keep this editor's, and try again."
+            f"{package} has unsaved changes, and its file has been saved since with entries that this editor "
+            "lacks. Reload the cache to keep the file's entries, or save it to keep this editor's. Then try "
+            "again."
         )
 
 
 def _reload(package: str) -> None:
     if error := packages.reload(package):
-        raise RefusedError(f"Another process has saved {package}, which could not be reloaded ({error}). Restart.")
+        raise RefusedError(
+            f"Another process has saved {package}, which could not be reloaded ({error}). Restart the editor."
+        )

@@ -59,8 +59,8 @@ class LiveRemover:
         in_memory = [package for package in files if packages.is_loaded(package)]
         if in_memory and not _force_delete(in_memory):
             raise UcpError(
-                f"The editor could not delete {some(in_memory)}, because something still uses it. Close whatever has "
-                "it open and try again, or run `cache undo`."
+                f"The editor could not delete {some(in_memory)}, because something still uses it. Close whatever "
+                "has it open and try again, or run `ucp cache undo`."
             )
         source_control.working_copy().delete(list(files.values()))
         if files:
@@ -99,7 +99,9 @@ class LiveRemover:
             # One that is still in memory would overwrite the file at its next save.
             for package, (_, file) in copies.items():
                 if error := packages.reload(package):
-                    raise UcpError(f"{file} is back, but was not reloaded ({error}). Restart without saving it.")
+                    raise UcpError(
+                        f"{file} is back, but was not reloaded ({error}). Restart the editor without saving it."
+                    )
 
     def save_packages(self, names: Sequence[str]) -> None:
         loaded = [package for package in map(unreal.find_package, names) if package]

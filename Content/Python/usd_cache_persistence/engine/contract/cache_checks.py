@@ -21,7 +21,10 @@ def listing_is_aligned(bench: Bench) -> None:
     cache, _, assets = bench.opened(BUDGETED)
     paths = caches.wrap(cache).paths()
     for asset in assets.values():
-        expect(paths[cache.get_hash_for_asset(asset)] == asset.get_path_name(), "they do not line up")
+        expect(
+            paths[cache.get_hash_for_asset(asset)] == asset.get_path_name(),
+            "the hashes and the paths are in different orders",
+        )
     expect(list(paths) == list(cache.get_all_asset_hashes()), "the order moved")
 
 
@@ -40,7 +43,10 @@ def removal_is_guarded(bench: Bench) -> None:
     material = cache.get_hash_for_asset(assets["material"])
     expect(not cache.can_remove_asset(mesh), "the mesh of an open stage can be removed")
     probe.close()
-    expect(cache.can_remove_asset(mesh) and not cache.can_remove_asset(material), "consumers are not respected")
+    expect(
+        cache.can_remove_asset(mesh) and not cache.can_remove_asset(material),
+        "the engine's answer ignores the assets that use an entry",
+    )
 
 
 @check("Budgeted: a refresh logs each entry's size and storage")

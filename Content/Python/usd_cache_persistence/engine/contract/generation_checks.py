@@ -60,7 +60,9 @@ def _is_up_to_5_5() -> bool:
     return version_numbers(runtime.version()) < (5, 6)
 
 
-@check("A component is collapsed into one mesh, which its children answer with too, and a group is not")
+@check(
+    "A prim of kind component is collapsed into one mesh, which its children also report, and a group is not collapsed"
+)
 def kinds_collapse(bench: Bench) -> None:
     cache = bench.cache(EITHER)
     for kind, wanted in (("component", ["/Root", "/Root"]), ("group", ["/Root/Box", "/Root/Ball"])):

@@ -71,7 +71,10 @@ def materials_hash_paths(bench: Bench) -> None:
     first = _hashes(bench, cache, bench.write("here/stage.usda", STAGE), MATERIAL)
     storage.write_bytes(bench.files / "here/pixel.png", PIXEL + b"\0")
     expect(_hashes(bench, cache, bench.files / "here/stage.usda", MATERIAL) <= first, "a repaint gave new entries")
-    expect(_hashes(bench, cache, bench.write("there/stage.usda", STAGE), MATERIAL) - first, "another folder gave none")
+    expect(
+        _hashes(bench, cache, bench.write("there/stage.usda", STAGE), MATERIAL) - first,
+        "the same stage in another folder gave no new entries",
+    )
 
 
 @check("An actor gets the stage that is already open on its root layer")
@@ -98,7 +101,10 @@ def state_layer_counts(bench: Bench) -> None:
 def time_counts(bench: Bench) -> None:
     cache = bench.cache(EITHER)
     stage = bench.write("timed.usda", STAGE.replace(POINTS, SAMPLES))
-    expect(_hashes(bench, cache, stage, MESH) != _hashes(bench, cache, stage, MESH, time=9.0), "it is the same at both")
+    expect(
+        _hashes(bench, cache, stage, MESH) != _hashes(bench, cache, stage, MESH, time=9.0),
+        "the mesh is the same at both times",
+    )
 
 
 @check("A cache that is saved after its actor is destroyed stays saved")
@@ -109,7 +115,7 @@ def last_save_lasts(bench: Bench) -> None:
     expect(package_of(cache.get_path_name()) not in packages.unsaved(), "it counts as changed")
 
 
-@check("The editor says that it is one, which Standalone Game does not")
+@check("The editor reports that it is an editor, which tells it apart from Standalone Game")
 def editor_is_known(bench: Bench) -> None:
     expect(unreal.is_editor(), "it says that it is a game, so the plugin would not start")
 

@@ -55,7 +55,7 @@ def _records_with_values(payload: Payload) -> list[Record]:
 @check("Play starts on request, and its world has exactly one manager")
 def manager_is_found(bench: Bench) -> Steps[None]:
     yield from _playing()
-    expect(len(running.managers(Game().world)) == 1, "it has several")
+    expect(len(running.managers(Game().world)) == 1, "the world has several managers")
 
 
 @check("The game world's path holds its PIE instance")

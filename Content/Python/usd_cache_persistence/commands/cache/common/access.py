@@ -72,7 +72,7 @@ def _require_known(workspace: Workspace) -> None:
     if workspace.source.exists or workspace.path.lower() in map(str.lower, workspace.policy_file.caches):
         return
     found = [saved.package for saved in caches_of(workspace.content)]
-    hint = f"The project has {some(found)}." if found else "Check the path, or create it with `cache warm`."
+    hint = f"The project has {some(found)}." if found else "Check the path, or create it with `ucp cache warm`."
     raise UsageError(f"There is no cache {workspace.path}. {hint}")
 
 

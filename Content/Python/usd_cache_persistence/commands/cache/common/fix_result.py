@@ -58,7 +58,9 @@ class CacheFix:
         if self.regenerated:
             yield f"{'Generated' if applied else 'Would generate'} the files of {entries(self.regenerated)} again."
         if self.dropped:
-            yield f"{'Dropped' if applied else 'Would drop'} {count(self.dropped, 'dead or mismatched mapping')}."
+            yield (
+                f"{'Dropped' if applied else 'Would drop'} {entries(self.dropped)} whose file is missing or mismatched."
+            )
         if self.maps:
             yield f"{'Read' if applied else 'Would read'} the stage actors of {some(self.maps, 10)}."
         if self.warm:
@@ -115,4 +117,7 @@ class FixResult(Result):
         if left or self.applied:
             yield from str(Findings(left, notes=self.check.notes)).split("\n")
         if not self.applied and any(each.has_work for each in self.caches):
-            yield "This is only a plan: add --apply. What a warm replaces is then relinked and pruned too."
+            yield (
+                "This is only a plan: add --apply. If the warm replaces assets, the fix may relink and prune more "
+                "than is shown here."
+            )

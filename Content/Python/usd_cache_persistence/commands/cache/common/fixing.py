@@ -123,7 +123,7 @@ class _Fixer:
             # A step's result says which engine it came from, as the whole result does.
             self._fix.warm = self._context.stamped(warmed)
             if self._fix.warm.cancelled:
-                raise CancelledError("Cancelled. What was done is saved, and fixing again goes on from there.")
+                raise CancelledError("Cancelled. What was done so far is saved. Run the fix again to finish it.")
         with locked(self._context, self._cache) as workspace:
             if workspace.source.exists:
                 self._relink(workspace)
@@ -154,7 +154,10 @@ class _Fixer:
     def _prune(self, workspace: Workspace) -> None:
         warm = self._fix.warm
         if warm and any(stage.outcome == FAILED for stage in warm.stages):
-            self._fix.notes.append(f"{workspace.path} was not pruned, since what a failed stage needs may look unused.")
+            self._fix.notes.append(
+                f"{workspace.path} was not pruned, because a stage failed to warm, and the assets that it needs "
+                "may look unused."
+            )
             return
         workspace = dataclasses.replace(workspace, content=workspace.content.afresh())
         survey = Survey(workspace)
@@ -166,4 +169,4 @@ class _Fixer:
         workspace.save_digests()
         self._fix.prune = self._context.stamped(applied_result(workspace, shown, pruned, emptied))
         if pruned.cancelled:
-            raise CancelledError("Cancelled. What was done is saved, and fixing again goes on from there.")
+            raise CancelledError("Cancelled. What was done so far is saved. Run the fix again to finish it.")

@@ -99,8 +99,11 @@ class PrunePlan(Result):
         if optional:
             yield f"Kept unless --also names them: {', '.join(optional)}."
         if self.trash_bytes:
-            undo = " `cache undo` puts the last prune back." if self.applied and self.remove else ""
-            yield f"The trash holds {format_size(self.trash_bytes)}, until TrashMaxAge has passed.{undo}"
+            undo = " `ucp cache undo` puts the last prune back." if self.applied and self.remove else ""
+            yield (
+                f"The trash holds {format_size(self.trash_bytes)}, which is kept for as long as the policy's "
+                f"TrashMaxAge says.{undo}"
+            )
         if self._takes_every_entry and self.remove and not self.applied:
             yield f"That is every entry of {self.cache}: it would be left empty."
         if self.remove and not self.applied:
@@ -202,10 +205,13 @@ def _warnings(survey: Survey, asked: Collection[str]) -> list[str]:
         return []
     warnings = list(absent_layers(survey.levels))
     if warnings and by_policy:
-        warnings.append("So +PruneAlso=unknown is not followed. Only `--also unknown` takes those entries.")
+        warnings.append(
+            "That stage may need the unknown entries, so +PruneAlso=unknown is not followed. To remove them "
+            "anyway, pass `--also unknown`."
+        )
     if users := run_time_users(survey.content, survey.workspace.path):
         warnings.append(
-            f"{some(users)} may open stages while the game runs, and nothing tells which assets those need."
+            f"{some(users)} may open stages while the game runs, and it is not known which assets those stages need."
         )
     return warnings
 
@@ -215,9 +221,9 @@ def _notes(survey: Survey, plan: Plan, kept: dict[str, tuple[int, int]]) -> Iter
     doubts = list(dict.fromkeys(stage.doubt for stage in plan.facts.stages if stage.doubt))
     yield from (f"{doubt}, so its entries are kept." for doubt in doubts[:MOST_DOUBTS])
     if len(doubts) > MOST_DOUBTS:
-        yield f"The same goes for {len(doubts) - MOST_DOUBTS:,} more stages. `cache check` lists them."
+        yield f"The same goes for {len(doubts) - MOST_DOUBTS:,} more stages. `ucp cache check` lists them."
     if plan.removals and not survey.workspace.source.is_live:
-        yield "Files cannot tell what an open editor uses or has not saved. Applying checks that too."
+        yield "This plan comes from saved files. Applying it also checks what an open editor is using or has not saved."
     if plan.excess:
         largest = list(kept.items())[:6]
         reasons = "; ".join(f"{why}: {entries(number)}, {format_size(size)}" for why, (number, size) in largest)
@@ -228,4 +234,4 @@ def _about_emptying(verb: str, bins: Mapping[Path, int]) -> list[str]:
     if not bins:
         return []
     what = f"{count(len(bins), 'earlier prune')} ({format_size(sum(bins.values()))})"
-    return [f"{verb} {what} from the trash for good, being past TrashMaxAge."]
+    return [f"{verb} {what} from the trash for good, because TrashMaxAge has passed."]

@@ -73,7 +73,7 @@ def _entries_of(workspace: Workspace, patterns: Sequence[str]) -> dict[str, None
     """Return the hashes that a warm of these stages would generate here, as an ordered set."""
     by_stage = workspace.ledger.by_stage
     if unmatched := workspace.finder.unmatched(patterns, by_stage):
-        raise UsageError(f"No stage like {unmatched[0]} has been warmed into {workspace.path}. Warm it first.")
+        raise UsageError(f"No stage that matches {unmatched[0]} has been warmed into {workspace.path}. Warm it first.")
     hashes: dict[str, None] = {}
     for record in _records_of(workspace, patterns):
         if not workspace.project.has_stage(record.stage):

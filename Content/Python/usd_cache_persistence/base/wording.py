@@ -1,6 +1,5 @@
 """Small pieces of English that messages share."""
 
-import difflib
 import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
@@ -53,6 +52,9 @@ def some(names: Collection[str], most: int = 3) -> str:
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.0) -> str:
     """Return the choice that is spelt most like `word`, or nothing if none reaches the cutoff."""
+    # Imported here, because only a mistake needs it and every command must start quickly.
+    import difflib
+
     spellings = {choice.lower(): choice for choice in choices}
     matches = difflib.get_close_matches(word[:200].lower(), spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else ""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import gc
 import io
 import json
 import os
@@ -14,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from usd_cache_persistence import __version__
+from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.findings import Finding
 from usd_cache_persistence.base.units import parse_duration
 from usd_cache_persistence.cli import engines, releases, terminal
@@ -194,7 +197,9 @@ def execute(words: Sequence[str]) -> Outcome:
     """Run a command line, and return how it ended. Only `--help` and `--version` exit instead."""
     try:
         with translated():
-            verb_class, arguments, options = parser.parse(words, verbs.load(MODULES, _without_options(words)), Options)
+            with collector.paused():
+                loaded = verbs.load(MODULES, _without_options(words))
+            verb_class, arguments, options = parser.parse(words, loaded, Options)
             return _dispatch(verb_class, arguments, options)
     except KeyboardInterrupt:
         return Outcome.of(CancelledError("Interrupted. Run the command again to finish it."))
@@ -215,6 +220,8 @@ def prepare_process() -> None:
 def main() -> int:
     """What the `ucp` script runs. Returns its exit code."""
     prepare_process()
+    # At exit, Python would search every module for cycles to free, which is a tenth of a short command's time.
+    atexit.register(gc.freeze)
     words = sys.argv[1:] or ["--help"]
     outcome = execute(words)
     try:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Union
+from typing import NamedTuple, Union
 
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.text import TextFile, read_text
@@ -32,8 +32,7 @@ _MARKS = ("(", ")", ",", "=")
 _BLANK = " \t\r\n\v\f\u00a0\u200b\ufeff\x1a"
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """One line such as `+Key=Value`."""
 
     line: int

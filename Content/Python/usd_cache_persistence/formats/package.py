@@ -231,18 +231,22 @@ class Package:
         """The table of soft object paths. Where there is one, an object stores such a path as an index into it."""
         count, offset = self._checked(self.summary.soft_paths, 12)
         cursor = self.cursor(self._header, offset)
-        # A directory cache has a path for each of its entries. None has a sub-path, so they unpack in one go.
-        if self.versions.ue5 >= UE5.SOFT_PATH_ASSET_NAME and count * _SOFT_PATH.size <= cursor.remaining:
-            rows = list(self._rows(self.summary.soft_paths, _SOFT_PATH))
-            if not any(sub_path_length for _, _, sub_path_length in rows):
-                return self._asset_paths(rows)
-        return [cursor.inline_soft_path() for _ in range(count)]
-
-    def _asset_paths(self, rows: list[tuple[int, ...]]) -> list[str]:
-        packages = self.name_table.names([package for package, _, _ in rows])
-        assets = self.name_table.names([asset for _, asset, _ in rows])
-        paths = map(".".join, zip(packages, assets))
-        return ["" if path == "None.None" else path.removesuffix(".None") for path in paths]
+        if self.versions.ue5 < UE5.SOFT_PATH_ASSET_NAME:
+            return [cursor.inline_soft_path() for _ in range(count)]
+        # A cache has a path for each of its entries, so this does what `inline_soft_path` does with fewer calls.
+        name = self.name_table.name
+        paths = []
+        for _ in range(count):
+            package, asset, sub_path_length = cursor.unpack(_SOFT_PATH)
+            path = f"{name(package)}.{name(asset)}"
+            if "None" in path:
+                path = ".".join([each for each in (name(package), name(asset)) if each != "None"])
+            if sub_path_length:
+                cursor.offset -= 4
+                sub_path = cursor.text(require_nul=False)
+                path = f"{path}:{sub_path}" if sub_path else path
+            paths.append(path)
+        return paths
 
     def hard_references(self) -> set[str]:
         """Return the packages that are loaded along with this one."""

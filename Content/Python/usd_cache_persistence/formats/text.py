@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import codecs
 import json
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from usd_cache_persistence.errors import UsageError
 
@@ -14,8 +14,7 @@ MAX_BYTES = 4_000_000
 MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-@dataclass(frozen=True)
-class TextFile:
+class TextFile(NamedTuple):
     """A file's text, and what it takes to write other text in the same encoding."""
 
     path: Path

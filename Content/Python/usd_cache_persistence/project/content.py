@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -61,8 +60,7 @@ class Saved(NamedTuple):
         return self.package if self.class_name == "World" else ""
 
 
-@dataclass(frozen=True)
-class _Mount:
+class _Mount(NamedTuple):
     """A folder on disk whose packages have names that start with `name`."""
 
     name: str

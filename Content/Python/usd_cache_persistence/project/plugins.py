@@ -9,8 +9,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.text import read_text
@@ -20,8 +20,7 @@ PATHS_VARIABLE = "UE_ADDITIONAL_PLUGIN_PATHS"
 _VERSION = re.compile(r'"Version"\s*:\s*(\d{1,9})', re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(NamedTuple):
     name: str
     descriptor: str
     content: str

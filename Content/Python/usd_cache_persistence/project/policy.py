@@ -276,7 +276,7 @@ class Policy:
         """Return the owner's lines, without the comments at their ends."""
         sections = set(self.sections_of(owner))
         settings = (setting for setting in self.ini.settings if setting.section in sections)
-        return [dataclasses.replace(setting, raw=_uncommented(setting.raw)) for setting in settings]
+        return [setting._replace(raw=_uncommented(setting.raw)) for setting in settings]
 
     def _error(self, line: int, message: str) -> UsageError:
         return UsageError(f"{self.ini.source.path}:{line}: {message}")

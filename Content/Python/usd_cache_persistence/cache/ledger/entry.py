@@ -93,6 +93,8 @@ class LedgerEntry(NamedTuple):
 Entries = dict[str, LedgerEntry]
 
 _WAYS: dict[Any, Way] = {way.value: way for way in Way}
+# Most meshes and plain materials have no other keys.
+_COMMON_KEYS = frozenset(["path", "class", "prims", "needs", "digest", "bytes", "settings"])
 _NO_TEXTS: list[str] = []
 _NO_TABLE: dict[str, Any] = {}
 
@@ -116,17 +118,23 @@ def _convert(table: dict[str, dict[str, Any]]) -> Entries:
         get = row.get
         path, class_name = row["path"], row["class"]
         prims, needs = get("prims", _NO_TEXTS), get("needs", _NO_TEXTS)
-        digest, place = get("digest", ""), get("place", "")
-        size, volatile = get("bytes", 0), get("volatile", False)
-        images, settings = get("images", _NO_TABLE), get("settings", "")
-        roles, former_roles = get("roles", _NO_TEXTS), get("former_roles", _NO_TEXTS)
-        slots, carried = get("slots", _NO_TEXTS), get("carried", _NO_TEXTS)
-        texts_are_sound = type(path) is type(class_name) is type(digest) is type(place) is type(settings) is str
-        if not (texts_are_sound and type(images) is dict and type(size) is int and type(volatile) is bool):
+        digest, size, settings = get("digest", ""), get("bytes", 0), get("settings", "")
+        if not (type(path) is type(class_name) is type(digest) is type(settings) is str and type(size) is int):
             raise TypeError(hash)
         # The quickest check that these are lists of texts: anything else makes adding or joining raise TypeError.
-        "".join(prims + needs + roles + former_roles + slots + carried + _NO_TEXTS)
-        way = _WAYS.get(get("way"))
+        "".join(prims + needs + _NO_TEXTS)
+        if _COMMON_KEYS.issuperset(row):
+            place, volatile, images, way = "", False, _NO_TABLE, None
+            roles = former_roles = slots = carried = _NO_TEXTS
+        else:
+            place, volatile, images = get("place", ""), get("volatile", False), get("images", _NO_TABLE)
+            roles, former_roles = get("roles", _NO_TEXTS), get("former_roles", _NO_TEXTS)
+            slots, carried = get("slots", _NO_TEXTS), get("carried", _NO_TEXTS)
+            way = _WAYS.get(get("way"))
+            if not (type(place) is str and type(volatile) is bool and type(images) is dict):
+                raise TypeError(hash)
+            "".join(roles + former_roles + slots + carried + _NO_TEXTS)
         of_the_asset = (path, class_name, prims, needs, digest, size, volatile, way, place, images)
-        entries[hash] = tuple.__new__(LedgerEntry, (*of_the_asset, roles, former_roles, slots, settings, carried))
+        of_revisions = (roles, former_roles, slots, settings, carried)
+        entries[hash] = tuple.__new__(LedgerEntry, of_the_asset + of_revisions)
     return entries

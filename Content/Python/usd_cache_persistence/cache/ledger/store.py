@@ -17,11 +17,13 @@ from usd_cache_persistence.errors import DamagedError, RefusedError
 from usd_cache_persistence.project.working_copy import FileChanges, WorkingCopy
 
 FORMAT = storage.Format(1)
+# Given an option, `json.dumps` would build an encoder for every record.
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
 def _file_name(stage: str, options: Options) -> str:
     stem = os.path.splitext(stage.rpartition("/")[2])[0]
-    return f"{storage.file_name(stem, json.dumps([stage, options], sort_keys=True))}.json"
+    return f"{storage.file_name(stem, _sorted_json([stage, options]))}.json"
 
 
 def _read_record(file: str) -> Record:

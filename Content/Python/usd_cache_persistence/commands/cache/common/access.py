@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import MB
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.changes.journal import Action
-from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.source.files import FilesSource
 from usd_cache_persistence.cache.source.reader import Source
 from usd_cache_persistence.cache.survey.asset_folder import asset_folder, folder_for_new_cache
@@ -24,6 +24,9 @@ from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.policy import Policy, default_cache
 from usd_cache_persistence.project.working_copy import Detached, WorkingCopy
 
+if TYPE_CHECKING:
+    from usd_cache_persistence.cache.changes.transaction import Transaction
+
 TRANSIENT = "/Engine/Transient"
 # A command that only looks keeps the digests that it took only if taking them was slow.
 _WORTH_KEEPING_DIGESTS = 100 * MB
@@ -36,6 +39,9 @@ def last_editor(context: Context) -> last_run.Known:
 
 def begin(context: Context, action: Action) -> Transaction:
     """Begin a command's transaction. It asks for an editor only once it has something to change."""
+    # Imported here, so that a command which only looks starts more quickly.
+    from usd_cache_persistence.cache.changes.transaction import Transaction
+
     return Transaction(action, lambda: context.live.remover())
 
 

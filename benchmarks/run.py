@@ -12,6 +12,7 @@ import looking
 import pruning
 import relinking
 import reports
+import saves
 import starting
 import warming
 import world
@@ -36,6 +37,8 @@ PARTS = {
     "report": reports.reports,
     "snapshots": world.snapshots,
     "payloads": world.payloads,
+    "check_saves": saves.check,
+    "cell_names": saves.cell_names,
 }
 
 

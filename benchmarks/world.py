@@ -23,6 +23,7 @@ from usd_cache_persistence.world.rewriting import rewrite
 from usd_cache_persistence.world.snapshot_file import Header
 
 WORLD = "/Game/Maps/Bay"
+CRATE = "/Game/BP_Crate.BP_Crate_C"
 ACTORS_PER_CELL = 100
 
 
@@ -83,15 +84,16 @@ def cooked_payload(actors: int) -> bytes:
             name = f"{path}.Crate_{number}"
             private = {"Weight": cell + number / 100, "At": Vector(float(cell), float(number), 0.0)}
             public = {"IsOpen": True, "Next": SoftObjectPath(f"{path}.Crate_{number + 1}")}
-            level.private[name] = _record(private, control_byte=b"\0")
-            level.public[name] = _record(public)
+            level.private[name] = crate_record(private, control_byte=b"\0")
+            level.public[name] = crate_record(public)
         levels[path] = level
     return Writer(1).payload(levels)
 
 
-def _record(values: dict[str, object], control_byte: bytes = b"") -> records.Record:
+def crate_record(values: dict[str, object], control_byte: bytes = b"") -> records.Record:
+    """Return a crate's record. Only a private one starts with a control byte."""
     tags = b"".join(tag_writer.tag(name, value, None, False) for name, value in values.items())
-    return records.Record("/Game/BP_Crate.BP_Crate_C", list(values), control_byte + tags + string("None"))
+    return records.Record(CRATE, list(values), control_byte + tags + string("None"))
 
 
 @collector.paused()

@@ -18,14 +18,16 @@ def test_the_hash_is_that_of_a_shipped_games_cell():
     assert hashes.cell_hash("Persistent_Level_MainGrid_L6_X0_Y0") == "CLWMOZIO3TRH9C4JQFD3Q3UWG"
 
 
-@pytest.mark.parametrize("name", ["Bay_MainGrid_L0_X-9_Y8", "Bay_MainGrid_L2_X3_Y-4_Z-1", "Bay_MainGrid_L20_X0_Y-1"])
-def test_a_name_is_recovered_from_its_hash(name):
+@pytest.mark.parametrize("place", ["L0_X-9_Y8", "L2_X3_Y-4_Z-1", "L20_X0_Y-1"])
+@pytest.mark.parametrize("map", ["Bay", "Förde"])
+def test_a_name_is_recovered_from_its_hash(map, place):
+    name = f"{map}_MainGrid_{place}"
     cell = hashes.cell_hash(name)
-    assert hashes.recover([cell], hashes.candidates("Bay", ["MainGrid"])) == {cell: name}
+    assert hashes.recover([cell], hashes.candidates(map, ["MainGrid"])) == {cell: name}
 
 
 def test_no_candidate_is_tried_twice():
-    names = [name for batch in hashes.candidates("B", ["G"]) for name in batch]
+    names = [batch.name(ending) for batch in hashes.candidates("B", ["G"]) for ending in batch.endings]
     assert len(names) == len(set(names))
     assert {"B_G_L0_X255_Y-256", "B_G_L3_X31_Y-32", "B_G_L0_X-64_Y63_Z3"} <= set(names)
 

@@ -150,8 +150,9 @@ class CellCatalogue:
             document = {"names": self._remembered, "not_found": self._searched_in_vain}
             _FORMAT.write(self._memory_file, document, readable=False)
 
-    def _names_in_logs(self, map_name: str, maps: list[str]) -> Iterator[list[str]]:
+    def _names_in_logs(self, map_name: str, maps: list[str]) -> Iterator[hashes.Batch]:
         """Yield the cells of each log, named as if their map were called `map_name`. An old log serves too."""
         for map in maps:
             for file in logs_of(self._project, map)[:MOST_LOGS_READ]:
-                yield [map_name + name[len(short_name(map)) :] for name in self._read(file).cells.values()]
+                for name in self._read(file).cells.values():
+                    yield hashes.Batch(map_name + name[len(short_name(map)) :])

@@ -8,8 +8,9 @@ import re
 import string
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from usd_cache_persistence.formats.archive import pack_text
+from usd_cache_persistence.formats.archive import pack_int32, pack_text
 
 # The names that a new map's grid has, with the older kind of runtime hash and with the newer.
 DEFAULT_GRIDS = ("MainGrid", "MainPartition")
@@ -46,33 +47,48 @@ def _digest_of(cell: str) -> bytes:
     return _DIGEST_WORDS.pack(*_NUMBER_WORDS.unpack(int(cell, 36).to_bytes(16, "big")))
 
 
-def recover(cells: Iterable[str], names: Iterable[Sequence[str]]) -> dict[str, str]:
-    """Return the readable name of each hashed cell that has one among the batches of `names`. Stops once all do."""
+class Batch(NamedTuple):
+    """Readable names that start alike. Each ending is as the engine stores it: in ASCII, and closed by a NUL."""
+
+    start: str
+    endings: Sequence[bytes] = (b"\0",)
+
+    def name(self, ending: bytes) -> str:
+        return self.start + ending[:-1].decode()
+
+    def digests(self) -> list[bytes]:
+        md5 = hashlib.md5
+        if not self.start.isascii():
+            return [md5(pack_text(self.name(ending)), usedforsecurity=False).digest() for ending in self.endings]
+        # A search tries up to a million names, and putting each together anew would cost more than hashing it.
+        start = self.start.encode()
+        heads = {length: pack_int32(len(start) + length) + start for length in set(map(len, self.endings))}
+        return [md5(heads[len(ending)] + ending, usedforsecurity=False).digest() for ending in self.endings]
+
+
+def recover(cells: Iterable[str], batches: Iterable[Batch]) -> dict[str, str]:
+    """Return the readable name of each hashed cell that has one in the batches. Stops once all do."""
     wanted = {_digest_of(cell): cell for cell in cells}
     found = {}
-    md5 = hashlib.md5
-    for batch in names:
+    for batch in batches:
         if not wanted:
             break
-        # This runs up to a million times, so it is kept to one expression.
-        digests = [md5(pack_text(name), usedforsecurity=False).digest() for name in batch]
+        digests = batch.digests()
         for digest in wanted.keys() & digests:
-            found[wanted.pop(digest)] = batch[digests.index(digest)]
+            found[wanted.pop(digest)] = batch.name(batch.endings[digests.index(digest)])
     return found
 
 
-def candidates(map_name: str, grids: Sequence[str]) -> Iterator[list[str]]:
-    """Yield the readable names that a map's plain cells can have, in batches, those near the origin first.
+def candidates(map_name: str, grids: Sequence[str]) -> Iterator[Batch]:
+    """Yield the readable names that a map's plain cells can have, those near the origin first.
 
     A cell of a data layer or a content bundle has a further suffix, which cannot be guessed.
     """
     searched = 0
     for reach, height in REACHES:
         for grid, level in itertools.product(grids, range(LEVELS)):
-            endings = _endings(_at_level(height, level))
-            for x, ys in _ring(_at_level(searched, level), _at_level(reach, level)):
-                start = f"{map_name}_{grid}_L{level}_X{x}_Y"
-                yield [f"{start}{y}{ending}" for y in ys for ending in endings]
+            for x, endings in _ring(_at_level(searched, level), _at_level(reach, level), _at_level(height, level)):
+                yield Batch(f"{map_name}_{grid}_L{level}_X{x}_Y", endings)
         searched = reach
 
 
@@ -81,16 +97,17 @@ def _at_level(reach: int, level: int) -> int:
     return -(-reach >> level)
 
 
-def _endings(height: int) -> list[str]:
-    """A flat grid's cells have nothing after their Y."""
-    return ["", *(f"_Z{z}" for z in range(-height, height))]
-
-
-def _ring(inner: int, outer: int) -> Iterator[tuple[int, list[str]]]:
-    """Yield each X with its Ys, for the cells that are within `outer` of the origin and not within `inner`."""
+def _ring(inner: int, outer: int, height: int) -> Iterator[tuple[int, list[bytes]]]:
+    """Yield each X with the endings of its cells, for those within `outer` of the origin and not within `inner`."""
     if inner == outer:
         return
-    whole_column = [str(y) for y in range(-outer, outer)]
-    beyond_inner = [str(y) for y in range(-outer, outer) if not -inner <= y < inner]
+    whole_column = _endings(range(-outer, outer), height)
+    beyond_inner = _endings([*range(-outer, -inner), *range(inner, outer)], height)
     for x in range(-outer, outer):
         yield x, beyond_inner if -inner <= x < inner else whole_column
+
+
+def _endings(ys: Iterable[int], height: int) -> list[bytes]:
+    """Return what follows the Y in the names of these cells. A flat grid's cells have no Z."""
+    zs = ["", *(f"_Z{z}" for z in range(-height, height))]
+    return [f"{y}{z}\0".encode() for y in ys for z in zs]

@@ -155,7 +155,7 @@ def test_a_private_value_that_changes_after_a_resume_outlives_streaming(harbour,
 def test_overwriting_is_asked_for_and_the_old_snapshot_goes_to_the_trash(harbour):
     first = harbour.saved()
     harbour.editor.start_play()
-    with pytest.raises(ucp.RefusedError, match='"docks" exists'):
+    with pytest.raises(ucp.RefusedError, match='"docks" already exists'):
         harbour.world.save("docks")
     harbour.world.save("docks", overwrite=True)
     (old,) = harbour.world.store.forgotten.iterdir()
@@ -171,8 +171,8 @@ REFUSALS = {
     "but /Game/Maps/Docks is open": lambda h: h.editor.open_map(DOCKS),
     "is from engine 5.10": lambda h: rewrite(h, engine="5.10"),
     "fails its checksum": lambda h: (file := h.world.store.file_of("docks")).write_bytes(file.read_bytes()[:-1]),
-    f"crash the editor: {WINCH}:RopeLength": lambda h: h.editor.define_class(WINCH, {"Rope": 1.0}),
-    f"crash the editor: {WINCH} no": lambda h: h.editor.delete_class(WINCH),
+    f"crash the engine, because {WINCH}:RopeLength": lambda h: h.editor.define_class(WINCH, {"Rope": 1.0}),
+    f"crash the engine, because {WINCH} no": lambda h: h.editor.delete_class(WINCH),
     "would restore nothing": lambda h: (h.write("Config/DefaultEngine.ini", ""), h.restart()),
     "switched off by the console variable": lambda h: h.unreal.SystemLibrary.execute_console_command(
         None, "s.LevelStreamingPersistence.Enabled 0"
@@ -205,11 +205,11 @@ def test_an_unreadable_payload_is_restored_if_we_made_it_and_otherwise_only_by_f
     harbour.saved()
     payload = harbour.world.store.load("docks")[1] + b"future"
     harbour.world.import_file(harbour.write("foreign.raw", payload), MAP, "foreign")
-    with pytest.raises(ucp.RefusedError, match="force it"):
+    with pytest.raises(ucp.RefusedError, match="add --force"):
         harbour.world.resume("foreign")
     assert harbour.resume("foreign", force=True).ok
     rewrite(harbour, payload)
-    assert "could not all be checked" in str(harbour.resume())
+    assert "rest of it could not be checked" in str(harbour.resume())
 
 
 def test_a_payload_imported_for_the_wrong_map_is_refused(harbour):

@@ -189,7 +189,7 @@ def is_named(actor, name, before, after, given, checked):
     """Whether a finding names this very thing, or a note names it or its cell as unchecked."""
     class_path, cell = before.actors[actor]
     said = " ".join(finding.message for finding in checked.findings if finding.code != "unchecked-cells")
-    signs = [f"actor {actor}.", f"{actor} has moved", f"{class_path} no longer exists"]
+    signs = [f"actor {actor},", f"{actor} has moved", f"{class_path} no longer exists"]
     if name is None:
         signs.append("removed actor will be back")
     else:

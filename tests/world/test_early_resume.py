@@ -50,7 +50,7 @@ def test_the_actors_that_were_still_restored_late_are_named(bay):
     bay.set("Door", "Open", True)
     bay.world.save("save")
     (note,) = bay.resume("save").to_json()["notes"]
-    assert ("after BeginPlay" in note, note.endswith(": Gate.")) == (True, True)
+    assert note.startswith("These were restored after BeginPlay: Gate. ")
     assert (bay.editor.value_at_begin_play("Gate", "Open"), bay.get("Gate", "Open")) == (False, True)
 
 
@@ -91,7 +91,7 @@ def test_the_source_is_switched_on_again_when_the_resume_is_cancelled(bay):
 def test_the_source_is_switched_on_again_when_the_restore_fails_and_it_is_not_tried_twice(bay, mocker):
     bay.save_with(Open=True)
     failing = mocker.patch.object(bay.unreal.LevelStreamingPersistenceManager, "initialize_from", return_value=False)
-    assert "rejected the payload" in str(bay.resume("save"))
+    assert "rejected the snapshot" in str(bay.resume("save"))
     assert (is_a_source(bay), failing.call_count) == (True, 1)
 
 
@@ -119,7 +119,7 @@ def test_cells_stay_loaded_if_a_public_reference_to_one_of_their_actors_would_be
     bay.set("Door", "Key", bay.editor.actor("Crate"))
     bay.world.save("save")
     resumed = bay.resume("save")
-    assert (resumed.ok, "would be lost: Door.Key" in str(resumed)) == (True, True)
+    assert (resumed.ok, "would have been lost: Door.Key" in str(resumed)) == (True, True)
     assert bay.get("Door", "Key") == bay.editor.actor("Crate")
 
 
@@ -193,3 +193,14 @@ def test_a_spawned_actor_that_does_not_come_back_is_named(bay):
     save_an_open_door_and_a_spawned_crate(bay)
     bay.editor.fail_next_respawn()
     assert bay.resume("save").to_json()["not_taken"] == ["1 spawned actor of BP_Crate_C"]
+
+
+def test_what_matched_nothing_is_shown_with_its_cells_readable_name(bay):
+    bay.save_both_doors_open()
+    bay.build({FAR: [Placed("FarGate", DOOR, location=FAR_AWAY), Placed("FarCrate", CRATE, location=FAR_AWAY)]})
+    resumed = bay.resume("save")
+    (unmatched,) = resumed.to_json()["unmatched"]
+    label = unmatched.replace(":", f" (Bay_{FAR}):")
+    assert f"was not restored: {label}." in str(resumed)
+    bay.world.save("later")
+    assert f"did not restore them: {label}." in str(bay.offline.diff("save", "later"))

@@ -41,7 +41,7 @@ def test_an_unchanged_game_loads_whole_and_the_age_of_its_log_is_given(bay):
     checked = bay.offline.check(strict=True)
     assert (checked.findings, checked.ok) == ([], True)
     assert "1 save would load whole." in str(checked)
-    assert f"{log.name}, which was written 3.0 h ago" in str(checked)
+    assert "a streaming generation log from 3.0 h ago" in str(checked)
 
 
 # The old default, a saved value, the new default, and what a private and a public property then hold.
@@ -171,7 +171,7 @@ def test_pythons_name_for_a_property_does_not_get_past_the_crash_guard(bay):
     declare(bay, False, False, NATIVE_DOOR, "bOpen")
     default_object = bay.unreal.get_default_object(bay.unreal.load_class(None, NATIVE_DOOR))
     assert default_object.get_editor_property("Open") is False
-    with pytest.raises(ucp.RefusedError, match=f"crash the editor: {NATIVE_DOOR}:Open"):
+    with pytest.raises(ucp.RefusedError, match=f"crash the engine, because {NATIVE_DOOR}:Open"):
         bay.world.resume("save")
     with pytest.raises(fake_unreal.EngineCrash):
         give_the_engine(bay)
@@ -283,7 +283,7 @@ def test_a_reference_to_an_actor_that_is_gone_is_a_loss(bay):
     bay.world.save("save")
     assert bay.offline.check().findings == []
     bay.build({NEAR: [Placed("Door", DOOR)]})
-    assert f"{DOOR}:Key refers to Crate. {BAY} no longer has the actor Crate." in str(bay.offline.check())
+    assert f"{DOOR}:Key refers to Crate. {BAY} no longer has the actor Crate," in str(bay.offline.check())
 
 
 def move_the_door_far_away(bay):
@@ -395,3 +395,23 @@ def test_lint_without_an_editor_names_a_blueprint_that_does_not_exist(bay):
     bay.persist(entry("/Game/Props/BP_Dor.BP_Dor_C:Open"), entry(f"{NATIVE_DOOR}:Anything"))
     (finding,) = bay.offline.lint().findings
     assert (finding.line, "BP_Dor_C does not exist" in finding.message) == (5, True)
+
+
+@pytest.mark.parametrize("kept_bytes", [20, -1], ids=["header", "payload"])
+def test_the_remedy_for_a_damaged_snapshot_clears_it(bay, kept_bytes):
+    bay.save_with("sound", Open=True)
+    bay.save_with("damaged", Open=True)
+    file = bay.offline.store.locate("damaged")
+    file.write_bytes(file.read_bytes()[:kept_bytes])
+    (finding,) = bay.offline.check().findings
+    assert bay.offline.verify().findings[0].remedy == finding.remedy
+    run_remedy(finding.remedy, bay.root)
+    assert "1 save would load whole" in str(bay.offline.check())
+
+
+def test_the_remedy_for_a_plugin_that_is_off_enables_only_this_half(bay):
+    descriptor = bay.write("Project.uproject", "{}")
+    (finding,) = bay.offline.lint().findings
+    run_remedy(finding.remedy, bay.root)
+    assert codes(bay.offline.lint()) == []
+    assert "USDImporter" not in descriptor.read_text()

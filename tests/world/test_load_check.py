@@ -90,8 +90,8 @@ def test_what_the_settings_cover_passes_without_a_word(judge):
     [
         (level((GATE, "Gone", True)), (), "Gone no longer exists"),
         (level(("/Game/Gone", "A", True)), (), "/Game/Gone no longer exists"),
-        (level((WINCH, "Slack", False)), (), "no longer a private entry"),
-        (level((WINCH, "RopeLength", True)), (), "no longer a public entry"),
+        (level((WINCH, "Slack", False)), (), "no longer listed as private"),
+        (level((WINCH, "RopeLength", True)), (), "no longer listed as public"),
         (level(removed=["B"]), ["destroy"], "1 removed actor will be back"),
         (level(spawned=[(GATE, "Gone", True)]), (), "does not respawn"),
         (level(spawned=[(BARREL, "Fill", False)], path=SUNK), (), "The level /Game/Maps/Sunk no longer exists"),
@@ -123,9 +123,9 @@ def test_what_is_restored_in_part_or_has_no_state_is_not_refused(judge):
 @pytest.mark.parametrize(
     ("part", "named"),
     [
-        (level(("/Game/Gone", "A", False)), "editor: /Game/Gone no"),
-        (level((WINCH, "A B", False)), f"editor: {WINCH}:A, {WINCH}:B no"),
-        (level(spawned=[(BARREL, "A", False)]), f"editor: {BARREL}:A no"),
+        (level(("/Game/Gone", "A", False)), "because /Game/Gone no"),
+        (level((WINCH, "A B", False)), f"because {WINCH}:A, {WINCH}:B no"),
+        (level(spawned=[(BARREL, "A", False)]), f"because {BARREL}:A no"),
     ],
 )
 def test_a_private_record_that_does_not_resolve_is_refused_even_by_force(judge, part, named):
@@ -138,7 +138,7 @@ def test_an_unreadable_or_empty_or_newer_payload(judge):
     assert len(judge(problem=problem)) == len(judge(problem=problem, origin="raw", force=True)) == 1
     assert judge(level(ROPE), origin="raw") == []
     for message, given in {
-        "force it": {"problem": problem, "origin": "raw"},
+        "add --force": {"problem": problem, "origin": "raw"},
         "no level": {},
         "5.10": {"engine": "5.10"},
     }.items():

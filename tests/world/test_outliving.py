@@ -114,14 +114,14 @@ def test_a_testers_save_outlives_three_renames(studio):
     assert files.migrate("tester", "today", renames, apply=True).notes == []
     assert codes(files.check("today")) == []
     (unchecked,) = ucp.open_world().check("today").findings
-    assert unchecked.message.endswith(f"can tell about these: {box}:Limit.")
+    assert unchecked.message.endswith(f"does not describe them: {box}:Limit.")
 
     pending = ucp.open_world().resume("today")
     editor.tick(3)
     assert str(pending).startswith("Resumed")
     # Only cells are loaded afresh, and the winch is in a sublevel.
     (restored_late,) = pending.to_json()["notes"]
-    assert restored_late.endswith(": Winch.")
+    assert restored_late.startswith("These were restored after BeginPlay: Winch. ")
     near = editor.actor("Near").get_editor_property
     assert {name: near(name) for name in values} == values
     assert (near("Friend"), near("Limit")) == (editor.actor("Next"), 4)
@@ -224,7 +224,7 @@ def test_what_would_crash_the_editor_is_emptied_or_needs_force(harbour):
     rope = field("RopeLength", "DoubleProperty", bytes(8))
     data = payload(level(HOME, {"Winch": record(WINCH, rope)}, spawned=[(BARREL, record(BARREL, rope, names=[]))]))
     imported(harbour, data)
-    assert "is emptied" in str(harbour.resume("x"))
+    assert "A resume leaves that data out" in str(harbour.resume("x"))
     with pytest.raises(fake_unreal.EngineCrash):
         harbour.manager.initialize_from(data)
     old = text("RopeLength") + text("DoubleProperty") + number(8) + number(0) + bytes(9) + text("None")
@@ -234,7 +234,7 @@ def test_what_would_crash_the_editor_is_emptied_or_needs_force(harbour):
         "old",
     )
     assert codes(ucp.open_snapshots(harbour.root).check("old")) == ["will-not-load"]
-    with pytest.raises(ucp.RefusedError, match=r"tags of 5\.3"):
+    with pytest.raises(ucp.RefusedError, match=r"format of Unreal 5\.3"):
         harbour.world.resume("old")
     harbour.editor.tick(3)
     assert harbour.editor.playing
@@ -251,7 +251,7 @@ def test_save_and_lint_warn_of_private_values_that_the_engine_loses(harbour):
     harbour.set("Winch", "Pose", unreal.Transform(unreal.Vector(1.0, 0.0, 0.0)))
     harbour.set("Winch", "RopeLength", 1.0)
     said = str(harbour.world.save("docks"))
-    assert (f"are lost: {WINCH}:Pose" in said, "leaves out: Winch:RopeLength" in said) == (True, True)
+    assert (f"are lost: {WINCH}:Pose" in said, "own values: Winch:RopeLength" in said) == (True, True)
     assert not ucp.open_snapshots(harbour.root).lint(strict=True).ok
     harbour.resume()
     assert harbour.editor.actor("Winch").get_editor_property("RopeLength") == 5.0
@@ -299,4 +299,4 @@ def test_snapshots_are_shared_and_travel_whole(harbour):
     sav = harbour.write("Game.sav", save_game({"/Game/Maps/Other": payload()}))
     with pytest.raises(ucp.RefusedError, match="left alone"):
         harbour.world.export("docks", sav, overwrite=True)
-    assert "seems to be of /Game/Maps/Other" in str(harbour.world.import_file(sav, MAP))
+    assert "seem to be of /Game/Maps/Other" in str(harbour.world.import_file(sav, MAP))

@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 import usd_cache_persistence as ucp
-from payloads import epic_save_game, field, level, number, payload, record, text, travel_data
+from payloads import by_hand, epic_save_game, field, level, number, payload, record, text, travel_data
 from studio import run_json, run_ucp
 from usd_cache_persistence.world.cells.hashes import cell_hash
 
@@ -160,3 +160,27 @@ def test_the_real_cause_of_a_missing_payload_is_named(project, saves, content, c
 def test_a_save_with_no_payload_still_shows_its_fields(project, saves):
     said = str(saves.show(project.write("a.sav", PLAIN)))
     assert ("Coins = 3" in said, "no payload" in said) == (True, True)
+
+
+def test_a_save_game_is_not_shown_with_a_time_that_it_does_not_have(project, saves):
+    first_line = str(saves.show(sav(project, "a", {PIER: pier()}))).splitlines()[0]
+    assert first_line == f'"a": {PIER}, {len(pier())} B'
+
+
+def test_two_files_of_one_name_are_told_apart_by_their_paths(project, saves):
+    old = sav(project, "Old/a", {PIER: pier()})
+    new = sav(project, "New/a", {PIER: pier(keys=2)})
+    assert f'1 change from "{old}" to "{new}".' in str(saves.diff(old, new))
+
+
+@pytest.mark.parametrize("given", ["Gone.sav", "Saves/*.sav"])
+def test_a_file_that_is_not_there_fails_the_check(project, given):
+    failed = run_json("world", "check", given, cwd=project.root, code=1)
+    assert f"There is no file {given}." in failed["error"]
+
+
+def test_values_in_the_format_of_5_3_are_not_put_into_a_later_save_game(project, saves):
+    saves.import_file(project.write("old.payload", by_hand(bag_version=2)), PIER)
+    with pytest.raises(ucp.RefusedError, match=r"format of Unreal 5\.3"):
+        saves.export("old", project.root / "b.sav", into=sav(project, "a", {PIER: pier()}))
+    assert not (project.root / "b.sav").exists()

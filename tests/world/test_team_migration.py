@@ -3,11 +3,12 @@
 import pytest
 
 import usd_cache_persistence as ucp
-from bay import BAY, CRATE, DOOR, FAR, FAR_AWAY, NEAR, codes, entry
+from bay import BAY, CRATE, DOOR, FAR, FAR_AWAY, NEAR, codes, entry, run_remedy
 from fake_unreal import Placed
 from fake_unreal.values import SoftObjectPath
 from payloads import epic_save_game, field, level, number, payload, record
 from studio import latest, run_json, run_ucp
+from usd_cache_persistence.base.findings import Remedy
 from usd_cache_persistence.world.cells import hashes
 
 COVE, PIER = "/Game/Maps/Cove", "/Game/Maps/Pier"
@@ -131,7 +132,9 @@ def test_a_save_game_that_files_a_renamed_map_under_its_old_name_is_warned_about
     bay.save_with(Open=True)
     file = bay.write("Slot.sav", epic_save_game({BAY: bay.world.store.load("save")[1]}))
     rename_the_map(bay, {NEAR: [Placed("Door", DOOR)], FAR: [Placed("FarDoor", DOOR, location=FAR_AWAY)]})
-    assert f"under {BAY}" in str(bay.offline.migrate(file, rename=f"{BAY}={COVE}", out=bay.root / "Out", apply=True))
+    assert f"under the old name {BAY}" in str(
+        bay.offline.migrate(file, rename=f"{BAY}={COVE}", out=bay.root / "Out", apply=True)
+    )
     assert codes(bay.world.check(bay.root / "Out/Slot.sav")) == ["redirected"]
 
 
@@ -236,3 +239,26 @@ def test_a_line_that_is_no_rule_is_named(project, team, line):
 def test_a_missing_rules_file_is_not_taken_for_an_empty_one(project, team):
     with pytest.raises(ucp.UsageError, match="Check --rules"):
         team.migrate("one", rules=project.root / "rulez.txt")
+
+
+@latest
+def test_the_remedy_for_what_a_written_copy_still_loses_can_be_run(bay):
+    bay.save_both_doors_open()
+    file = bay.root / "save.bin"
+    bay.offline.export("save", file)
+    bay.build({NEAR: [Placed("Door", DOOR)], FAR: [Placed("FarDoor", DOOR, location=FAR_AWAY)]})
+    bay.write_log()
+    (copy,) = bay.offline.migrate(file, drop=f"{BAY}:Crate", out=bay.root / "Out", apply=True).saves
+    words = ("world", "migrate", copy.name, "--out", str(bay.root / "Out/migrated"), "--drop", f"{BAY}:FarCrate")
+    remedy = Remedy(((*words, "--apply"),))
+    assert str(remedy) in str(copy)
+    run_remedy(remedy, bay.root)
+    assert "1 save would load whole" in str(bay.offline.check(bay.root / "Out/migrated/save.bin"))
+
+
+@latest
+def test_a_missing_map_is_not_offered_to_be_dropped(bay):
+    bay.save_with(Open=True)
+    rename_the_map(bay)
+    (finding,) = [finding for finding in bay.offline.check().findings if finding.code == "missing-map"]
+    assert (finding.remedy.commands, "--rename" in finding.message, "--drop" in finding.message) == ((), True, False)

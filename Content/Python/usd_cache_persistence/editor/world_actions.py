@@ -47,13 +47,13 @@ def _comma_separated(typed: str) -> list[str]:
 
 def save() -> Result | None:
     _require_game()
-    name = dialogs.ask("Snapshot name (empty for the map and the time)", "")
+    name = dialogs.ask("Name the snapshot, or leave this empty to name it after the map and the time", "")
     if name is None:
         return None
     try:
         result = World().save(name or None)
     except NameTakenError:
-        if not dialogs.confirm(dialogs.WORLD, f'A snapshot "{name}" exists.', "Overwrite it?"):
+        if not dialogs.confirm(dialogs.WORLD, f'A snapshot "{name}" already exists.', "Overwrite it?"):
             return None
         result = World().save(name, overwrite=True)
     hooks.refresh_snapshot_menu()
@@ -104,7 +104,7 @@ def diff() -> Result | None:
 
 
 def migrate() -> Result | None:
-    title = "Migrate a snapshot. A rename is OLD=NEW; put a comma between two"
+    title = "Migrate a snapshot. Write each rename as OLD=NEW, and separate several with commas"
     answers = dialogs.form(title, snapshot=_snapshot_names()[-1], copy_name="", renames="", drops="", rules_file="")
     if not answers:
         return None
@@ -120,13 +120,13 @@ def migrate() -> Result | None:
 def forget() -> Result | None:
     # With no snapshot at all, this says so before a name is asked for.
     _snapshot_names()
-    name = dialogs.ask("Snapshot to forget (empty for the autosaves that the policy no longer keeps)", "")
+    name = dialogs.ask("Name the snapshot to forget, or leave this empty to forget old autosaves", "")
     if name is None:
         return None
     plan = World().forget(name or None)
     if not plan.remove:
         return plan
-    if not dialogs.confirm(dialogs.WORLD, plan, "Forget these? They go to the trash."):
+    if not dialogs.confirm(dialogs.WORLD, plan, "Move these snapshots to the trash?"):
         return None
     return plan.apply()
 
@@ -139,8 +139,8 @@ def import_file() -> Result | None:
     arguments = (_file(file), map or None, name or None)
     try:
         return World().import_file(*arguments)
-    except NameTakenError as name_taken:
-        if not dialogs.confirm(dialogs.WORLD, name_taken, "Overwrite it?"):
+    except NameTakenError:
+        if not dialogs.confirm(dialogs.WORLD, "A snapshot of that name already exists.", "Overwrite it?"):
             return None
         return World().import_file(*arguments, overwrite=True)
 
@@ -156,6 +156,6 @@ def export() -> Result | None:
     file = _file(typed_file)
     into = _file(typed_into) if typed_into else None
     exists = os.path.exists(file)
-    if exists and not dialogs.confirm(dialogs.WORLD, f"{file} exists.", "Overwrite it?"):
+    if exists and not dialogs.confirm(dialogs.WORLD, f"{file} already exists.", "Overwrite it?"):
         return None
     return World().export(name, file, overwrite=exists, into=into)

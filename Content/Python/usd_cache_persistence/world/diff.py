@@ -102,7 +102,7 @@ def describe(change: Change) -> str:
         name = f"{change.object}.{change.property}" if change.object else change.property
         return f"{name}: {change.before or _NOT_SAVED} -> {change.after or _NOT_SAVED}"
     if change.kind == "level":
-        return "only in the first" if change.before else "only in the second"
+        return f"this level is only in the {'first' if change.before else 'second'} save"
     if change.kind == "restored":
         return f"no longer removed {change.object}"
     return f"{change.kind} {change.object}"

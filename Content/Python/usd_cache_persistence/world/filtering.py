@@ -81,6 +81,8 @@ class NameFilter:
 def _member_names(value: Any) -> Iterator[str]:
     if isinstance(value, Members):
         yield from value
-    if isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
             yield from _member_names(item)

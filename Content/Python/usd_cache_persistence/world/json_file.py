@@ -51,16 +51,16 @@ def parse(content: bytes, file: Path) -> tuple[Header, bytes]:
         return header, data
     data = write_payload(_with_spawned_classes(payload))
     if problem := read_payload(data).problem:
-        raise UsageError(f"{file} would give a payload that is {problem}. Leave its bags and versions as they were.")
+        raise UsageError(f'{file} would give a payload that is {problem}. Undo any edit to "bag" or "versions".')
     return replace(header, origin="json", session=""), data
 
 
 def _parse(content: bytes, file: Path) -> tuple[Header, Payload | bytes]:
     members = json.loads(content)
     if type(members) is not dict or type(members.get(FORMAT_KEY)) is not int:
-        raise UsageError("It is not what `world export --format json` writes.")
+        raise UsageError("It is not a file that `ucp world export --format json` writes.")
     if members[FORMAT_KEY] > FORMAT_VERSION:
-        raise NewerFormatError(f"{file} was written by a later release. Upgrade to read it.")
+        raise NewerFormatError(f"{file} was written by a later release of the plugin. Upgrade it to read the file.")
     header = snapshot_file.header_from_json(members.get("snapshot"))
     if header is None:
         raise UsageError('Its "snapshot" is not valid. Leave that part as it was exported.')

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass, replace
 from typing import Callable
 
-from usd_cache_persistence.base.findings import INSTALL, Finding, Severity
+from usd_cache_persistence.base.findings import Finding, Remedy, Severity
 from usd_cache_persistence.base.wording import nearest
 from usd_cache_persistence.errors import UsageError
 from usd_cache_persistence.formats.engine_ini import CLEARING
 from usd_cache_persistence.formats.ini import FALSE, TRUE, IniFile, Setting, parse_value
 from usd_cache_persistence.formats.names import bare
-from usd_cache_persistence.formats.uproject import PLUGIN, UProject
+from usd_cache_persistence.formats.uproject import UProject
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.world import settings as keys
 from usd_cache_persistence.world.current_project import CurrentProject
@@ -102,8 +102,9 @@ def _plugin_off(project: Project) -> Iterator[Finding]:
     text = descriptor.source.text
     mention = re.search(r'(?i)"LevelStreamingPersistence"|"Plugins"', text)
     line = text.count("\n", 0, mention.start()) + 1 if mention else 1
-    message = f"The plugin LevelStreamingPersistence is not enabled. {INSTALL} enables it along with {PLUGIN}."
-    yield Finding("error", message, str(project.file), line, "plugin-off", str(project.file), INSTALL)
+    remedy = Remedy((("install", "--only", "world"),))
+    message = f"The engine's plugin LevelStreamingPersistence is not enabled, so nothing persists. Run {remedy}."
+    yield Finding("error", message, str(project.file), line, "plugin-off", str(project.file), remedy)
 
 
 def _is_our_section(section: str) -> bool:
@@ -143,7 +144,7 @@ def _unknown_and_overridden_keys(ini: IniFile) -> Iterator[_Mistake]:
         key = _KEYS.get(setting.key.lower())
         if key is None:
             guess = nearest(setting.key, _KEYS.values())
-            yield _Mistake(setting.line, f"Unknown key {setting.key[:80]}. Did you mean {guess}?")
+            yield _Mistake(setting.line, f"The engine has no setting {setting.key[:80]}. Did you mean {guess}?")
             continue
         previous = last_by_key.get(key)
         last_by_key[key] = setting
@@ -226,7 +227,7 @@ def _class_problems(path: str, current: CurrentProject | None) -> list[str]:
 def _entry_problems(setting: Setting, current: CurrentProject | None) -> Iterator[str]:
     members = keys.entry_members(setting)
     for name in sorted(members.keys() - _MEMBERS.keys()):
-        yield f"Unknown member {name[:80]}. Did you mean {nearest(name, _MEMBERS.values())}?"
+        yield f"A +Properties line has no member {name[:80]}. Did you mean {nearest(name, _MEMBERS.values())}?"
     is_public = members.get("bispublic")
     if is_public and not _is_boolean(str(is_public)):
         yield f"bIsPublic {_NOT_BOOLEAN}"

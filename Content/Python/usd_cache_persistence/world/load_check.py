@@ -23,11 +23,12 @@ from usd_cache_persistence.world.forecast.remarks import Outlook, Remark
 from usd_cache_persistence.world.private_records import empty_broken_records
 from usd_cache_persistence.world.project_files import ProjectFiles
 from usd_cache_persistence.world.rewriting import cells_with_state, rewrite
+from usd_cache_persistence.world.settings import PROPERTIES
 from usd_cache_persistence.world.snapshot_file import Header
 
 # The code of the finding about a save that is refused.
 REFUSED = "will-not-load"
-_FORCE_REMEDY = "It could crash the editor. To try anyway, force it with --force."
+_FORCE_REMEDY = "It could crash the editor. To resume it anyway, add --force."
 # How many names a message lists.
 _MOST_NAMES = 10
 
@@ -44,6 +45,8 @@ class Verdict:
     refusal: Finding | None
     # Whether that is because it is known to crash the engine or to corrupt its memory.
     is_dangerous: bool
+    # Whether it has values in a layout that engines from 5.4 on misread.
+    has_old_tags: bool
     # What the engine would drop.
     losses: list[Finding]
     # About what we changed in the payload, what we could not read, and what the engine never saved.
@@ -104,7 +107,8 @@ class LoadCheck:
             forecast = self._forecaster(map).forecast(payload)
         findings += [_loss(name, remark, migrate) for remark in forecast.remarks(Outlook.LOST)]
         for remark in forecast.remarks(Outlook.NEVER_SAVED):
-            findings.append(warning(remark.code, name, f"{remark.cause} Set bIsPublic=True on it, and save again."))
+            advice = f"Set bIsPublic=True in its +{PROPERTIES} line, and save again."
+            findings.append(warning(remark.code, name, f"{remark.cause} {advice}"))
 
         danger = _danger(name, forecast, migrate)
         return Verdict(
@@ -113,6 +117,7 @@ class LoadCheck:
             payload,
             refusal=self._refusal(header, map, payload, forecast, danger, force),
             is_dangerous=danger is not None,
+            has_old_tags=_has_old_tags(payload, forecast),
             losses=[finding for finding in findings if finding.severity == "error"],
             warnings=[finding for finding in findings if finding.severity == "warning"],
             notes=self._unchecked(name, map, forecast, naming[:1] or [name]),
@@ -127,13 +132,16 @@ class LoadCheck:
         redirects = some([f"{rule.subject} is now {rule.new}" for rule in renames.used], _MOST_NAMES)
         remedy = migrate.plain()
         text = (
-            f"Redirects are applied in memory: {redirects}. The game itself would not apply them. "
-            f"Run {remedy} to write a copy that has the new names."
+            f"The save has old names that the project redirects: {redirects}. A resume follows those redirects, but "
+            f"a game that loads the save by itself does not. Run {remedy} to write a copy that has the new names."
         )
         findings = [warning("redirected", name, text, remedy)]
         findings += [warning("unreadable-payload", name, text) for text in rewritten.carried_notes()]
         for cell in cells_with_state(rewritten.payload, rewritten.map, rewritten.unnamed_cells):
-            cause = f"The map's new name has changed the name of the cell {map}/{cell}, and that cannot be worked out."
+            cause = (
+                f"Renaming the map has renamed the cell {map}/{cell}, and we cannot work out the cell's new name, "
+                "so nothing in it is restored."
+            )
             loss = Remark(Outlook.LOST, f"{map}/{cell}", "missing-level", cause, can_drop=True)
             findings.append(_loss(name, loss, migrate))
         return rewritten.map, rewritten.payload, findings
@@ -156,20 +164,25 @@ class LoadCheck:
         live = Remedy((("world", "check", *save, "--live"),))
         if unchecked := some(forecast.subjects(Outlook.UNCHECKED), _MOST_NAMES):
             if self._project.has_editor:
-                notes.append(note("unchecked", name, f"Not even the editor can tell about these: {unchecked}."))
+                text = f"These were not checked, because the editor's Python does not describe them: {unchecked}."
+                notes.append(note("unchecked", name, text))
             else:
-                text = f"The project's files cannot tell about these: {unchecked}. Run {live} to ask an editor."
+                text = (
+                    f"These were not checked, because the project's files do not describe them: {unchecked}. "
+                    f"Run {live} to check them in an editor."
+                )
                 notes.append(note("needs-editor", name, text, live))
         if questions := forecast.subjects(Outlook.NEEDS_A_GAME):
-            notes.append(note("unchecked", name, f"Only a running game can tell {some(questions, _MOST_NAMES)}."))
+            text = f"It was not checked {some(questions, _MOST_NAMES)}. Only a running game can tell that."
+            notes.append(note("unchecked", name, text))
         if cells := forecast.subjects(Outlook.CELL_UNCHECKED):
             # Only the names that are shown are searched for.
             labels = self._project.cells.labels(map, cells[:_MOST_NAMES])
             names = some([labels.get(cell, cell) for cell in cells], _MOST_NAMES)
             text = (
-                f"It was not checked whether these still hold the same actors: {names}. No streaming generation log "
-                f"lists them that is newer than the map's packages. Play the map once, or run {live} while the map "
-                "is open and saved, or while the editor is closed."
+                f"It was not checked whether these World Partition cells still hold the same actors: {names}. That "
+                "needs a streaming generation log which is newer than the map's packages. The engine writes one when "
+                f"you play the map. So does {live}, if the editor is closed or has the map open and saved."
             )
             notes.append(note("unchecked-cells", name, text, live))
         return notes
@@ -185,15 +198,15 @@ def _mended(name: str, payload: Payload, migrate: MigrateCommands) -> tuple[Payl
     """Empty the records that would crash the engine. Return the payload, and warnings."""
     if payload.problem:
         # What cannot be read to its end cannot be written, and so goes to the engine as it is.
-        text = f"The payload is {payload.problem}, so its classes could not all be checked."
+        text = f"The payload is {payload.problem}, so the rest of it could not be checked."
         return payload, [warning("unreadable-payload", name, text)]
     payload, emptied = empty_broken_records(payload)
     if not emptied:
         return payload, []
     remedy = migrate.plain()
     text = (
-        f"{count(emptied, 'private record')} with data and no names would crash the editor, so each is emptied "
-        f"in memory. Run {remedy} to write a copy that is mended."
+        f"The save has {count(emptied, 'private record')} with data and no property names, which the engine crashes "
+        f"on. A resume leaves that data out. Run {remedy} to write a copy without it."
     )
     return payload, [warning("unreadable-payload", name, text, remedy)]
 
@@ -201,15 +214,15 @@ def _mended(name: str, payload: Payload, migrate: MigrateCommands) -> tuple[Payl
 def _loss(name: str, loss: Remark, migrate: MigrateCommands) -> Finding:
     if loss.can_move:
         remedy = migrate.plain()
-        return error(loss.code, name, f"{loss.cause} Run {remedy} to write a copy that follows it.", remedy)
-    if not loss.can_drop:
-        return error(loss.code, name, loss.cause)
-    remedy = migrate.dropping(loss.subject)
+        return error(loss.code, name, f"{loss.cause} Run {remedy} to write a copy that follows the actor.", remedy)
+    sentences = [loss.cause]
     if loss.can_rename:
-        advice = f"If it has a new name, run {migrate.renaming(loss.subject)}. To give it up, run {remedy}."
-    else:
-        advice = f"To write a copy that has nothing for {loss.subject}, run {remedy}."
-    return error(loss.code, name, f"{loss.cause} {advice}", remedy)
+        sentences.append(f"If it has a new name, run {migrate.renaming(loss.subject)}.")
+    remedy = Remedy()
+    if loss.can_drop:
+        remedy = migrate.dropping(loss.subject)
+        sentences.append(f"To write a copy without {'it' if loss.can_rename else loss.subject}, run {remedy}.")
+    return error(loss.code, name, " ".join(sentences), remedy)
 
 
 def _danger(name: str, forecast: Forecast, migrate: MigrateCommands) -> Finding | None:
@@ -223,10 +236,16 @@ def _danger(name: str, forecast: Forecast, migrate: MigrateCommands) -> Finding 
         causes.insert(0, f"{some(crashes, _MOST_NAMES)} no longer {'exists' if len(crashes) == 1 else 'exist'}")
     remedy = migrate.dropping(*crashes, *(remark.subject for remark in corruptions))
     text = (
-        f'Snapshot "{name}" would crash the editor: {"; ".join(causes)}. If something only has a new name, add a '
-        f"redirect or migrate with --rename. To write a copy without those values, run {remedy}."
+        f'Snapshot "{name}" would crash the engine, because {"; ".join(causes)}. If something only has a new name, '
+        f"add a redirect or run `ucp world migrate` with --rename. To write a copy without those values, run {remedy}."
     )
     return error(REFUSED, name, text, remedy)
+
+
+def _has_old_tags(payload: Payload, forecast: Forecast) -> bool:
+    # A payload does not say which engine wrote its tags, and the engine reads them all as its own. That version of
+    # the property bag came with 5.4, as today's tags did.
+    return 0 < payload.bag_version < BAG_META_CLASS or forecast.has(Outlook.OLD_TAGS)
 
 
 # Each of these returns a reason to refuse, which completes 'Snapshot "name" ...', or nothing.
@@ -240,11 +259,9 @@ def _from_a_newer_engine(header: Header, engine: str) -> str:
 
 def _cannot_be_checked(payload: Payload, forecast: Forecast) -> str:
     if payload.problem:
-        return f"was imported, and is {payload.problem}. {_FORCE_REMEDY}"
-    # A payload does not say which engine wrote its tags, and the engine reads them all as its own. That version of
-    # the property bag came with 5.4, as today's tags did.
-    if 0 < payload.bag_version < BAG_META_CLASS or forecast.has(Outlook.OLD_TAGS):
-        return f"has values in the tags of 5.3, or in others that 5.8 would misread. {_FORCE_REMEDY}"
+        return f"was imported, and its payload is {payload.problem}. {_FORCE_REMEDY}"
+    if _has_old_tags(payload, forecast):
+        return f"has values in the format of Unreal 5.3, or in another that later engines misread. {_FORCE_REMEDY}"
     return ""
 
 
@@ -256,7 +273,7 @@ def _from_another_map(payload: Payload, map: str, files: ProjectFiles) -> str:
         return ""
     return (
         f"was imported for {map}, but holds {some(packages)}. Import it again with the right --map. "
-        "If the game streams those levels in by itself, force it with --force."
+        "If the game streams those levels in by itself, resume it with --force."
     )
 
 
@@ -265,7 +282,7 @@ def _would_restore_nothing(payload: Payload, forecast: Forecast) -> str:
         # The part that cannot be read may restore something.
         return ""
     if not payload.levels:
-        return "holds no level, so nothing would be restored. `ucp world lint` may say why."
+        return "holds no level, so nothing would be restored. Run `ucp world lint` to check the settings."
     losses = forecast.remarks(Outlook.LOST)
     if losses and not forecast.has(Outlook.RESTORED):
         causes = " ".join(loss.cause for loss in losses[:3])

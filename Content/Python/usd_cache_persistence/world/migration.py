@@ -46,7 +46,7 @@ def migrate(save: Save, rules: Sequence[Rule], project: CurrentProject) -> Migra
     """Return a save under today's names. Raises RefusedError if a part of it would be lost that no rule drops."""
     original = save.header
     if save.payload.problem:
-        raise RefusedError(f'"{original.name}" is {save.payload.problem}, so it cannot be rewritten.')
+        raise RefusedError(f'The payload of "{original.name}" is {save.payload.problem}, so it cannot be rewritten.')
     renames = project.renames(rules)
     rewritten = rewrite(save.payload, original.map, renames=renames)
     steps = [Step(rule.kind.value, rule.subject, rule.new or None, rule.source) for rule in renames.used]
@@ -59,7 +59,7 @@ def migrate(save: Save, rules: Sequence[Rule], project: CurrentProject) -> Migra
     _require_all_cells_named(original, cells_with_state(payload, rewritten.map, rewritten.unnamed_cells))
     payload, emptied = empty_broken_records(payload)
     if emptied:
-        steps.append(Step("record", f"{emptied:,} with data and no names", None, "the engine's check"))
+        steps.append(Step("record", f"{emptied:,} with data and no names", None, "the engine would crash"))
     header = replace(original, map=rewritten.map, unmatched=())
     return Migrated(save, header, payload, steps, renames.used, rewritten.carried_notes() if steps else [])
 

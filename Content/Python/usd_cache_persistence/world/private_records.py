@@ -99,14 +99,15 @@ def emptied_structs(payload: Payload) -> dict[str, str]:
 def loss_warnings(payload: Payload) -> list[str]:
     """Return warnings about the private values that a payload which was just saved will not bring back."""
     emptied, untagged = _lost_values(payload)
-    remedy = "Set bIsPublic=True on them."
+    remedy = "Set bIsPublic=True in their +Properties lines, and save again."
     warnings = []
     if emptied:
         names = some(sorted(emptied), 10)
-        warnings.append(f"The engine saved these private structs empty, so their values are lost: {names}. {remedy}")
+        warnings.append(f"The engine saves a private struct empty, so the values of these are lost: {names}. {remedy}")
     if untagged:
         names = some(sorted(untagged), 10)
         warnings.append(
-            f"These private values went back to their class's default, which a restore leaves out: {names}. {remedy}"
+            "These private properties have gone back to their class's default. The engine does not save that, so after "
+            f"a resume they have the level's own values: {names}. {remedy}"
         )
     return warnings

@@ -125,7 +125,10 @@ def unresolved(references: Iterable[Reference], exists: Callable[[str], bool]) -
 
 def cells_kept_note(references: list[Reference]) -> str:
     holders = some(dict.fromkeys(reference.holder for reference in references), 10)
-    return f"The cells were not loaded afresh, because these references to their actors would be lost: {holders}."
+    return (
+        "The World Partition cells were not unloaded for the restore, because these references to their actors "
+        f"would have been lost: {holders}."
+    )
 
 
 def late_notes(
@@ -143,8 +146,8 @@ def late_notes(
     if not late:
         return []
     return [
-        "These were restored after BeginPlay, so what that sets up from their values, such as the look of a door, "
-        f"may not match them: {some(dict.fromkeys(late), 20)}."
+        f"These were restored after BeginPlay: {some(dict.fromkeys(late), 20)}. Their variables are right, but what "
+        "BeginPlay sets up from them may not be. For example, a door that is saved as open may look shut."
     ]
 
 

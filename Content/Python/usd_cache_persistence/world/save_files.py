@@ -65,7 +65,7 @@ class SaveFile:
         """The words that have `world migrate` make a copy of it, of the same kind."""
         if self.is_stored:
             return [self.name]
-        return [str(self.path), "--out", str(self.path.parent / "migrated")]
+        return naming_of_file(self.path)
 
     def require_saves(self) -> list[Save]:
         """Return its saves, or raise an error that says why it has none."""
@@ -83,8 +83,16 @@ class SaveFile:
         """Return the bytes of a save game in which these of its saves have other payloads."""
         routes = {save.found.route if save.found else (): data for save, data in payloads}
         if self.save_game is None or () in routes:
-            raise UsageError(f"{self.path} is not a save game of 5.4 or later whose tags lead to the payload.")
+            raise UsageError(
+                f"{self.path} cannot be rewritten. That needs a save game of Unreal 5.4 or later that keeps its "
+                "payload in an ordinary property."
+            )
         return self.save_game.with_bytes(routes)
+
+
+def naming_of_file(path: Path) -> list[str]:
+    """Return the words that have `world migrate` copy a file into a folder beside it."""
+    return [str(path), "--out", str(path.parent / "migrated")]
 
 
 def in_format(format: str, header: Header, data: bytes) -> bytes:
@@ -105,6 +113,8 @@ def open_save(store: Store, name_or_file: str) -> SaveFile:
     except UcpError:
         if _is_file(name_or_file) and not _is_a_snapshots_name(store, name_or_file):
             return open_file(Path(name_or_file).absolute())
+        if _names_a_save_file(name_or_file) and not _is_a_snapshots_name(store, name_or_file):
+            raise UcpError(f"There is no file {name_or_file}. Check the path.") from None
         raise
     return stored(snapshot, data)
 
@@ -118,6 +128,10 @@ def _is_file(name: str) -> bool:
     with contextlib.suppress(OSError, ValueError):
         return Path(name).is_file()
     return False
+
+
+def _names_a_save_file(name: str) -> bool:
+    return name.lower().endswith((".sav", ".bin", ".json"))
 
 
 def _is_a_snapshots_name(store: Store, name: str) -> bool:
@@ -175,7 +189,7 @@ def choose_save(file: SaveFile, map: str | None) -> tuple[Save, list[str]]:
         return save, []
     warnings = []
     if not matching and save.header.map:
-        warnings.append(f"The payload seems to be of {save.header.map}, and not of {map}.")
+        warnings.append(f"The levels in the file seem to be of {save.header.map}, and not of {map}. Check --map.")
     snapshot = Snapshot(replace(save.header, map=map), save.snapshot.file)
     return replace(save, snapshot=snapshot), warnings
 
@@ -198,6 +212,6 @@ def misfiled(place: str, map: str) -> str:
     if filed_under.lower() in ("", map.lower()):
         return ""
     return (
-        f"The save game files the payload of {map} under {filed_under}, at {place}. Its own fields are never "
-        "changed, so the game's code must look under that old name."
+        f"The save game keeps the state of {map} under the old name {filed_under}, at {place}. A migration does not "
+        "change a save game's own fields, so the game's code must look for that state under the old name too."
     )

@@ -85,7 +85,8 @@ def parse_entry(setting: Setting) -> PersistentProperty:
 
 def _filter(members: dict[str, Value], name: str) -> tuple[str, ...]:
     given = members.get(name.lower()) or []
-    return tuple(bare(str(path)) for path in (given if isinstance(given, list) else [given]))
+    paths = given if isinstance(given, list) else [given]
+    return tuple(bare(str(path)) for path in paths)
 
 
 def descends_from_any(classes: Classes, class_path: str, bases: Iterable[str]) -> bool | None:

@@ -126,7 +126,9 @@ def _compressed(payload: bytes) -> Iterator[bytes]:
 
 
 def _damaged(file: Path, problem: str) -> DamagedError:
-    return DamagedError(f"{file} is damaged: {problem}. Restore it from a backup, or `world forget` it.")
+    return DamagedError(
+        f"{file} is damaged: {problem}. Restore it from a backup, or remove it with `ucp world forget`."
+    )
 
 
 def header_from_json(members: Any) -> Header | None:

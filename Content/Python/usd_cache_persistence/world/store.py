@@ -113,7 +113,7 @@ class Store:
         if len(matches) == 1:
             return matches[0]
         guess = nearest(name, (snapshot.name for snapshot in snapshots), 0.6)
-        hint = f'Did you mean "{guess}"?' if guess else "Run `world list` to see the snapshots."
+        hint = f'Did you mean "{guess}"?' if guess else "Run `ucp world list` to see the snapshots."
         raise UcpError(f'There is no snapshot "{name}". {hint}')
 
     def load(self, name: str) -> tuple[Snapshot, bytes]:
@@ -124,7 +124,9 @@ class Store:
 
     def require_free(self, name: str) -> None:
         if self.file_of(name).exists():
-            raise NameTakenError(f'A snapshot "{name}" exists. Choose another name, or ask to overwrite it.')
+            raise NameTakenError(
+                f'A snapshot "{name}" already exists. Choose another name, or replace it with --overwrite.'
+            )
 
     def save(self, header: Header, payload: bytes, overwrite: bool = False, numbered: bool = False) -> Snapshot:
         """Store a snapshot. With `numbered`, a name that is taken gets a number instead of an error."""

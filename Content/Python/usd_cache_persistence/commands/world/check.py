@@ -1,4 +1,4 @@
-"""For CI: will these saves still load, and what of them would be lost?"""
+"""Say whether saves still load in today's project, and what of them would be lost."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from usd_cache_persistence.base.wording import count
 from usd_cache_persistence.commands import runner
 from usd_cache_persistence.commands.result import Findings
 from usd_cache_persistence.commands.runner import Context, Verb, flag
-from usd_cache_persistence.commands.world.common import current_project, expanded, name_or_file
+from usd_cache_persistence.commands.world.common import current_project, damaged_snapshot, expanded, name_or_file
 from usd_cache_persistence.errors import DamagedError, UsageError
 from usd_cache_persistence.project.policy import ignores_of
 from usd_cache_persistence.world import save_files, snapshot_file
@@ -25,7 +25,7 @@ class Request(Verb[Findings]):
     names_its_source = True
     saves: Sequence[str] = flag(
         "NAME-OR-FILE",
-        "default: every named snapshot",
+        "the snapshots or save files to check (default: every snapshot but the automatic ones)",
         lambda saves: [str(save) for save in saves],
         (),
         nargs="*",
@@ -37,11 +37,12 @@ class Request(Verb[Findings]):
         store = Store(context.project)
         project = current_project(context)
         load_check = LoadCheck(project)
+        to_check = _given_saves(store, self.saves) if self.saves else _named_snapshots(store)
         # The findings of each save. They count before `+Ignore` leaves any out, since an ignored loss is still one.
         by_save: list[list[Finding]] = []
         # A parsed save is a great many small objects with no cycle among them. An editor needs the collector.
         with contextlib.nullcontext() if context.editor else collector.paused():
-            for opened in _given_saves(store, self.saves) if self.saves else _named_snapshots(store):
+            for opened in to_check:
                 if isinstance(opened, SaveFile):
                     by_save += [_findings_about(save, opened, load_check) for save in opened.saves]
                 else:
@@ -71,14 +72,14 @@ def _named_snapshots(store: Store) -> Iterator[SaveFile | Finding]:
     """The same for every snapshot that is not automatic."""
     snapshots, unreadable = store.scan()
     for file, message in unreadable.items():
-        yield error("damaged-snapshot", file, message)
+        yield damaged_snapshot(file, file, message)
     for snapshot in snapshots:
         if snapshot.header.automatic:
             continue
         try:
             _, data = snapshot_file.read(snapshot.file)
         except DamagedError as problem:
-            yield error("damaged-snapshot", snapshot.name, str(problem))
+            yield damaged_snapshot(snapshot.name, snapshot.file, str(problem))
         else:
             yield save_files.stored(snapshot, data)
 
@@ -119,7 +120,9 @@ def _summary(by_save: list[list[Finding]]) -> str:
     if whole:
         sentences.append(f"{count(whole, 'save')} would load whole.")
     if partly_checked:
-        sentences.append(f"No loss was found in {count(partly_checked, 'save')} that could be checked only in part.")
+        sentences.append(
+            f"No loss was found in {count(partly_checked, 'save')}, but the notes name what was not checked."
+        )
     if ignored:
         sentences.append(f"{count(ignored, 'save has', 'saves have')} problems that +Ignore leaves out.")
     return " ".join(sentences) or "No save was checked."

@@ -6,12 +6,14 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from usd_cache_persistence.base.findings import Finding, Remedy, error
 from usd_cache_persistence.base.units import format_size
 from usd_cache_persistence.base.wording import some, table
 from usd_cache_persistence.commands.result import Result
-from usd_cache_persistence.commands.runner import Context, flag
+from usd_cache_persistence.commands.runner import Context, flag, switch
 from usd_cache_persistence.formats.names import parse_package
 from usd_cache_persistence.world.cells.catalogue import CellCatalogue
 from usd_cache_persistence.world.core_redirects import core_redirects
@@ -27,19 +29,24 @@ if TYPE_CHECKING:
 
 
 def name_flag() -> Any:
-    return flag("NAME", "the snapshot")
+    return flag("NAME", "the name of the snapshot")
 
 
 def actors_flag() -> Any:
-    return flag("ACTOR", "by name, label or path (default: the selection)", lambda names: names or None, nargs="*")
+    help = "the actors, by name, label or path (default: those that are selected)"
+    return flag("ACTOR", help, lambda names: names or None, nargs="*")
+
+
+def force_flag() -> Any:
+    return switch("--force", "resume an imported save even if it cannot be checked, which may crash the editor")
 
 
 def map_flag() -> Any:
-    return flag("--map", "only this map, of a .sav that holds several", parse_package, new=True)
+    return flag("--map", "use only this map, if a .sav file holds several", parse_package, new=True)
 
 
 def filter_flag() -> Any:
-    help = "only the actors, classes, properties or fields that match; it may have * and ?"
+    help = "show only the actors, classes, properties or fields whose names match; * and ? are wildcards"
     return flag("--filter", help, NameFilter, metavar="PATTERN", new=True)
 
 
@@ -94,14 +101,19 @@ def cell_catalogue(context: Context) -> CellCatalogue:
     return CellCatalogue(context.project, ProjectFiles(context.content()))
 
 
+def damaged_snapshot(subject: object, file: Path, message: str) -> Finding:
+    """Return the finding about a stored snapshot that cannot be read. Unless there is a backup, it can only go."""
+    return error("damaged-snapshot", subject, message, Remedy((("world", "forget", file.name, "--apply"),)))
+
+
 def partial_restore_lines(unmatched: Sequence[str], not_taken: Sequence[str]) -> Iterator[str]:
     if unmatched:
         yield (
-            f"These matched nothing in the game, and so were not restored: {some(unmatched, 10)}. "
-            "`ucp world migrate` can rename them."
+            f"The game has nothing by these names, so their state was not restored: {some(unmatched, 10)}. "
+            "If they were renamed, `ucp world migrate --rename` writes a copy of the snapshot with the new names."
         )
     if not_taken:
-        yield f"These did not take, or are not from the snapshot: {some(not_taken, 10)}."
+        yield f"After the restore, the game still differs from the snapshot in these: {some(not_taken, 10)}."
 
 
 def snapshot_json(snapshot: Snapshot) -> dict[str, Any]:
@@ -132,6 +144,8 @@ class Saved(Result):
     not_taken: Sequence[str] = ()
     # False if anything is in those two, or if the notes name a loss.
     _is_whole: bool = True
+    # `unmatched` as it is shown.
+    _unmatched_labels: Sequence[str] = ()
 
     @property
     def name(self) -> str:
@@ -148,7 +162,7 @@ class Saved(Result):
         header = self.snapshot.header
         verb = self.verb if self._is_whole else f"Only partly {self.verb.lower()}"
         yield f'{verb} "{header.name}" ({header.map}, {format_size(header.bytes)}).'
-        yield from partial_restore_lines(self.unmatched, self.not_taken)
+        yield from partial_restore_lines(self._unmatched_labels, self.not_taken)
         if self.previous:
             yield f'The game that was running is saved as "{self.previous}".'
 
@@ -165,7 +179,14 @@ class Restored(Saved):
 
 def restored(verb: str, outcome: RestoreOutcome) -> Restored:
     return Restored(
-        verb, outcome.snapshot, outcome.notes, outcome.previous, outcome.unmatched, outcome.not_taken, outcome.is_whole
+        verb,
+        outcome.snapshot,
+        outcome.notes,
+        outcome.previous,
+        outcome.unmatched,
+        outcome.not_taken,
+        outcome.is_whole,
+        outcome.unmatched_labels,
     )
 
 

@@ -1,4 +1,4 @@
-"""What changed between two snapshots or save games."""
+"""Show what changed between two snapshots or save files."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Difference(Result):
     # What either was saved with, though it matched nothing in that game.
     unmatched: Sequence[str] = ()
     _fails_if_different: bool = False
-    # What to call each level, by its package.
+    # What to call each level by its package, and each of `unmatched`.
     _labels: Mapping[str, str] = field(default_factory=dict)
     # A sentence about what was left out on purpose, or nothing.
     _scope: str = ""
@@ -63,13 +63,16 @@ class Difference(Result):
             changes += " that can be read"
         yield f'{changes} from "{self.first}" to "{self.second}". {self._scope}'.rstrip()
         if self.unmatched:
-            yield f"Apart from that, these matched nothing when the game was resumed: {some(self.unmatched, 10)}."
+            yield (
+                "One of the two was saved after a resume that found nothing by these names, and so did not restore "
+                f"them: {some([self._labels.get(name, name) for name in self.unmatched], 10)}."
+            )
 
 
 class Request(Verb[Difference]):
-    first: str = flag("A", "the earlier snapshot, or a file", str, type=name_or_file)
-    second: str = flag("B", "the later one", str, type=name_or_file)
-    exit_code: bool = switch("--exit-code", "fail if they differ", new=True)
+    first: str = flag("A", "the earlier snapshot or save file", str, type=name_or_file)
+    second: str = flag("B", "the later snapshot or save file", str, type=name_or_file)
+    exit_code: bool = switch("--exit-code", "exit with 1 if they differ", new=True)
     map: str | None = map_flag()
     filter: NameFilter | None = filter_flag()
 
@@ -88,6 +91,8 @@ class Request(Verb[Difference]):
             labels.update(cells.labels(_map_of(old, new), {package_of(change.level) for change in own_changes}))
             changes += own_changes
             notes += _caveats(old, new)
+            for header in (save.header for save in (old, new) if save):
+                labels.update(zip(header.unmatched, cells.object_labels(header.map, header.unmatched)))
             # A save game has its player among its fields.
             if old and new and not compares_fields:
                 changes += self._player_changes(old.header, new.header)
@@ -97,14 +102,16 @@ class Request(Verb[Difference]):
             identical = first.path.read_bytes() == second.path.read_bytes()
         unmatched = sorted({name for pair in pairs for save in pair if save for name in save.header.unmatched})
         scope = self._scope(SAVE_GAME in (first.format, second.format) and not compares_fields)
-        return Difference(first.name, second.name, changes, identical, notes, unmatched, self.exit_code, labels, scope)
+        # A save and its migrated copy have the same name, in different folders.
+        names = (self.first, self.second) if first.name == second.name else (first.name, second.name)
+        return Difference(*names, changes, identical, notes, unmatched, self.exit_code, labels, scope)
 
     def _scope(self, leaves_out_fields: bool) -> str:
         sentences = []
         if self.filter:
             sentences.append(f'Only what matches "{self.filter.pattern}" is counted.')
         if leaves_out_fields:
-            sentences.append("Only one map's payload was compared, and not the rest of the save game.")
+            sentences.append("Only the state of one map was compared, and not the rest of the save game.")
         return " ".join(sentences)
 
     def _field_changes(self, first: SaveFile, second: SaveFile) -> tuple[list[Change], list[str]]:

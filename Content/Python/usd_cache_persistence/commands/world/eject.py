@@ -1,4 +1,4 @@
-"""Turn placed actors into spawned ones, in the open editor."""
+"""Turn placed actors of the running game into spawned ones, which their level does not bring back."""
 
 from typing import Any
 

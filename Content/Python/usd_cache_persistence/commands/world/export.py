@@ -1,4 +1,4 @@
-"""Write a snapshot to a file: its payload, all of it, JSON to edit, or a copy of a .sav."""
+"""Write a snapshot to a file, or into a copy of a game's own .sav file."""
 
 from __future__ import annotations
 
@@ -38,13 +38,17 @@ class Request(Verb[Message]):
     name: str = name_flag()
     file: str = flag("FILE", "the file to write", os.path.abspath, type=os.path.abspath)
     format: str | None = flag(
-        "--format", "default: engine for .bin, json, snapshot for .ucpsnap, else raw", choices=FORMATS
+        "--format",
+        "the kind of file (default: engine for .bin, json for .json, snapshot for .ucpsnap, and otherwise raw)",
+        choices=FORMATS,
     )
-    overwrite: bool = switch("--overwrite", "replace the file")
-    way: str | None = flag("--for", "rewrite its paths for that way of running", choices=tuple(WAYS), new=True)
+    overwrite: bool = switch("--overwrite", "replace FILE if it exists")
+    way: str | None = flag(
+        "--for", "name its levels as play in editor, -game or a packaged game does", choices=tuple(WAYS), new=True
+    )
     into: str | None = flag(
         "--into",
-        "FILE is a copy of this, with this map's payload",
+        "write FILE as a copy of this save game, with the snapshot in place of its map's state",
         os.path.abspath,
         type=os.path.abspath,
         metavar="GAME.sav",
@@ -81,9 +85,9 @@ class Request(Verb[Message]):
     def _require_valid_flags(self) -> None:
         # A command line is checked by its parser, but a call from Python is not.
         if self.format not in (None, *FORMATS) or self.way not in (None, *WAYS):
-            raise UsageError(f"The formats are {', '.join(FORMATS)}, and the ways of running are {', '.join(WAYS)}.")
+            raise UsageError(f"The formats are {', '.join(FORMATS)}, and --for takes {', '.join(WAYS)}.")
         if self.into and self.format:
-            raise UsageError("--into writes a save game, so it takes no --format.")
+            raise UsageError("--into writes a save game, so it takes no --format. Leave one of them out.")
 
     def _require_not_an_input(self, target: Path, store: Store) -> None:
         if not target.exists():
@@ -99,7 +103,7 @@ class Request(Verb[Message]):
         if target.is_file() and target.stat().st_size == len(content) and target.read_bytes() == content:
             return
         if target.exists() and not self.overwrite:
-            raise RefusedError(f"{target} exists. Choose another file, or ask to overwrite it.")
+            raise RefusedError(f"{target} already exists. Choose another file, or replace it with --overwrite.")
         _require_same_kind(target, format)
         storage.write_bytes(target, content)
 
@@ -127,7 +131,8 @@ def _for_way(way: Way, name: str, map: str, payload: Payload) -> tuple[bytes, li
 
 def _into_save_game(path: Path, header: Header, verdict: Verdict, way: Way | None) -> tuple[bytes, list[str]]:
     """Return a save game in which the payload that `resume` would load replaces the one for the same map, and notes."""
-    if verdict.is_dangerous:
+    # Only a save game of 5.4 or later can be written, and such a game misreads the older tags.
+    if verdict.is_dangerous or verdict.has_old_tags:
         verdict.require_loadable()
     file = open_file(path)
     # The save game may be from before the map was redirected.

@@ -1,4 +1,4 @@
-"""Show which snapshots would go; move them to the trash only with --apply."""
+"""Move snapshots to the trash. Without --apply, only show which would go."""
 
 from __future__ import annotations
 
@@ -45,15 +45,17 @@ class ForgetPlan(Result):
         yield from table(("Name", "Reason"), ((row.name, row.reason) for row in self.remove))
         snapshots = count(len(self.remove), "snapshot")
         if not self.remove:
-            yield "Nothing to forget."
+            yield "Nothing to forget: the policy file keeps every automatic snapshot."
         elif self.applied:
-            yield f"Moved {snapshots} to {self.trash}. To take one back, run `world import` on its file."
+            yield f"Moved {snapshots} to {self.trash}. To take one back, run `ucp world import` on its file."
         else:
-            yield f"Would forget {snapshots}. This is only a plan: nothing changes until it is applied."
+            yield f"Would forget {snapshots}. This is only a plan: add --apply."
 
 
 class Request(Verb[ForgetPlan]):
-    name: str | None = flag("NAME", "default: the autosaves that the policy no longer keeps", nargs="?")
+    name: str | None = flag(
+        "NAME", "the snapshot (default: the autosaves that the policy file no longer keeps)", nargs="?"
+    )
     apply: bool = switch("--apply", "carry the plan out")
 
     def run(self, context: Context) -> ForgetPlan:
@@ -98,4 +100,4 @@ def _created(file: Path) -> str:
 def _trash_notes(verb: str, number: int) -> list[str]:
     if not number:
         return []
-    return [f"{verb} {count(number, 'snapshot')} from the trash for good, after more than TrashMaxAge there."]
+    return [f"{verb} {count(number, 'snapshot')} for good, which had been in the trash for longer than TrashMaxAge."]

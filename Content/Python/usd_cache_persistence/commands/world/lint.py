@@ -1,4 +1,4 @@
-"""Find mistakes in the persistence settings."""
+"""Find mistakes in the settings of Level Streaming Persistence."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Request(Verb[Findings]):
             current = current_project(context)
         else:
             notes.append(
-                "The project has no Content folder here, so Blueprints and their variables were not looked for."
+                "The project has no Content folder here, so the names of Blueprints and variables were not checked."
             )
         running = editor.running_settings() if editor else None
         findings = lint(context.project, current, running, struct_in)

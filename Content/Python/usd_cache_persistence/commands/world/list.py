@@ -1,4 +1,4 @@
-"""The stored snapshots."""
+"""List the stored snapshots."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -39,13 +39,13 @@ class SnapshotList(Result):
         )
         yield from table(("Name", "Map", "Created", ">Size", "Origin"), rows)
         if not self.snapshots:
-            yield "There are no snapshots."
+            yield "There are no snapshots. Make one with `ucp world save`, or with `ucp world import`."
         for message in self.unreadable.values():
             yield f"Warning: {message}"
 
 
 class Request(Verb[SnapshotList]):
-    map: str = flag("--map", "only this map's", lambda map: parse_package(map) if map else "")
+    map: str = flag("--map", "list only the snapshots of this map", lambda map: parse_package(map) if map else "")
 
     def run(self, context: Context) -> SnapshotList:
         snapshots, unreadable = Store(context.project).scan()

@@ -1,4 +1,4 @@
-"""Write copies of snapshots or files that fit today's project; only with --apply."""
+"""Write copies of old saves that fit today's project. Without --apply, only show the plan."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ from usd_cache_persistence.world.load_check import LoadCheck, Verdict
 from usd_cache_persistence.world.migration import Migrated, Step, migrate
 from usd_cache_persistence.world.rules import Rule, parse_drop, parse_rename, read_rules
 from usd_cache_persistence.world.save_files import SaveFile, choose_save, open_save
-from usd_cache_persistence.world.store import Snapshot, clean_name
+from usd_cache_persistence.world.store import NameTakenError, Snapshot, clean_name
 
-_WHAT_A_RULE_NAMES = "a map, a level, LEVEL:ACTOR, a class or CLASS:PROPERTY"
+_WHAT_A_RULE_NAMES = "a map, a level, an asset, a class, LEVEL:ACTOR or CLASS:PROPERTY"
 
 
 class Migration(Result):
@@ -57,7 +57,7 @@ class Migration(Result):
     def _lines(self) -> Iterable[str]:
         yield from _step_table(self.changes)
         if not self.changes:
-            yield f'No name in "{self.original}" has changed.'
+            yield f'No rule or redirect applies to "{self.original}", so the copy holds the same.'
         if self.applied:
             yield f'Wrote "{self.name}".'
         else:
@@ -90,10 +90,10 @@ class Migrations(Result):
             for note in save.notes:
                 yield f"  Note: {note}"
         for original, message in self.failed.items():
-            yield f"No copy of {original}: {message}"
+            yield f"{original} cannot be migrated: {message}"
         copies = count(len(self.saves), "copy", "copies")
         summary = f"Wrote {copies}." if self.applied else f"This is only a plan: --apply writes {copies}."
-        yield f"{summary} {len(self.failed):,} cannot be migrated." if self.failed else summary
+        yield f"{summary} {count(len(self.failed), 'save')} cannot be migrated." if self.failed else summary
 
 
 def _step_table(steps: Iterable[Step]) -> list[str]:
@@ -116,11 +116,13 @@ def _path_flag(name: str, help: str, metavar: str) -> Any:
 
 
 class Request(Verb[Union[Migration, Migrations]]):
-    snapshot: str = flag("NAME", "the snapshot, or a file", str, type=name_or_file)
-    name: str | None = flag("--name", "the copy's name (default: NAME-migrated)", clean_name, metavar="NEW")
+    snapshot: str = flag("NAME", "the name of a snapshot, or a save file", str, type=name_or_file)
+    name: str | None = flag(
+        "--name", "the name of the new snapshot (default: NAME-migrated)", clean_name, metavar="NEW"
+    )
     rename: Sequence[Rule] = flag(
         "--rename",
-        _WHAT_A_RULE_NAMES,
+        f"follow a rename of {_WHAT_A_RULE_NAMES}",
         lambda given: [parse_rename(text) for text in _texts(given)],
         (),
         action="append",
@@ -128,7 +130,7 @@ class Request(Verb[Union[Migration, Migrations]]):
     )
     drop: Sequence[Rule] = flag(
         "--drop",
-        f"{_WHAT_A_RULE_NAMES}, or spawned:CLASS",
+        f"leave out {_WHAT_A_RULE_NAMES}, or with spawned:CLASS the spawned actors of a class",
         lambda given: [parse_drop(text) for text in _texts(given)],
         (),
         action="append",
@@ -137,7 +139,7 @@ class Request(Verb[Union[Migration, Migrations]]):
     apply: bool = switch("--apply", "carry the plan out")
     more: Sequence[str] = flag(
         "MORE",
-        "further snapshots or files",
+        "more snapshots or save files",
         lambda given: [str(each) for each in given],
         (),
         new=True,
@@ -145,8 +147,8 @@ class Request(Verb[Union[Migration, Migrations]]):
         type=name_or_file,
     )
     map: str | None = map_flag()
-    rules: Path | None = _path_flag("--rules", "a file with `rename OLD=NEW` or `drop OLD` on each line", "FILE")
-    out: Path | None = _path_flag("--out", "write each copy there, with its original's name and format", "FOLDER")
+    rules: Path | None = _path_flag("--rules", "read rules from this file, each `rename OLD=NEW` or `drop OLD`", "FILE")
+    out: Path | None = _path_flag("--out", "write the copies to this folder, in their own names and formats", "FOLDER")
 
     def run(self, context: Context) -> Migration | Migrations:
         inputs = expanded([self.snapshot, *self.more])
@@ -200,7 +202,7 @@ class _Migrator:
             if rule not in self._used:
                 raise UsageError(
                     f"{rule.source} {rule.subject} matches no {rule.kind.value} in {saves}. "
-                    "`ucp world show` lists what a save has."
+                    "Check its spelling. `ucp world show` lists the names in a save."
                 )
 
     def _migrate_file(self, file: SaveFile, apply: bool) -> list[Migration]:
@@ -218,7 +220,7 @@ class _Migrator:
 
     def _claim(self, copy: str) -> None:
         if copy.lower() in self._claimed:
-            raise RefusedError(f"Its copy would be {copy}, as that of an earlier save is. Migrate it by itself.")
+            raise RefusedError(f"Another of these saves is already copied to {copy}. Migrate this one by itself.")
         self._claimed.add(copy.lower())
 
     def _snapshot_name(self, file: SaveFile, copy: Migrated, is_one_of_several: bool) -> str:
@@ -227,8 +229,9 @@ class _Migrator:
         if is_one_of_several:
             name = f"{name[:80]}-{short_name(copy.header.map)[:39]}"
         if not copy.header.map:
-            raise UsageError(f"{file.path} does not tell which map it is from. Give --map, or write a file with --out.")
-        self._store.require_free(name)
+            raise UsageError(f"{file.path} does not say which map it is from. Add --map, or write a file with --out.")
+        if self._store.file_of(name).exists():
+            raise NameTakenError(f'A snapshot "{name}" already exists. Give the copy another name with --name.')
         self._claim(name)
         return name
 
@@ -246,6 +249,9 @@ class _Migrator:
             if verdict.is_dangerous:
                 # A game would load this file without asking us.
                 verdict.require_loadable()
+            if apply and verdict.findings:
+                # The copy will be in the way of the same command, so a remedy must start from the copy.
+                verdict = self._load_check.judge(copy.header, copy.payload, naming=save_files.naming_of_file(target))
             notes += copy.notes + _remaining_problems(verdict)
             if sentence := save_files.misfiled(copy.original.place, copy.header.map):
                 notes.append(sentence)

@@ -1,4 +1,4 @@
-"""Recreate actors in another level, in the open editor."""
+"""Recreate actors of the running game in another level."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from usd_cache_persistence.commands.world.common import ActorResults, actors_fla
 class Request(Verb[ActorResults]):
     needs = Needs.GAME
     actors: Any = actors_flag()
-    level: Any = flag("--level", "a loaded level, by name or path (default: the persistent one)")
+    level: Any = flag("--level", "the loaded level to move them to, by name or path (default: the persistent level)")
 
     def run(self, context: Context) -> ActorResults:
         outcomes, snapshot = context.live.actors(context.project, self.actors).move(self.level)

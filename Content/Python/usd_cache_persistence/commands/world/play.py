@@ -1,4 +1,4 @@
-"""Play a map unattended, optionally from a snapshot, and save."""
+"""Start an editor and play a map unattended. It can start from a snapshot, and save one at the end."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb, f
 from usd_cache_persistence.commands.world.common import (
     Saved,
     current_project,
+    force_flag,
     partial_restore_lines,
     snapshot_json,
     store_of,
@@ -33,6 +34,7 @@ class Played(Result):
     unmatched: Sequence[str] = ()
     not_taken: Sequence[str] = ()
     _resumed_whole: bool = True
+    _unmatched_labels: Sequence[str] = ()
 
     @property
     def ok(self) -> bool:
@@ -47,25 +49,27 @@ class Played(Result):
         yield f"Played {self.map}{start} for {self.seconds:g} s."
         if not self._resumed_whole:
             yield "The snapshot was only partly resumed."
-        yield from partial_restore_lines(self.unmatched, self.not_taken)
+        yield from partial_restore_lines(self._unmatched_labels, self.not_taken)
         if self.saved:
             yield from self.saved._lines()
 
 
 def _seconds(seconds: float) -> float:
     if not math.isfinite(seconds) or seconds < 0:
-        raise UsageError(f"{seconds} is not a number of seconds to play.")
+        raise UsageError(f"{seconds} is not a number of seconds to play. Give --seconds a number from 0 up.")
     return seconds
 
 
 class Request(Verb[Pending]):
     needs = Needs.PLAY
-    map: str = flag("--map", "such as /Game/Maps/Harbour", parse_package, required=True)
+    map: str = flag("--map", "the map to play, such as /Game/Maps/Harbour", parse_package, required=True)
     start_from: str | None = flag("--from", "resume this snapshot first", metavar="NAME")
-    seconds: float = flag("--seconds", "of game time (default: 5)", _seconds, 5.0, type=float, metavar="N")
-    save: str | None = flag("--save", "save the end state under this name", clean_name, metavar="NAME")
+    seconds: float = flag(
+        "--seconds", "how long to play, in seconds of game time (default: 5)", _seconds, 5.0, type=float, metavar="N"
+    )
+    save: str | None = flag("--save", "at the end, save a snapshot with this name", clean_name, metavar="NAME")
     overwrite: bool = switch("--overwrite", "replace a snapshot of that name")
-    force: bool = switch("--force", "resume an imported payload that cannot be checked")
+    force: bool = force_flag()
 
     def run(self, context: Context) -> Pending:
         editor = context.live
@@ -97,7 +101,16 @@ class Request(Verb[Pending]):
                 return Played(map, self.seconds, None, saved, save_notes)
             # The restore and the save can both warn of untracked objects.
             notes = list(dict.fromkeys(outcome.notes + save_notes))
-            name = outcome.snapshot.name
-            return Played(map, self.seconds, name, saved, notes, outcome.unmatched, outcome.not_taken, outcome.is_whole)
+            return Played(
+                map,
+                self.seconds,
+                outcome.snapshot.name,
+                saved,
+                notes,
+                outcome.unmatched,
+                outcome.not_taken,
+                outcome.is_whole,
+                outcome.unmatched_labels,
+            )
 
         return context.later(f"Playing {self.map}.", steps())

@@ -1,12 +1,19 @@
-"""Start a fresh play session from a snapshot, in the open editor."""
+"""Start a new play session from a snapshot, in the open editor."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Callable
 
 from usd_cache_persistence.commands.result import Pending, Result
-from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb, switch
-from usd_cache_persistence.commands.world.common import Saved, current_project, name_flag, restored, store_of
+from usd_cache_persistence.commands.runner import Context, Needs, Steps, Verb
+from usd_cache_persistence.commands.world.common import (
+    Saved,
+    current_project,
+    force_flag,
+    name_flag,
+    restored,
+    store_of,
+)
 from usd_cache_persistence.errors import CancelledError
 
 if TYPE_CHECKING:
@@ -16,7 +23,7 @@ if TYPE_CHECKING:
 class Request(Verb[Pending]):
     needs = Needs.GAME
     name: str = name_flag()
-    force: bool = switch("--force", "resume an imported payload that cannot be checked")
+    force: bool = force_flag()
     on_waiting: Callable[[str], None] = lambda status: None
 
     def run(self, context: Context) -> Pending:

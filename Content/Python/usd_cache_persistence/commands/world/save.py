@@ -1,4 +1,4 @@
-"""Snapshot the running game, in the open editor."""
+"""Save the game that is running in the open editor as a snapshot."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from usd_cache_persistence.commands.world.common import Saved, store_of
 
 class Request(Verb[Saved]):
     needs = Needs.GAME
-    name: str | None = flag("NAME", "default: the map and the time", nargs="?")
+    name: str | None = flag("NAME", "the snapshot's name (default: the map and the time)", nargs="?")
     overwrite: bool = switch("--overwrite", "replace a snapshot of that name")
 
     def run(self, context: Context) -> Saved:

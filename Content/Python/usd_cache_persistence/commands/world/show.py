@@ -1,4 +1,4 @@
-"""What a snapshot or a save game holds."""
+"""Show what a snapshot or a save file holds."""
 
 from __future__ import annotations
 
@@ -79,6 +79,8 @@ class Contents(Result):
     fields: Fields | None = None
     # What to call each level, by its package.
     _labels: Mapping[str, str] = field(default_factory=dict)
+    # False for a file of the engine's or the game's, which does not say when it was saved.
+    _is_dated: bool = True
 
     def _data(self) -> dict[str, Any]:
         problem = self.payload.problem
@@ -96,7 +98,8 @@ class Contents(Result):
 
     def _lines(self) -> Iterable[str]:
         header = self.snapshot.header
-        yield f'"{header.name}": {header.map}, {local_time(header.created)}, {format_size(header.bytes)}'
+        time = f", {local_time(header.created)}" if self._is_dated else ""
+        yield f'"{header.name}": {header.map}{time}, {format_size(header.bytes)}'
         if header.player:
             yield f"Player at {format_value(tuple(header.player['location']))}"
         if self.fields:
@@ -112,7 +115,7 @@ class Contents(Result):
                 yield self._labels[level_package(level.path, header.map)]
                 yield from _level_lines(level)
         if self.payload.problem:
-            yield f"The payload is {self.payload.problem}. It is stored whole, and can be exported."
+            yield f"The payload is {self.payload.problem}. The rest cannot be shown, but is kept and exported."
 
 
 class Payloads(Result):
@@ -140,11 +143,11 @@ class Payloads(Result):
             if contents.payload.levels:
                 yield from contents._lines()
         if self.payloads and not self._contents:
-            yield "To see what one of them holds, choose it with --map. To search them all, use --filter."
+            yield "To see the state of one of these maps, choose it with --map. To search them all, use --filter."
 
 
 class Request(Verb[Union[Contents, Payloads]]):
-    name: str = flag("NAME", "the snapshot, or a file", str, type=name_or_file)
+    name: str = flag("NAME", "the name of a snapshot, or a save file", str, type=name_or_file)
     sizes: bool = switch("--sizes", "say which levels, classes, properties and fields make it large", new=True)
     map: str | None = map_flag()
     filter: NameFilter | None = filter_flag()
@@ -171,7 +174,8 @@ class Request(Verb[Union[Contents, Payloads]]):
         map = save.header.map
         payload = self.filter.payload(save.payload) if self.filter else save.payload
         labels = cells.labels(map, [level_package(path, map) for path in payload.level_paths])
-        return Contents(save.snapshot, payload, _sizes(payload, map) if self.sizes else None, _labels=labels)
+        sizes = _sizes(payload, map) if self.sizes else None
+        return Contents(save.snapshot, payload, sizes, _labels=labels, _is_dated=not save.found)
 
     def _notes(self, file: SaveFile, fields: Fields | None, shown: list[Contents]) -> list[str]:
         notes = []
@@ -200,6 +204,8 @@ def _level_lines(level: Level) -> Iterator[str]:
         yield f"  {_spawned_line(actor)}"
     if unchanged:
         yield f"  {count(unchanged, 'object')} unchanged"
+    elif not level.has_state:
+        yield "  nothing is saved for this level"
 
 
 def _assignments(state: ObjectState, prefix: str = "") -> list[str]:

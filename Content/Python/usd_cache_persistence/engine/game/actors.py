@@ -64,7 +64,7 @@ class Actors:
         if not matches:
             matches = [actor for actor in actors if actor.get_actor_label() == wanted]
         if len(matches) != 1:
-            raise UsageError(f"The running game has {len(matches)} actors named {wanted}. Give the actor, or its path.")
+            raise UsageError(f"The running game has {len(matches)} actors named {wanted}. Give the path of one actor.")
         return matches[0]
 
     def _find_level(self, wanted: str | unreal.Level | None) -> unreal.Level:

@@ -30,6 +30,8 @@ class RestoreOutcome:
     not_taken: list[str]
     # False if anything is in those two, or if the notes name a loss.
     is_whole: bool
+    # The same as `unmatched`, with the readable names of cells.
+    unmatched_labels: list[str]
     # For a resume: the name under which the game that it ended was saved.
     previous: str | None = None
 
@@ -82,7 +84,10 @@ class Restore:
         game.flush_streaming()
         # Without an update, the manager has state only if the game gave it a payload of its own.
         if any(level.spawned or _has_values(level) for level in game.read_state(update=False).levels):
-            self.notes.append("The game restored a save of its own as play began, so its state is a mix of both.")
+            self.notes.append(
+                "The game restored a save of its own as play began, so its state is a mix of that save and the "
+                "snapshot. Move the game's save out of Saved/SaveGames, and resume again."
+            )
             self._not_taken.append("the game's own save")
 
     def _require_fresh(self, session: play_session.PlaySession) -> None:
@@ -101,7 +106,8 @@ class Restore:
         is_from_another_way = level_names.way_of(payload.level_paths, map) not in (game.way, None)
         if is_from_another_way and payload.problem:
             raise RefusedError(
-                f'"{self.snapshot.name}" is {payload.problem}, so it cannot be rewritten for this way of running.'
+                f'The payload of "{self.snapshot.name}" is {payload.problem}. It is from another build or another '
+                "instance of play, so its levels need new names, which it cannot be given."
             )
         rewritten = rewrite(payload, map, game.way)
         self._payload = rewritten.payload
@@ -197,9 +203,11 @@ class Restore:
     def outcome(self, player_is_placed: bool) -> RestoreOutcome:
         notes = list(self.notes)
         if not player_is_placed:
-            notes.append("The game has no player pawn, so the player was not put back.")
+            notes.append("The game has no player pawn, so the player was not moved to the saved position.")
         is_whole = player_is_placed and not (self._unmatched or self._not_taken or self._verdict.losses)
-        return RestoreOutcome(self.snapshot, notes, self._unmatched, list(dict.fromkeys(self._not_taken)), is_whole)
+        not_taken = list(dict.fromkeys(self._not_taken))
+        labels = self._project.cells.object_labels(self._verdict.map, self._unmatched)
+        return RestoreOutcome(self.snapshot, notes, self._unmatched, not_taken, is_whole, labels)
 
 
 def _has_values(level: Level) -> bool:

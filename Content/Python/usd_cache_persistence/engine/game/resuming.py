@@ -77,7 +77,7 @@ def _restore_and_place_player(restore: Restore) -> Steps[RestoreOutcome]:
     if running.is_playing() and restore.has_cells:
         is_loaded = yield from streaming.load(restore.snapshot.header.player or start, restore.compare_new_levels)
         if not is_loaded:
-            restore.notes.append("The cells around the player are still loading, so not all of them were compared.")
+            restore.notes.append("The cells around the player are still loading, so they were not all checked.")
     return restore.outcome(player_is_placed)
 
 
@@ -95,8 +95,8 @@ def _restore_while_unloaded(restore: Restore, cells: set[str]) -> Steps[bool]:
             restore.place_player()
             return True
     restore.notes.append(
-        f"The cells could not be loaded afresh, because something keeps {len(kept_in_memory):,} of them in memory. "
-        "That may be an actor in a variable of the Python console."
+        "The World Partition cells could not be unloaded for the restore, because something keeps "
+        f"{len(kept_in_memory):,} of them in memory. That may be an actor in a variable of the Python console."
     )
     yield from streaming.load(player)
     return False

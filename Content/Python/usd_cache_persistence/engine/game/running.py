@@ -31,11 +31,11 @@ def require_manager_api() -> None:
     if version_numbers(runtime.version()) < (5, 8):
         raise UnsupportedError(
             f"Saving and resuming need Unreal 5.8, and this is {runtime.version()}. From 5.3, use the console commands "
-            "s.LevelStreamingPersistence.Debug.SaveToFile and LoadFromFile; `world import`, `show` and `export` "
+            "s.LevelStreamingPersistence.Debug.SaveToFile and LoadFromFile; `ucp world import`, `show` and `export` "
             "handle their files."
         )
     raise EngineError(
-        "The Level Streaming Persistence plugin is off. Enable it in Edit > Plugins, or run `ucp install`."
+        "The Level Streaming Persistence plugin is off. Enable it in Edit > Plugins, or run `ucp install --only world`."
     )
 
 
@@ -142,7 +142,7 @@ class Game:
                 "Play standalone, or with the server in this process."
             )
         if not found:
-            raise UcpError("The running game has no persistence manager. `ucp selftest` may say why.")
+            raise UcpError("The running game has no persistence manager. Run `ucp selftest` to find out why.")
         self.world = world
         self.manager = found[0]
         # The world's package, with its PIE prefix.
@@ -167,7 +167,7 @@ class Game:
     def initialize(self, payload: bytes) -> None:
         """Merge a payload into the game. The engine checks next to nothing, so `world.load_check` must come first."""
         if not self.manager.initialize_from(payload):
-            raise UcpError("The engine rejected the payload: its kind of serialization is not this engine's.")
+            raise UcpError("The engine rejected the snapshot, because it was not saved with tagged serialization.")
 
     def player(self) -> Player | None:
         """Return where the first player is and looks, or None if there is no pawn."""

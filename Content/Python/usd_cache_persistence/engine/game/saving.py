@@ -80,7 +80,10 @@ def save(store: Store, name: str | None, overwrite: bool = False) -> SaveOutcome
     payload = read_payload(data)
     notes = untracked_warnings(play_session.current(game.path).untracked) + private_records.loss_warnings(payload)
     if not payload.levels and not payload.problem:
-        notes.append("The engine tracks no level of this game, so the snapshot is empty. `ucp world lint` may say why.")
+        notes.append(
+            "The engine tracks no level of this game, so the snapshot is empty. "
+            "Run `ucp world lint` to check the settings."
+        )
     return SaveOutcome(snapshot, notes)
 
 

@@ -42,7 +42,7 @@ class CellLayout:
 
     def describe(self) -> str:
         age = format_seconds(max(clock.now().timestamp() - self.log.written, 0))
-        return f"The cells of {self.map} are as in {self.log.path.name}, which was written {age} ago."
+        return f"The cells of {self.map} were checked against a streaming generation log from {age} ago."
 
 
 class CellCatalogue:
@@ -121,6 +121,12 @@ class CellCatalogue:
             if cell in readable:
                 labels[package] = f"{package} ({readable[cell]})"
         return labels
+
+    def object_labels(self, map: str, names: Collection[str]) -> list[str]:
+        """Return what to call each of these, which are levels or LEVEL:OBJECT."""
+        parts = [name.partition(":") for name in names]
+        labels = self.labels(map, [level for level, _, _ in parts])
+        return [f"{labels[level]}{colon}{name}" for level, colon, name in parts]
 
     @functools.cached_property
     def _remembered(self) -> dict[str, str]:

@@ -65,19 +65,27 @@ class Actors:
         if exists is None:
             return [unchecked(package)]
         if not exists:
-            code = "missing-map" if package.lower() == self._map.lower() else "missing-level"
-            return [gone(code, package, f"The level {package} no longer exists, so nothing in it is restored.")]
+            return [self._missing_level(package)]
         if self._is_partitioned(level) and self._project.cells.layout(self._map) is None:
             return [Remark(Outlook.CELL_UNCHECKED, level)]
         if not self._is_partitioned(level) and level.lower() != self._map.lower():
             return self._sublevel(level)
         return []
 
+    def _missing_level(self, package: str) -> Remark:
+        if package.lower() != self._map.lower():
+            return gone(
+                "missing-level", package, f"The level {package} no longer exists, so nothing in it is restored."
+            )
+        # A copy without the map would be no save at all.
+        cause = f"The map {package} no longer exists, so nothing in it is restored."
+        return Remark(Outlook.LOST, package, "missing-map", cause, can_rename=True)
+
     def _sublevel(self, level: str) -> Remarks:
         """A game may stream in a level that its map does not list, so only a running game can tell."""
         if self._files.uses(self._map, level):
             return []
-        return [Remark(Outlook.NEEDS_A_GAME, f"whether {level} is streamed in, as the map does not list it")]
+        return [Remark(Outlook.NEEDS_A_GAME, f"whether the game streams in {level}, which the map does not list")]
 
     def spawning_in(self, level: str) -> Remarks:
         """Return what there is to say of a level that actors are to be spawned in. An empty cell does not exist."""
@@ -112,7 +120,7 @@ class Actors:
         if class_path is None:
             return Target([unchecked(subject)], outer_class=actor_class)
         if not class_path:
-            cause = f"{actor_class} no longer has the component {name}."
+            cause = f"{actor_class} no longer has the component {name}, so its values are dropped."
             return Target([gone("missing-component", subject, cause)], exists=False)
         return Target([], True, self._renames.asset(class_path), actor_class)
 
@@ -128,7 +136,8 @@ class Actors:
             return Target([*remarks, unchecked(f"the actors of {package}")], outer_class=engine_classes.LEVEL)
         subject = f"{package}:{name}"
         if not exists:
-            return Target([gone("missing-actor", subject, f"{package} no longer has the actor {name}.")], exists=False)
+            cause = f"{package} no longer has the actor {name}, so its state is not restored."
+            return Target([gone("missing-actor", subject, cause)], exists=False)
         if self._is_partitioned(level) and not in_any_cell:
             remarks = remarks + self._cell(level, name, subject)
         stored = self._files.actor(package, name)
@@ -151,5 +160,5 @@ class Actors:
             return [Remark(Outlook.CELL_UNCHECKED, level)]
         if home.lower() == level.lower():
             return []
-        cause = f"{name} has moved from {self._label(level)} to {self._label(home)}, where the save has nothing for it."
+        cause = f"{name} has moved from {self._label(level)} to {self._label(home)}, so its state is not restored."
         return [Remark(Outlook.LOST, subject, "moved-actor", cause, can_move=True)]

@@ -176,14 +176,14 @@ class Records:
     def _property(self, kind: Kind, name: str, exists: bool | None) -> Remarks:
         subject = f"{kind.class_path}:{name}"
         if exists is False:
-            return [gone("missing-property", subject, f"{subject} no longer exists, and is dropped.")]
+            return [gone("missing-property", subject, f"{subject} no longer exists, so its value is dropped.")]
         remarks = [unchecked(subject)] if exists is None else []
         if not kind.receiver.exists:
             return remarks
         entries = self._project.entries_for(kind.class_path, name, kind.public)
         if not entries:
             access = "public" if kind.public else "private"
-            cause = f"{subject} is no longer a {access} entry of {keys.PROPERTIES}, and is dropped."
+            cause = f"{subject} is no longer listed as {access} in +{keys.PROPERTIES}, so its value is dropped."
             return [gone("not-persisted", subject, cause)]
         return remarks + self._coverage(kind, name, entries)
 
@@ -219,7 +219,7 @@ class Records:
             if passes is False:
                 cause = f"The {key} of {subject} no longer admits {class_path}, so its value is dropped."
                 # Dropping the property would also take it from the objects that the filter still admits.
-                return [Remark(Outlook.LOST, subject, "not-persisted", f"{cause} To keep it, add that class there.")]
+                return [Remark(Outlook.LOST, subject, "not-persisted", f"{cause} To keep it, list that class again.")]
             if passes is None:
                 remarks.append(unchecked(f"the {key} of {subject}"))
         return remarks

@@ -56,7 +56,7 @@ class Values:
             ]
         if outcome is Conversion.DROPPED:
             access = "public" if holder.public else "private"
-            cause = f"{change}. The engine does not convert a {access} value like that, and drops it."
+            cause = f"{change}. The engine has no such conversion for a {access} property, and drops the value."
             return [dropped("changed-type", holder.subject, cause)]
         return [unchecked(holder.subject)] if outcome is Conversion.UNKNOWN else []
 

@@ -101,7 +101,7 @@ def test_a_root_layer_that_is_missing_or_outside_and_an_asset_that_is_gone_are_n
     assert f"{LEVEL} opens C:/gone.usd, which is not on this machine" in said
     assert f"{LEVEL} opens {outside.as_posix()}, outside the project" in said
     assert "1 generated asset (SM_a), still referred to by /Game/Mine" in said
-    assert "Get the latest revision from source control. If the files are not there either" in said
+    assert "Get the missing files from source control. If they are not there either" in said
 
 
 @both_caches

@@ -39,7 +39,7 @@ def test_an_artist_warms_pins_asks_prunes_and_undoes_from_the_menu(studio):
     studio.editor.select(assets=[studio.entry("set").path], actors=studio.editor.actors())
     assert "Pinned USD/set.usda" in click(studio, "USD Cache", "Pin Selected Stage Actors")
     if not studio.is_budgeted:
-        assert "keeps it: pinned" in click(studio, "Why Is This Asset Here?", root="ContentBrowser.AssetContextMenu")
+        assert "keeps it (pinned)" in click(studio, "Why Is This Asset Here?", root="ContentBrowser.AssetContextMenu")
     assert "superseded" in click(studio, "USD Cache", "Status")
     everything = studio.hashes()
     assert "Would remove 1 entry" in click(studio, "USD Cache", "Prune...", answers=[False])

@@ -38,11 +38,11 @@ def _dangling(survey: Survey) -> Iterator[Finding]:
         return
     paths = sorted(survey.entries.paths[hash] for hash in dangling)
     remedy = automatic(workspace, "fix", "--apply")
-    advice = f"Get the latest revision from source control. If the files are not there either, run {remedy}"
+    advice = f"Get the missing files from source control. If they are not there either, run {remedy}"
     if not droppable_entries(survey) and not any(map(survey.history.is_current, dangling)):
         remedy = Remedy()
         advice = (
-            "Get the latest revision from source control. `ucp cache fix` leaves these entries in the cache, because "
+            "Get the missing files from source control. `ucp cache fix` leaves these entries in the cache, because "
             "they are pinned, mapped by hand, or waiting to be relinked"
         )
     message = f"The cache has {entries(len(paths))} without a file ({some(paths)}). {advice}."

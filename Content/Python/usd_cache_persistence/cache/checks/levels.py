@@ -77,8 +77,9 @@ def _unused_cache(survey: Survey) -> Iterator[Finding]:
     prune = by_decision(workspace, "prune", *arguments)
     total = sum(sizes[key] for key in plan.facts.entries if key in sizes)
     message = (
-        f"No stage actor in any level uses {workspace.path}, though code or a script still may. {prune} shows a plan "
-        f"that would remove {entries(len(plan.removals))}, and free {format_size(freed)} of {format_size(total)}."
+        f"No stage actor in any level opens a stage with {workspace.path}, though code or a script still may. {prune} "
+        f"shows a plan that would remove {entries(len(plan.removals))}, and free {format_size(freed)} of "
+        f"{format_size(total)}."
     )
     yield warning("unused-cache", workspace.path, message, prune)
 

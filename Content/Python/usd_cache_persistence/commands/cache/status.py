@@ -82,7 +82,7 @@ class Status(Result):
     def _lines(self) -> Iterable[str]:
         limit = "" if self.max_size is None else f" of {format_size(self.max_size)}"
         yield f"{self.cache} ({self.kind} cache): {entries(self.entries)}, {self._size()}{limit}."
-        yield f"{count(self.stages, 'stage')} in the ledger, {entries(self.pinned)} pinned."
+        yield f"{count(self.stages, 'stage')} warmed so far, {entries(self.pinned)} pinned."
         if self.budgets:
             yield budgets_line(self.budgets)
         yield from self._kinds_table()

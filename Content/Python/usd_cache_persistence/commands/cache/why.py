@@ -91,7 +91,7 @@ class Why(Result):
         yield from self._revision_lines()
         if self.used_by:
             yield f"  used by {some(self.used_by)}"
-        yield f"A prune {'keeps' if self.kept else 'removes'} it: {self.reason}."
+        yield f"A prune {'keeps' if self.kept else 'removes'} it ({self.reason})."
 
     def _revision_lines(self) -> Iterator[str]:
         if self.revisions is None:

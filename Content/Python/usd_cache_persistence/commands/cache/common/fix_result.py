@@ -118,6 +118,6 @@ class FixResult(Result):
             yield from str(Findings(left, notes=self.check.notes)).split("\n")
         if not self.applied and any(each.has_work for each in self.caches):
             yield (
-                "This is only a plan: add --apply. If the warm replaces assets, the fix may relink and prune more "
+                "This is only a plan: add --apply. If the fix warms any stage, it may then relink and prune more "
                 "than is shown here."
             )

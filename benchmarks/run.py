@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import farm
@@ -42,6 +43,19 @@ PARTS = {
 }
 
 
+def _measure(name: str) -> list[Row]:
+    """Run one part. Its rows also go to standard error as they come, so that a run which is cut short is of use."""
+    print(f"Measuring {name}", file=sys.stderr)
+    started = time.monotonic()
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for row in PARTS[name](Path(folder)):
+            print(f"  {row.work}: {row.measured}", file=sys.stderr)
+            rows.append(row)
+    print(f"  That took {time.monotonic() - started:.0f} s.", file=sys.stderr)
+    return rows
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
@@ -50,9 +64,7 @@ def main() -> int:
         parser.error(f"there is no part {unknown.pop()}")
     rows: list[Row] = []
     for name in names:
-        print(f"Measuring {name}", file=sys.stderr)
-        with tempfile.TemporaryDirectory() as folder:
-            rows += PARTS[name](Path(folder))
+        rows += _measure(name)
     cells = [(row.work, row.measured, row.target, row.verdict) for row in rows]
     print("\n".join(table(("Work", "Measured", "Target", ""), cells)))
     return 1 if any(row.is_missed for row in rows) else 0

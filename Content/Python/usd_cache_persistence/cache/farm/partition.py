@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -27,85 +27,113 @@ class Partition(NamedTuple):
 
 def partition(work: Sequence[Work], shards: int) -> Partition:
     """Stages that share a file stay together, unless warming some of them first lets the whole job end sooner."""
+    sharing = _Sharing(work)
+    seconds = [each.seconds for each in work]
     first: list[int] = []
-    done_files: set[str] = set()
-    rest = set(range(len(work)))
     best = Partition([], [])
     best_seconds = float("inf")
+    # Each round looks at all the work, so the rounds must be few. One may send a twentieth of a shard's stages first,
+    # which hardly delays the job, and later half as many again as have gone first.
+    smallest_step = max(1, len(work) // shards // 20)
     while True:
-        groups = _groups(work, sorted(rest), done_files)
-        longest, shares = _share_out(work, groups, shards)
-        spent = _seconds(work, first)
+        groups = [_Group(_seconds(seconds, stages), stages) for stages in sharing.groups(without=first)]
+        longest, shares = _share_out(groups, shards)
+        spent = _seconds(seconds, first)
         if spent + longest < best_seconds:
             best = Partition(list(first), shares)
             best_seconds = spent + longest
-        even_share = _seconds(work, rest) / shards
-        too_large = [
-            index for group in groups if len(group) > 1 and _seconds(work, group) > even_share for index in group
-        ]
+        even_share = sum(group.seconds for group in groups) / shards
+        too_large = [group.stages for group in groups if len(group.stages) > 1 and group.seconds > even_share]
         if not too_large or spent + even_share >= best_seconds:
             return best
-        # Each round looks at all the work, so it takes half as many again as have gone first. The rounds are then few.
-        for index in _most_shared(work, too_large, done_files, max(1, len(first) // 2)):
-            first.append(index)
-            rest.remove(index)
-            done_files.update(work[index].files)
+        step = max(smallest_step, len(first) // 2)
+        first += sharing.take_most_shared(itertools.chain(*too_large), seconds, step)
 
 
-def _seconds(work: Sequence[Work], indexes: Collection[int]) -> float:
-    return sum(work[index].seconds for index in indexes)
+class _Group(NamedTuple):
+    """Stages that have to stay together."""
+
+    seconds: float
+    stages: list[int]
 
 
-def _groups(work: Sequence[Work], among: Sequence[int], done_files: Collection[str]) -> list[list[int]]:
-    """Group the stages that share a file, directly or through others."""
-    users: dict[str, list[int]] = {}
-    for index in among:
-        for file in work[index].files:
-            if file not in done_files:
-                users.setdefault(file, []).append(index)
-    groups = []
-    ungrouped = dict.fromkeys(among)
-    while ungrouped:
-        group = [ungrouped.popitem()[0]]
-        # The group grows as it is walked. Each file's users are taken out, so that no file is followed twice.
-        for index in group:
-            for other in (other for file in work[index].files for other in users.pop(file, ())):
-                if other in ungrouped:
-                    del ungrouped[other]
-                    group.append(other)
-        groups.append(group)
-    return groups
+def _seconds(seconds: Sequence[float], stages: Iterable[int]) -> float:
+    return sum([seconds[stage] for stage in stages])
 
 
-def _share_out(work: Sequence[Work], groups: list[list[int]], shards: int) -> tuple[float, list[list[int]]]:
+def _share_out(groups: list[_Group], shards: int) -> tuple[float, list[list[int]]]:
     """Give each group, the largest first, to the shard that has least. Returns the longest shard's time too."""
     loads = [(0.0, shard) for shard in range(shards)]
     shares: list[list[int]] = [[] for _ in range(shards)]
-    for seconds, group in sorted(((_seconds(work, group), group) for group in groups), reverse=True):
+    for group in sorted(groups, key=lambda group: group.seconds, reverse=True):
         load, shard = loads[0]
-        heapq.heapreplace(loads, (load + seconds, shard))
-        shares[shard] += group
+        heapq.heapreplace(loads, (load + group.seconds, shard))
+        shares[shard] += group.stages
     return max(loads)[0], [sorted(share) for share in shares]
 
 
-def _most_shared(work: Sequence[Work], among: Sequence[int], done_files: Collection[str], number: int) -> list[int]:
-    """Choose the stages that free the most others for the time that they take."""
-    user_counts = Counter(file for index in among for file in work[index].files if file not in done_files)
+class _Sharing:
+    """Which stages share which files. Both go by number, because every round follows each link between them."""
 
-    def cost(index: int) -> float:
-        freed = sum(user_counts[file] - 1 for file in work[index].files if file in user_counts)
-        return -freed / work[index].seconds
+    def __init__(self, work: Sequence[Work]) -> None:
+        users: dict[str, list[int]] = {}
+        for stage, each in enumerate(work):
+            for name in each.files:
+                users.setdefault(name, []).append(stage)
+        self._users = [stages for stages in users.values() if len(stages) > 1]
+        self._files: list[list[int]] = [[] for _ in work]
+        for file, stages in enumerate(self._users):
+            for stage in stages:
+                self._files[stage].append(file)
+        # For each file, how many other stages are freed by a stage that warms it first. It is 0 once one has.
+        self._freed_by = [len(stages) - 1 for stages in self._users]
 
-    # Choosing one stage only ever makes the others less useful, so a cost is worked out again only at the top.
-    queue = [(cost(index), index) for index in among]
-    heapq.heapify(queue)
-    chosen: list[int] = []
-    while queue and len(chosen) < number:
-        listed_cost, index = heapq.heappop(queue)
-        if cost(index) > listed_cost:
-            heapq.heappush(queue, (cost(index), index))
-            continue
-        chosen.append(index)
-        for file in work[index].files:
-            user_counts.pop(file, None)
-    return chosen
+    def groups(self, without: Iterable[int]) -> list[list[int]]:
+        """Group the stages that share a file which has not been warmed first, directly or through others."""
+        is_grouped = [False] * len(self._files)
+        for stage in without:
+            is_grouped[stage] = True
+        is_to_follow = list(map(bool, self._freed_by))
+        groups = []
+        for start in reversed(range(len(self._files))):
+            if not is_grouped[start]:
+                groups.append(self._group_from(start, is_grouped, is_to_follow))
+        return groups
+
+    def _group_from(self, start: int, is_grouped: list[bool], is_to_follow: list[bool]) -> list[int]:
+        is_grouped[start] = True
+        group = [start]
+        # The group grows as it is walked, and no file is followed twice.
+        for stage in group:
+            for file in self._files[stage]:
+                if not is_to_follow[file]:
+                    continue
+                is_to_follow[file] = False
+                for other in self._users[file]:
+                    if not is_grouped[other]:
+                        is_grouped[other] = True
+                        group.append(other)
+        return group
+
+    def take_most_shared(self, among: Iterable[int], seconds: Sequence[float], most: int) -> list[int]:
+        """Choose the stages that free the most others for the time that they take, and count their files as warmed."""
+
+        def cost(stage: int) -> float:
+            return -sum([self._freed_by[file] for file in self._files[stage]]) / seconds[stage]
+
+        # Choosing one stage only ever makes the others less useful, so a cost is worked out again only at the top.
+        queue = [(cost(stage), stage) for stage in sorted(among)]
+        heapq.heapify(queue)
+        chosen: list[int] = []
+        while queue and len(chosen) < most:
+            listed_cost, stage = heapq.heappop(queue)
+            cost_now = cost(stage)
+            if not cost_now:
+                continue
+            if cost_now > listed_cost:
+                heapq.heappush(queue, (cost_now, stage))
+                continue
+            chosen.append(stage)
+            for file in self._files[stage]:
+                self._freed_by[file] = 0
+        return chosen

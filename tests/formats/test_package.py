@@ -181,6 +181,14 @@ def test_a_package_that_changes_while_it_is_read_is_read_again(tmp_path):
     assert read_package(file, overtaken)["package_version"] == 1009
 
 
+def test_a_package_that_outlives_its_file_reads_nothing_from_the_next_one(tmp_path):
+    file = tmp_path / "a"
+    file.write_bytes(old_package(-8, 522, 1009) + bytes(100_000) + MAGIC)
+    package = read_package(file, lambda package: package)
+    with open(file, "rb"), pytest.raises(OSError):
+        package.is_cut_short()
+
+
 def is_cut_short(file, data):
     file.write_bytes(data)
     return read_package(file, lambda package: package.is_cut_short())
@@ -217,6 +225,9 @@ def test_a_real_package_is_cut_short_only_when_it_is(tmp_path):
         ["None", "Cube", "/Game/Cube"],
         ["None", "Größe", "木", "Cube"],
         ["None", "x" * 300, "Cube"],
+        ["None", "x" * 255, "X", "Cube"],
+        ["None", "LOD", "x" * 1023, "Cube"],
+        ["None", "木" * 600, "Cube"],
     ],
 )
 @pytest.mark.parametrize("first_hashes", [b"\1\2\3\4", b"\0\0\3\4", bytes(4)])

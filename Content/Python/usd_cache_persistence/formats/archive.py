@@ -125,7 +125,10 @@ class Cursor:
 
     def skip_text(self) -> None:
         length = self.integer()
-        self.skip(length if length >= 0 else -2 * length)
+        size = length if length >= 0 else -2 * length
+        if self.offset + size > self.end:
+            raise self._too_few(size)
+        self.offset += size
 
     def text(self, require_nul: bool = True) -> str:
         """Read a string that will not be written back. What is not valid UTF-16 is replaced."""

@@ -1,19 +1,15 @@
 """Which transaction an undo takes back, and what it does with files that are not entries."""
 
-import contextlib
 import shutil
 
 import pytest
 
 import usd_cache_persistence as ucp
 from studio import CACHE, REPOSITORY, both_caches, budgeted, directory, latest, reasons, tree
-from usd_cache_persistence.api.context import context_for
+from transactions import transaction
 from usd_cache_persistence.cache.changes.change import Change, ProjectFile
-from usd_cache_persistence.cache.changes.journal import Action
 from usd_cache_persistence.cache.prune.apply import apply_plan
 from usd_cache_persistence.cache.prune.rules import Limits
-from usd_cache_persistence.cache.survey.views import Survey
-from usd_cache_persistence.commands.cache.common.access import begin, locked
 
 OTHER = "/Game/Other"
 
@@ -29,18 +25,6 @@ def superseded_in(studio, cache, name):
 def restored(result):
     assert result.ok, result
     return [row["hash"] or row["path"] for row in result.to_json()["restored"]]
-
-
-@contextlib.contextmanager
-def transaction():
-    """Gives a transaction, and a function that surveys a cache as it is then."""
-    context = context_for(None)
-
-    def survey(cache=CACHE):
-        with locked(context, cache) as workspace:
-            return Survey(workspace)
-
-    yield begin(context, Action.FIX), survey
 
 
 def prune_in(running, survey):

@@ -203,7 +203,7 @@ def is_named(actor, name, before, after, given, checked):
 
 
 def judge_one_game(bay, seed):
-    """Return what came of it: "whole", "unchecked", "loss" or "refused"."""
+    """Return what came of it: "whole", "loss", "refused", or "unchecked loss" if only a note foretold it."""
     dice = random.Random(seed)
     before = random_game(dice)
     build(bay, before)
@@ -228,8 +228,10 @@ def judge_one_game(bay, seed):
             assert is_named(actor, name, before, after, given, checked), (actor, name, checked)
     assert resumed.ok == (not lost)
     if lost:
-        return "loss"
-    return "whole" if "would load whole" in str(checks[1]) else "unchecked"
+        # The first check had neither an editor nor a log.
+        return "unchecked loss" if checks[0].ok else "loss"
+    assert "would load whole" in str(checks[1]), checks[1]
+    return "whole"
 
 
 def outcomes(unreal_version, folder, seeds):
@@ -252,4 +254,4 @@ def test_check_is_honest_about_a_few_changed_games(unreal_version, tmp_path):
 
 @pytest.mark.slow
 def test_check_is_honest_about_many_changed_games(unreal_version, tmp_path):
-    assert {"whole", "unchecked", "loss", "refused"} == outcomes(unreal_version, tmp_path, range(10, 110))
+    assert {"whole", "unchecked loss", "loss", "refused"} == outcomes(unreal_version, tmp_path, range(10, 110))

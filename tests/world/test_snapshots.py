@@ -215,7 +215,7 @@ def test_fuzzed_payloads_and_containers_give_only_our_own_errors(harbour):
         payload = read_payload(bytes(data))
         unreadable += payload.problem is not None
         diff(original, payload)
-        assert all(found.data in data for found in payload_files.payloads_in(bytes(data), "x.bin")[0])
+        assert all(found.data in data for found in payload_files.payloads_in(bytes(data), "x.bin").payloads)
         if round % 30 == 0:
             harbour.world.import_file(harbour.write("f.raw", bytes(data)), MAP, "f", overwrite=True)
             shown = harbour.world.show("f")

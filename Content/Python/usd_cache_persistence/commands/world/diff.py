@@ -14,6 +14,7 @@ from usd_cache_persistence.commands.world.common import cell_catalogue, filter_f
 from usd_cache_persistence.formats.names import package_of
 from usd_cache_persistence.formats.payload import Payload
 from usd_cache_persistence.formats.properties import format_value
+from usd_cache_persistence.world.cells.catalogue import CellCatalogue
 from usd_cache_persistence.world.diff import Change, comparable, describe, diff, diff_fields
 from usd_cache_persistence.world.filtering import NameFilter
 from usd_cache_persistence.world.save_files import SAVE_GAME, Save, SaveFile, choose_save, open_save
@@ -91,20 +92,20 @@ class Request(Verb[Difference]):
             labels.update(cells.labels(_map_of(old, new), {package_of(change.level) for change in own_changes}))
             changes += own_changes
             notes += _caveats(old, new)
-            for header in (save.header for save in (old, new) if save):
-                labels.update(zip(header.unmatched, cells.object_labels(header.map, header.unmatched)))
             # A save game has its player among its fields.
             if old and new and not compares_fields:
                 changes += self._player_changes(old.header, new.header)
 
-        identical = not changes and all(old and new and old.data == new.data for old, new in pairs)
         if compares_fields:
             identical = first.path.read_bytes() == second.path.read_bytes()
-        unmatched = sorted({name for pair in pairs for save in pair if save for name in save.header.unmatched})
+        else:
+            identical = not changes and all(map(_have_the_same_bytes, pairs))
+        unmatched = _unmatched(pairs, cells)
+        labels.update(unmatched)
         scope = self._scope(SAVE_GAME in (first.format, second.format) and not compares_fields)
         # A save and its migrated copy have the same name, in different folders.
         names = (self.first, self.second) if first.name == second.name else (first.name, second.name)
-        return Difference(*names, changes, identical, notes, unmatched, self.exit_code, labels, scope)
+        return Difference(*names, changes, identical, notes, sorted(unmatched), self.exit_code, labels, scope)
 
     def _scope(self, leaves_out_fields: bool) -> str:
         sentences = []
@@ -147,6 +148,19 @@ class Request(Verb[Difference]):
             if old != new and (not self.filter or self.filter.matches("Player", key)):
                 changes.append(Change("Player", "property", "Player", key, old, new))
         return changes
+
+
+def _have_the_same_bytes(pair: _Pair) -> bool:
+    old, new = pair
+    return old is not None and new is not None and old.data == new.data
+
+
+def _unmatched(pairs: list[_Pair], cells: CellCatalogue) -> dict[str, str]:
+    """Return the names that matched nothing in the sessions that made these saves, each with what to call it."""
+    labels: dict[str, str] = {}
+    for header in [save.header for pair in pairs for save in pair if save]:
+        labels.update(zip(header.unmatched, cells.object_labels(header.map, header.unmatched)))
+    return labels
 
 
 def _all_maps(first: SaveFile, second: SaveFile) -> list[_Pair]:

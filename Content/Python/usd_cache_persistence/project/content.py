@@ -23,6 +23,8 @@ from usd_cache_persistence.project.scan import Cause, NoAccess
 EXTERNAL_ACTORS = "/__ExternalActors__/"
 # Reading fewer packages than this is over before anyone could watch it.
 MANY = 1000
+# The listing of an unchanged folder is kept only if it has this many packages, as a large cache's has.
+_WORTH_KEEPING_LISTING = 500
 # Stands for whatever is in a folder that cannot be listed.
 _ANY_FILE = "*.uasset"
 _NO_ACCESS = NoAccess.FILE.name
@@ -162,7 +164,10 @@ class Content:
         return [saved for name in folders for saved in self._packages_in(name).values()]
 
     def marks_in(self, folder: str) -> dict[str, Mark]:
-        """Return the size and times of each package directly in a folder, by its file, as the walk saw them."""
+        """Return the size and times of each package directly in a folder, by its file, as the walk saw them.
+
+        This only spares the caller a second look at the files, and may be empty for a small folder.
+        """
         name = self._spellings.get(folder.lower(), "")
         if name not in self._listings:
             return {}
@@ -232,9 +237,8 @@ class Content:
             return True
         return any(each.endswith("/") and f"{folder}/".startswith(each) for each in self._only)
 
-    def _walk(self) -> dict[str, OSError]:
-        """List every folder that holds packages. Returns those that could not be listed."""
-        unlisted = {}
+    def _walk(self, unlisted: dict[str, OSError]) -> Iterator[tuple[str, Listing]]:
+        """Yield every folder that holds packages. Those that cannot be listed are added to `unlisted`."""
         pending = self._first_folders()
         while pending:
             folder, place = pending.pop()
@@ -249,28 +253,30 @@ class Content:
             if self._goes_below(folder):
                 pending += [(f"{folder}/{name}", f"{place}/{name}") for name in listing.subfolders]
             if listing.files:
-                self._listings[folder] = listing
+                yield folder, listing
         if not self._project.sandboxed:
             for place, refusal in self._project.plugin_search.unlisted.items():
                 # Its plugins have no known names, so it goes by its path, as in /Plugins/Locked.
                 folder = "/" + self._project.name_of(place).lstrip("/")
                 self._places[folder] = place
                 unlisted[folder] = refusal
-        return unlisted
 
     @cached_property
     def _folders(self) -> dict[str, Folder]:
         """The index, brought up to date."""
         earlier = index.load(self.index_file)
         walk_started_ns = time.time_ns()
-        unlisted = self._walk()
+        unlisted: dict[str, OSError] = {}
         folders = {}
         changed = {}
-        for name, listing in self._listings.items():
+        for name, listing in self._walk(unlisted):
             if name in earlier and earlier[name].signature == listing.signature():
                 folders[name] = earlier[name]
             else:
                 changed[name] = _ChangedFolder(self._places[name], listing, earlier.get(name))
+            # Holding on to the marks of every package would make the walk a sixth slower.
+            if name in changed or len(listing.files) >= _WORTH_KEEPING_LISTING:
+                self._listings[name] = listing
         files = [file for folder in changed.values() for file in folder.files_to_read()]
         new_rows = iter(self._read(files))
         for name, folder in changed.items():
@@ -312,8 +318,8 @@ class Content:
         """The index is damaged, so it is deleted for the next command to write again."""
         with contextlib.suppress(OSError):
             self.index_file.unlink()
-        listing = self._listings[folder]
         place = self._places[folder]
+        listing = self._listings.get(folder) or list_folder(place)
         return {file: (mark, scan.read_row(f"{place}/{file}")) for file, mark in zip(listing.files, listing.marks)}
 
     def _as_saved(self, folder: str, rows: Rows) -> list[Saved]:

@@ -158,12 +158,13 @@ class Request(CacheVerb[Status]):
     def run(self, context: Context) -> Status:
         with looking(context, self.cache) as survey:
             surveys = [survey] if self.cache else with_the_other_caches(context, survey)
-            return self._answer(survey, checked(surveys, whole_project=self.cache is None).findings)
+            # Measuring the files first spares the check another look at each of them.
+            sizes = survey.assets.sizes
+            return self._answer(survey, sizes, checked(surveys, whole_project=self.cache is None).findings)
 
-    def _answer(self, survey: Survey, findings: Sequence[Finding]) -> Status:
+    def _answer(self, survey: Survey, sizes: dict[str, int], findings: Sequence[Finding]) -> Status:
         workspace = survey.workspace
         paths = survey.entries.paths
-        sizes = survey.assets.sizes
         plan = policy_plan(survey)
         actors = actors_of(survey.content)
         step = next_step(survey, plan, findings)

@@ -26,6 +26,16 @@ def test_pinned_stage_survives_a_restart_over_budget(studio):
 
 
 @budgeted
+def test_a_prune_moves_the_pins_to_the_front_before_it_saves(studio):
+    studio.warm("hero")
+    studio.superseded("a")
+    studio.cache.pin("USD/hero.usda")
+    assert studio.cache.prune(apply=True).remove
+    studio.editor.restart()
+    assert [entry.pinned for entry in studio.cache.list()] == [True] * 3 + [False] * 3
+
+
+@budgeted
 def test_a_new_pin_is_moved_to_the_front_without_opening_its_stage(studio):
     studio.warm("hero", "a")
     studio.cache.pin("USD/hero.usda")

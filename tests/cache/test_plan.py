@@ -70,6 +70,12 @@ def test_a_doubtful_stage_keeps_its_entries_old_and_new_even_from_another_stages
     assert (made.why("b").summary, made.kinds()["b"]) == ("a has changed", Kind.CURRENT)
 
 
+@pytest.mark.parametrize(("named", "gone"), [(True, ""), (False, "ab")])
+def test_a_doubtful_stage_expires_whole_unless_the_policy_names_it(named, gone):
+    made = plan("ab", stage("a", "b", doubt="a has changed", named=named, days=99), age=MONTH)
+    assert removed(made) == dict.fromkeys(gone, "expired")
+
+
 def test_a_doubtful_ledger_keeps_everything():
     made = plan("abcd", stage("a", "b"), size=0, also=[Kind.UNKNOWN], dangling="c", doubt="damaged")
     assert (removed(made), made.why("c")) == ({}, Verdict(Rule.DOUBT, "damaged"))

@@ -1,4 +1,4 @@
-"""Take a short tour in a small example project. It runs on a simulated engine, and needs no Unreal."""
+"""Take a short tour in a small example project. It runs on the headless engine, an imitation of Unreal."""
 
 from __future__ import annotations
 

@@ -62,7 +62,7 @@ class Options:
     )
     headless: str = flag(
         "--headless",
-        "use a simulated engine of this version in place of Unreal. It writes only under Saved/Headless",
+        "use the headless engine, an imitation of this version of Unreal. Its assets stay under Saved/Headless",
         None,
         "",
         choices=SHAPES,

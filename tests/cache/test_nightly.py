@@ -32,7 +32,7 @@ def test_files_say_what_a_publish_invalidates_and_which_stage_costs_most(studio)
     assert ([bool(stage.seconds) for stage in dry.stages], tree(studio.root)) == ([True, False, False, False], before)
     assert (dry.stages[0].changed, "an estimate" in str(dry)) == (["USD/a.usda"], True)
     warmed = studio.cache.warm()
-    assert (warmed.hit_rate, warmed.seconds_saved > 0, "Hit rate 67%" in str(warmed)) == (8 / 12, True, True)
+    assert (warmed.hit_rate, warmed.seconds_saved > 0, "67% of the" in str(warmed)) == (8 / 12, True, True)
 
 
 @directory

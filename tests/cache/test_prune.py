@@ -404,3 +404,12 @@ def test_a_source_that_cannot_know_what_is_unsaved_plans_but_never_applies(studi
     with pytest.raises(ucp.RefusedError, match="only an editor can tell"):
         plan.apply()
     assert (reasons(plan), tree(studio.editor.content)) == (["superseded"], before)
+
+
+@directory
+def test_a_kind_that_was_asked_for_and_is_too_young_is_not_said_to_need_asking(studio):
+    studio.use_by_hand(studio.stage("a"))
+    assert "Kept unless --also names them: 3 unknown." in str(studio.files.prune(max_age="1y"))
+    plan = str(studio.files.prune(max_age="1y", also="unknown"))
+    assert "Kept because the limits on age and size do not reach them: 3 unknown." in plan
+    assert "unless --also" not in plan

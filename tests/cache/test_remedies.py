@@ -274,5 +274,5 @@ def test_every_code_has_its_case():
 def test_a_remedy_for_the_sandbox_says_that_it_needs_the_headless_flag(project):
     project.policy(f"+Stages={project.stage('a')}")
     words = ["cache", "check", "--project", str(project.root)]
-    assert "Add --headless 5.6 to these commands" in cli.execute([*words, "--headless", "5.6"]).text
+    assert "Add --headless 5.6 to any command suggested" in cli.execute([*words, "--headless", "5.6"]).text
     assert "--headless" not in cli.execute(words).text

@@ -151,6 +151,33 @@ def test_an_upgraded_cache_moves_no_entries_and_stays_while_a_level_uses_an_asse
     assert studio.cache.fix(apply=True).findings == []
 
 
+def upgraded_with_a_level(studio):
+    studio.policy("+Stages=USD/a.usda")
+    studio.warm("a")
+    level(studio, LEVEL, "USD/a.usda", CACHE)
+    studio.editor.restart(version="5.8")
+    assert studio.cache.upgrade(apply=True).ok
+    studio.editor.restart()
+    return state(studio)
+
+
+@budgeted
+def test_one_undo_brings_back_a_budgeted_cache_and_the_level_that_needs_it(studio):
+    before = upgraded_with_a_level(studio)
+    studio.cache.retire(CACHE, apply=True)
+    assert (undone := studio.cache.undo()).ok, undone
+    assert state(studio) == before
+
+
+@budgeted
+def test_a_retirement_that_fails_after_saving_a_level_brings_the_budgeted_cache_back_too(studio, mocker):
+    before = upgraded_with_a_level(studio)
+    mocker.patch("usd_cache_persistence.cache.repair.retire.moved_records", side_effect=OSError("The disk is full."))
+    with pytest.raises(ucp.RefusedError, match="everything is as it was"):
+        studio.cache.retire(CACHE, apply=True)
+    assert state(studio) == before
+
+
 @directory
 def test_three_caches_on_one_folder_and_a_fourth_that_is_gone_become_one_that_passes(studio):
     def rock(name, shape):

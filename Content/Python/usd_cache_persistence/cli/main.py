@@ -171,7 +171,8 @@ def _dispatch(verb_class: type[Verb[Any]], arguments: dict[str, Any], options: O
     else:
         outcome = verb.from_terminal(context, _Editor(context.project, verb, arguments, options))
     if options.headless and _advises_a_command(outcome):
-        return outcome.noting(f"Add --headless {options.headless} to these commands, or they act on the real project.")
+        flag_to_add = f"--headless {options.headless}"
+        return outcome.noting(f"Add {flag_to_add} to any command suggested above, or it acts on the real project.")
     return outcome
 
 

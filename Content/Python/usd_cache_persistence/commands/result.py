@@ -99,7 +99,7 @@ class Result(abc.ABC):
         elif files:
             lines.append(f"{count(len(files), 'file')} changed.")
         if self.headless:
-            lines.append(f"(headless engine shaped as {self.headless}, not a real editor)")
+            lines.append(f"(headless engine imitating {self.headless}, not a real editor)")
         elif self.source == "files":
             lines.append("(from the project's files, with no editor)")
         return "\n".join(map(printable, lines))

@@ -47,15 +47,18 @@ class WarmResult(Result):
             yield from self._rebuild_lines()
         yield from self._outcome_lines() if self.applied else self._forecast_lines()
         yield from self._problem_lines()
-        if self.hit_rate is not None and self.seconds_saved:
-            saved = format_seconds(self.seconds_saved)
-            yield f"Hit rate {self.hit_rate:.0%}, which saved about {saved} (an estimate, from earlier warms)."
-        elif self.hit_rate is not None:
-            yield f"Hit rate {self.hit_rate:.0%}."
+        if self.hit_rate is not None:
+            yield self._reuse_line(self.hit_rate)
         if self.cancelled:
             yield "Cancelled. What was warmed is saved; warm again to go on."
         elif not self.stages and not self.rebuild:
             yield "No stage was found to warm."
+
+    def _reuse_line(self, hit_rate: float) -> str:
+        reuse = f"{hit_rate:.0%} of the assets were already in the cache"
+        if not self.seconds_saved:
+            return f"{reuse}."
+        return f"{reuse}, which saved about {format_seconds(self.seconds_saved)} (an estimate, from earlier warms)."
 
     def _rebuild_lines(self) -> Iterator[str]:
         rows = [

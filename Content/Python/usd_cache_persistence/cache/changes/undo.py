@@ -6,6 +6,7 @@ and every part of the work can be repeated, so running an interrupted undo again
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
@@ -36,7 +37,7 @@ def undo_latest(transaction: Transaction, history: Sequence[list[Bin]], open_cac
     for steps, earlier in itertools.zip_longest(history, history[1:]):
         was_tried = all(bin.was_tried for bin in steps)
         may_pass_over = was_tried and earlier is not None
-        report = combined([_undo_bin(transaction, bin, open_cache, may_pass_over) for bin in steps])
+        report = undo_each(steps, functools.partial(_undo_bin, transaction, open_cache, may_pass_over))
         reports.append(report)
         if report.left_in:
             goes_on = was_tried and not report.restored
@@ -47,6 +48,20 @@ def undo_latest(transaction: Transaction, history: Sequence[list[Bin]], open_cac
     return combined(reports)._replace(left_in=reports[-1].left_in)
 
 
+def undo_each(steps: Sequence[Bin], undo: Callable[[Bin], Undone]) -> Undone:
+    """Take back the steps of one transaction, which are given last step first.
+
+    A level may need a package that an earlier step deleted. So a step that had to leave something is tried once more,
+    after the earlier steps have been taken back.
+    """
+    reports = [undo(bin) for bin in steps]
+    for index, report in enumerate(reports):
+        if report.left_in and any(earlier.restored for earlier in reports[index + 1 :]):
+            again = undo(Bin.open(report.left_in))
+            reports[index] = again._replace(restored=[*report.restored, *again.restored])
+    return combined(reports)
+
+
 def _was_finished_by(earlier: list[Bin], later: list[Bin]) -> bool:
     interrupted = earlier[0]
     is_same_command = interrupted.journal.action is later[-1].journal.action
@@ -54,7 +69,7 @@ def _was_finished_by(earlier: list[Bin], later: list[Bin]) -> bool:
     return not interrupted.journal.finished and is_same_command and is_same_cache
 
 
-def _undo_bin(transaction: Transaction, bin: Bin, open_cache: CacheOpener, may_pass_over: bool) -> Undone:
+def _undo_bin(transaction: Transaction, open_cache: CacheOpener, may_pass_over: bool, bin: Bin) -> Undone:
     try:
         with open_cache(bin) as workspace:
             guards.require_no_other_editor(workspace.project)

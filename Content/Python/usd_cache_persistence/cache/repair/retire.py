@@ -11,7 +11,7 @@ from usd_cache_persistence.cache.changes import guards
 from usd_cache_persistence.cache.changes.change import Change, ProjectFile, Removal
 from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.changes.trash import JOURNAL, Bin
-from usd_cache_persistence.cache.changes.undo import undo_step
+from usd_cache_persistence.cache.changes.undo import undo_each, undo_step
 from usd_cache_persistence.cache.levels.rewriting import Rewriter
 from usd_cache_persistence.cache.levels.verification import Contents
 from usd_cache_persistence.cache.repair.retire_files import moved_records, policy_without
@@ -134,9 +134,9 @@ class Retirement:
     def _roll_back(self) -> str:
         """Take back every step so far, and return a clause that says how that went."""
         undoing = self._transaction.for_undoing()
-        for folder in reversed(self._transaction.bins):
-            if (folder / JOURNAL).exists() and undo_step(undoing, self._into.workspace, Bin.open(folder)).left_in:
-                return "not all of it could be put back. Run `ucp cache undo`"
+        steps = [Bin.open(folder) for folder in reversed(self._transaction.bins) if (folder / JOURNAL).exists()]
+        if undo_each(steps, lambda bin: undo_step(undoing, self._into.workspace, bin)).left_in:
+            return "not all of it could be put back. Run `ucp cache undo`"
         return "everything is as it was"
 
 

@@ -45,10 +45,11 @@ class RetireResult(Result):
         move, point, remove = (
             ("Moved", "Pointed", "Removed") if self.applied else ("Would move", "Would point", "Would remove")
         )
-        if self._exists:
+        if self.moved:
             yield f"{move} {entries(self.moved)} from {self.cache} into {self.into}."
         if self.left:
-            yield f"Left behind: {', '.join((f'{entries(number)} ({why})' for why, number in self.left.items()))}."
+            left = ", ".join(f"{entries(number)} ({why})" for why, number in self.left.items())
+            yield f"These do not move to {self.into}: {left}."
         if self.repointed:
             packages = f"{count(len(self.repointed), 'package')} ({some(self.repointed, 20)})"
             yield f"{point} the stage actors in {packages} at {self.into}."

@@ -85,8 +85,10 @@ class Status(Result):
         yield f"{count(self.stages, 'stage')} warmed so far, {entries(self.pinned)} pinned."
         if self.budgets:
             yield budgets_line(self.budgets)
-        yield from self._kinds_table()
-        yield from self._project_tables()
+        for lines in filter(None, (self._kinds_table(), self._caches_table(), self._actors_table())):
+            yield ""
+            yield from lines
+        yield ""
         if self.trash_bytes:
             yield f"The trash holds {format_size(self.trash_bytes)}."
         yield f"Next: {self.next_step}" if self.next_step else "Nothing needs doing."
@@ -107,17 +109,20 @@ class Status(Result):
                 rows.append((kind, share.entries, format_size(share.bytes if is_known else None)))
         return table(("Kind", ">Entries", ">Size"), rows)
 
-    def _project_tables(self) -> Iterator[str]:
-        caches = []
+    def _caches_table(self) -> list[str]:
+        rows = []
         for cache in self.caches:
             number = "unknown" if cache.entries is None else cache.entries
-            caches.append((cache.path, cache.kind, number, "yes" if cache.default else ""))
-        yield from table(("Cache", "Class", ">Entries", "Default"), caches)
+            rows.append((cache.path, cache.kind, number, "yes" if cache.default else ""))
+        return table(("Cache", "Kind", ">Entries", "Default"), rows)
+
+    def _actors_table(self) -> list[str]:
         shown = self.stage_actors[:MOST_ACTORS]
-        actors = [(actor.map, actor.root_layer or "none", actor.cache or "the default") for actor in shown]
-        yield from table(("Stage actor in", "Root layer", "Cache"), actors)
+        rows = [(actor.map, actor.root_layer or "none", actor.cache or "the default") for actor in shown]
+        lines = table(("Stage actor in", "Root layer", "Cache"), rows)
         if len(self.stage_actors) > MOST_ACTORS:
-            yield f"And {len(self.stage_actors) - MOST_ACTORS:,} more, which --json lists."
+            lines.append(f"And {len(self.stage_actors) - MOST_ACTORS:,} more, which --json lists.")
+        return lines
 
 
 def _shares(survey: Survey, plan: Plan) -> dict[str, Share]:

@@ -56,10 +56,10 @@ class Upgrade(Result):
             )
 
     def _summary(self) -> Iterator[str]:
-        verb = "Carried" if self.applied else "Would carry"
+        verb = "Upgraded" if self.applied else "Would upgrade"
         default = ", which becomes the project's default" if self.becomes_default else ""
-        yield f"{verb} {self.cache} and its policy over to {self.new_cache}{default}."
-        yield f"{self.cache} stays in place, with its pins. Hand edits to its assets are not carried."
+        yield f"{verb} {self.cache} to the new cache {self.new_cache}{default}."
+        yield f"The old cache stays as it is until you retire it. Hand edits to its assets do not reach the new one."
         if self.maps:
             retire = command_line(["cache", "retire", self.cache, "--into", self.new_cache])
             yield (
@@ -67,7 +67,8 @@ class Upgrade(Result):
                 "them at the new cache."
             )
         if self.pins_not_carried:
-            yield f"These pins cannot be carried, so pin their new assets: {some(self.pins_not_carried, 50)}."
+            pins = some(self.pins_not_carried, 50)
+            yield f"No new asset was found for these pins, so pin the new assets yourself: {pins}."
         if not self.applied:
             yield "This is only a plan: add --apply."
         elif self.becomes_default:

@@ -69,7 +69,7 @@ class CacheFix:
             yield from self.relink.summary()
         if self.prune and self.prune.remove:
             names = some([short_name(row.path) for row in self.prune.remove], 10)
-            yield f"{'Pruned' if applied else 'Would prune'} {names}. {self.prune.totals()}"
+            yield f"{self.prune.totals().removesuffix('.')}: {names}."
         yield from (f"Error: {error}" for error in self.errors)
         yield from self.notes
 
@@ -108,7 +108,7 @@ class FixResult(Result):
         for cache, lines in done.items():
             if lines:
                 yield f"{cache}:"
-                yield from (f"  {line}" for line in lines)
+                yield from (f"  {line}".rstrip() for line in lines)
         if not any(done.values()):
             yield "There was nothing to fix." if self.applied else "There is nothing to fix."
         left = [finding for finding in self.findings if self.applied or not finding.remedy.automatic]
@@ -117,7 +117,4 @@ class FixResult(Result):
         if left or self.applied:
             yield from str(Findings(left, notes=self.check.notes)).split("\n")
         if not self.applied and any(each.has_work for each in self.caches):
-            yield (
-                "This is only a plan: add --apply. If the fix warms any stage, it may then relink and prune more "
-                "than is shown here."
-            )
+            yield "This is only a plan: add --apply. Each step can lead to more relinking and pruning than it shows."

@@ -65,6 +65,8 @@ class PrunePlan(Result):
     # The notes that still hold once the plan is applied.
     _lasting_notes: Sequence[str] = ()
     _takes_every_entry: bool = False
+    # The kinds that --also or the policy lets go.
+    _also: Collection[str] = ()
     applied: bool = False
     cancelled: bool = False
     # Shown in the plan, but kept when it was applied. The reason says why.
@@ -95,9 +97,7 @@ class PrunePlan(Result):
         if len(self.skipped) > MOST_SKIPPED:
             yield f"Kept after all: {len(self.skipped) - MOST_SKIPPED:,} more."
         yield self.totals()
-        optional = [f"{number:,} {why}" for why, (number, _) in self.kept.items() if why in _KEPT_UNLESS_ASKED]
-        if optional:
-            yield f"Kept unless --also names them: {', '.join(optional)}."
+        yield from self._kept_lines()
         if self.trash_bytes:
             undo = " `ucp cache undo` puts the last prune back." if self.applied and self.remove else ""
             yield (
@@ -108,6 +108,14 @@ class PrunePlan(Result):
             yield f"That is every entry of {self.cache}: it would be left empty."
         if self.remove and not self.applied:
             yield "This is only a plan: nothing changes until it is applied."
+
+    def _kept_lines(self) -> Iterable[str]:
+        """Say how many entries stay of the kinds that a prune takes only when it is asked to."""
+        counts = {why: f"{number:,} {why}" for why, (number, _) in self.kept.items() if why in _KEPT_UNLESS_ASKED}
+        if not_asked := [text for why, text in counts.items() if why not in self._also]:
+            yield f"Kept unless --also names them: {', '.join(not_asked)}."
+        if asked := [text for why, text in counts.items() if why in self._also]:
+            yield f"Kept because the limits on age and size do not reach them: {', '.join(asked)}."
 
     def totals(self) -> str:
         """Return one sentence on what goes."""
@@ -153,6 +161,7 @@ def planned_result(
         notes=[*notes, *_about_emptying("Applying also deletes", expired)],
         _lasting_notes=notes,
         _warnings=warnings,
+        _also=[kind.value for kind in plan.limits.also],
         _takes_every_entry=bool(survey.entries.paths) and plan.removals.keys() >= survey.entries.paths.keys(),
     )
 

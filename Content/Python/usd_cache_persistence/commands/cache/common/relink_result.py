@@ -56,6 +56,8 @@ class RelinkResult(Result):
             (row.setting, describe(row.value), short_name(row.old), short_name(row.new))
             for row in self.carry[:MOST_ROWS]
         ]
+        if links and settings:
+            yield ""
         yield from table(("Setting", "Value", "From", "To"), settings)
         for row in self.skipped[:MOST_ROWS]:
             yield f"Skipped: {row.package} ({short_name(row.old)}): {row.reason}."

@@ -4,7 +4,7 @@ function showHeader(data) {
   document.title = printable(`${data.project}: USD cache report`);
   setText("title", document.title);
   const remarks = [data.time];
-  if (data.headless) remarks.push(`headless engine shaped as ${data.headless}, not a real editor`);
+  if (data.headless) remarks.push(`headless engine imitating ${data.headless}, not a real editor`);
   if (data.source === "files") remarks.push("from the project's files, with no editor");
   if (!data.cache) remarks.push("the USD Importer plugin is off, so no cache is shown");
   setText("subtitle", remarks.join(" · "));

@@ -286,5 +286,5 @@ def _would_restore_nothing(payload: Payload, forecast: Forecast) -> str:
     losses = forecast.remarks(Outlook.LOST)
     if losses and not forecast.has(Outlook.RESTORED):
         causes = " ".join(loss.cause for loss in losses[:3])
-        return f"would restore nothing. {causes} `ucp world check` lists every cause with its remedy."
+        return f"would restore nothing. {causes} Each cause has a finding of its own in `ucp world check`."
     return ""

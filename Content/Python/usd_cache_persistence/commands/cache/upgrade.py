@@ -59,7 +59,7 @@ class Upgrade(Result):
         verb = "Upgraded" if self.applied else "Would upgrade"
         default = ", which becomes the project's default" if self.becomes_default else ""
         yield f"{verb} {self.cache} to the new cache {self.new_cache}{default}."
-        yield f"The old cache stays as it is until you retire it. Hand edits to its assets do not reach the new one."
+        yield "The old cache stays as it is until you retire it. Hand edits to its assets do not reach the new one."
         if self.maps:
             retire = command_line(["cache", "retire", self.cache, "--into", self.new_cache])
             yield (

@@ -145,10 +145,7 @@ DIRECTORY = {
     "damaged-record": (lambda s: (named(s), record(s).write_text("{")), lambda s: s.cache.warm("USD/a.usda")),
     "no-cache": (lambda s: s.policy(f"+Stages={s.stage('a')}"), None),
     "missing-cache": (lose_cache, None),
-    "ledger-not-moved": (
-        lambda s: (s.warm("a"), s.policy("LedgerDirectory=Ledger")),
-        lambda s: shutil.move(record(s).parents[1], s.root / "Ledger"),
-    ),
+    "ledger-not-moved": (lambda s: (s.warm("a"), s.policy("LedgerDirectory=Ledger")), None),
     "unreadable-package": (
         lambda s: (named(s), s.write("Content/X.uasset", "no")),
         lambda s: remove(s, "Content/X.uasset"),
@@ -249,6 +246,29 @@ def test_the_remedy_clears_the_finding(studio, case):
 @pytest.mark.parametrize("case", BUDGETED)
 def test_the_remedy_clears_a_budgeted_caches_finding(studio, case):
     cure(studio, case, *BUDGETED[case])
+
+
+@directory
+def test_a_pin_that_keeps_an_untracked_file_is_not_called_idle(studio):
+    untrack(studio)
+    (copy,) = studio.cache.plan_prune(also=["untracked"]).remove
+    studio.cache.pin(copy.path)
+    assert not studio.cache.plan_prune(also=["untracked"]).remove
+    assert findings(studio, "idle-pin") == []
+
+
+@directory
+def test_an_untracked_file_that_is_too_new_to_prune_is_accounted_for(studio):
+    untrack(studio)
+    assert "do not reach them: 1 untracked." in str(studio.cache.plan_prune(also=["untracked"], max_age="1y"))
+
+
+@directory
+def test_a_fix_says_why_it_did_not_relink_a_level(studio):
+    placed(studio)
+    assert "+Relink=" in str(studio.cache.fix(apply=True))
+    studio.policy(NAMED, "+Relink=/Game/Set")
+    assert "+Relink=" not in str(studio.cache.fix())
 
 
 @directory

@@ -216,6 +216,6 @@ def test_new_default_options_leave_no_record_that_a_warm_cannot_put_right(studio
 def test_moving_to_a_shared_ledger_says_to_take_the_local_one_along(studio):
     studio.superseded()
     studio.policy("LedgerDirectory=Ledger")
-    assert "To keep them, move" in str(studio.cache.status())
+    assert "its ledger is only on this machine" in str(studio.cache.status())
     (studio.root / "Saved/USDCachePersistence/ledger").rename(studio.root / "Ledger")
     assert reasons(studio.cache.plan_prune()) == ["superseded"]

@@ -15,6 +15,7 @@ import pytest
 
 import fake_unreal
 import usd_cache_persistence as ucp
+from fake_unreal import standin
 from fake_unreal.standin import create_engine
 from farming import needs_openjd
 from harbour import MAP, Harbour
@@ -138,6 +139,12 @@ def test_an_interrupt_ends_the_editor(game, stop):
         assert (process.wait(30), "Interrupted" in process.stderr.read()) == (1, True)
     with pytest.raises(ProcessLookupError):
         os.kill(int((game.root / "pid").read_text()), 0)
+
+
+def test_ctrl_c_ends_the_stand_in_editor_without_a_traceback(mocker):
+    mocker.patch("fake_unreal.standin.run_editor", side_effect=KeyboardInterrupt)
+    with pytest.raises(SystemExit, match="130"):
+        standin.main("5.8")
 
 
 def test_every_signal_that_stops_a_job_interrupts_it():

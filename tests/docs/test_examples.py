@@ -25,7 +25,7 @@ PRINTED = {
     "README.md": ["Installed", " 0 differ", "report.html"],
     "files.md": ["/Game/Maps/Set  USD/Crate.usda", "0 untracked files", "Nothing to remove"],
     "fixing.md": ["No problems found"],
-    "levels.md": ["Everything is up to date", "Nothing was relinked"],
+    "levels.md": ["There is nothing to relink", "Nothing was relinked"],
     "report.md": ["report.html"],
     "saves.md": ["1 save would load whole", 'only a plan: --apply writes "copy"', 'Imported "edited"'],
     "teams.md": ["warms 1 stage again", "Would warm 0 stages", "Own size"],

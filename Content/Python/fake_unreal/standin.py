@@ -28,6 +28,8 @@ _EXIT_ERRORS_WERE_LOGGED = 1
 _EXIT_NO_PROJECT = 1
 _EXIT_FATAL = 3
 _EXIT_COMMANDLET_FAILED = 255
+# What a shell gives for a program that Ctrl-C has ended.
+_EXIT_INTERRUPTED = 130
 
 
 def create_engine(folder: str | os.PathLike[str], version: str) -> Path:
@@ -191,4 +193,6 @@ def main(version: str = "") -> None:
         print(f"LogCore: Error: Fatal error: {crash}")
         # A crash runs no clean-up.
         os._exit(_EXIT_FATAL)
+    except KeyboardInterrupt:
+        exit_code = _EXIT_INTERRUPTED
     sys.exit(exit_code)

@@ -17,6 +17,7 @@ ALLOWED = {
     ("cache/ledger/store.py", "write_bytes"): "a shared ledger's digests of maps",
     ("cache/warm/bookkeeping.py", "delete"): "ledger records",
     ("cache/ledger/receipts.py", "unlink"): "the log of receipts",
+    ("cache/shared_ledger.py", "unlink"): "the mark of a copy that is under way",
     ("cache/farm/shards.py", "write_bytes"): "a shard's marks",
     ("cache/farm/sweep.py", "remove_tree"): "a shard's records and local files, under Saved",
     ("cache/farm/sweep.py", "rmdir"): "a shard's folder, if it is empty",

@@ -22,7 +22,9 @@ EXAMPLES = """\
 ; Stages to keep warm, and stages or assets that are never pruned.
 ;+Stages=USD/Props/**/*.usd
 ;+PinnedStages=USD/Sets/Hero.usda
-;+PinnedAssets=/Game/UsdAssets/MI_Hero*"""
+;+PinnedAssets=/Game/UsdAssets/MI_Hero*
+; Levels that `ucp cache fix` may point at the newest assets.
+;+Relink=/Game/Maps"""
 WORLD = "[World]\n;AutosaveInterval=2m\n"
 
 

@@ -157,7 +157,7 @@ class LoadCheck:
             reason = reason or _cannot_be_checked(payload, forecast)
             reason = reason or _from_another_map(payload, map, self._project.files)
         reason = reason or _would_restore_nothing(payload, forecast)
-        return error(REFUSED, header.name, f'Snapshot "{header.name}" {reason}') if reason else None
+        return error(REFUSED, header.name, f'The save "{header.name}" {reason}') if reason else None
 
     def _unchecked(self, name: str, map: str, forecast: Forecast, save: Sequence[str]) -> list[Finding]:
         notes = []
@@ -236,7 +236,7 @@ def _danger(name: str, forecast: Forecast, migrate: MigrateCommands) -> Finding 
         causes.insert(0, f"{some(crashes, _MOST_NAMES)} no longer {'exists' if len(crashes) == 1 else 'exist'}")
     remedy = migrate.dropping(*crashes, *(remark.subject for remark in corruptions))
     text = (
-        f'Snapshot "{name}" would crash the engine, because {"; ".join(causes)}. If something only has a new name, '
+        f'The save "{name}" would crash the engine, because {"; ".join(causes)}. If something only has a new name, '
         f"add a redirect or run `ucp world migrate` with --rename. To write a copy without those values, run {remedy}."
     )
     return error(REFUSED, name, text, remedy)
@@ -248,7 +248,7 @@ def _has_old_tags(payload: Payload, forecast: Forecast) -> bool:
     return 0 < payload.bag_version < BAG_META_CLASS or forecast.has(Outlook.OLD_TAGS)
 
 
-# Each of these returns a reason to refuse, which completes 'Snapshot "name" ...', or nothing.
+# Each of these returns a reason to refuse, which completes 'The save "name" ...', or nothing.
 
 
 def _from_a_newer_engine(header: Header, engine: str) -> str:
@@ -286,5 +286,5 @@ def _would_restore_nothing(payload: Payload, forecast: Forecast) -> str:
     losses = forecast.remarks(Outlook.LOST)
     if losses and not forecast.has(Outlook.RESTORED):
         causes = " ".join(loss.cause for loss in losses[:3])
-        return f"would restore nothing. {causes} Each cause has a finding of its own in `ucp world check`."
+        return f"would restore nothing. {causes} To rename or drop such things, use `ucp world migrate`."
     return ""

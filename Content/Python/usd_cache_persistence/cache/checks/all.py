@@ -11,7 +11,7 @@ from usd_cache_persistence.cache.checks.levels import level_findings, missing_ca
 from usd_cache_persistence.cache.checks.packages import unreadable_packages
 from usd_cache_persistence.cache.checks.policy import policy_findings
 from usd_cache_persistence.cache.checks.revisions import revision_findings
-from usd_cache_persistence.cache.checks.setup import setup_findings, upgrade_finding
+from usd_cache_persistence.cache.checks.setup import ledger_not_moved, setup_findings, upgrade_finding
 from usd_cache_persistence.cache.checks.stages import stage_findings
 from usd_cache_persistence.cache.survey.views import Survey
 
@@ -45,7 +45,8 @@ def check(surveys: Sequence[Survey], whole_project: bool) -> list[Finding]:
 def cache_findings(survey: Survey) -> list[Finding]:
     """Return the findings about one cache, without those about the project as a whole."""
     workspace = survey.workspace
-    if finding := upgrade_finding(survey):
+    # Until either of these is put right, the other findings would be false.
+    if finding := upgrade_finding(survey) or ledger_not_moved(workspace):
         return [finding]
     families = (
         stage_findings(survey),

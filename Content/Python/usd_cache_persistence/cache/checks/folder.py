@@ -20,12 +20,12 @@ def folder_findings(survey: Survey) -> Iterator[Finding]:
 
 def _untracked(survey: Survey) -> Finding:
     folder = survey.folder
-    copies = f" ({len(folder.duplicates):,} with the hash of another asset)" if folder.duplicates else ""
+    copies = f" ({len(folder.duplicates):,} with the same USD source as another asset)" if folder.duplicates else ""
     prune = by_decision(survey.workspace, "prune", "--also", "untracked")
     message = (
         f"{folder.directory} holds {count(len(folder.untracked), 'untracked file')}{copies}. No cache lists such a "
-        f"file, but the engine loads it whenever it opens a stage. {prune} shows which can be removed. Move the "
-        "rest to another folder."
+        f"file, and it slows the opening of every stage, because the engine loads the whole folder. {prune} shows "
+        "which can be removed. Move the rest to another folder."
     )
     return warning("untracked", folder.directory, message, prune)
 

@@ -49,9 +49,10 @@ def _idle_asset_pins(survey: Survey) -> Iterator[Finding]:
     idle = AssetPatterns(survey.workspace.policy.pinned_assets).unmatched(survey.entries.paths.values())
     if not idle:
         return
-    # A pin protects in every cache, whichever section it is in.
+    # A pin protects in every cache, whichever section it is in. It protects an untracked file too.
     elsewhere = [path for other in survey.folder.other_caches.values() if other for path in other.paths.values()]
-    for pin in AssetPatterns(idle).unmatched(elsewhere):
+    untracked = [saved.path for saved in survey.folder.untracked.values()]
+    for pin in AssetPatterns(idle).unmatched([*elsewhere, *untracked]):
         unpin = by_decision(survey.workspace, "unpin", pin)
         yield warning("idle-pin", pin, f"The pin {pin} matches no entry. Correct it, or run {unpin}.", unpin)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from usd_cache_persistence.base.findings import Finding, Remedy, error, note, warning
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.ledger.conflicts import conflicting_records
+from usd_cache_persistence.cache.shared_ledger import is_left_behind
 from usd_cache_persistence.cache.survey.project import (
     caches_of,
     has_dropped_budgeted_caches,
@@ -56,6 +57,19 @@ def upgrade_finding(survey: Survey) -> Finding | None:
     return note("upgraded-cache", cache, message, retire)
 
 
+def ledger_not_moved(workspace: Workspace) -> Finding | None:
+    """Return the finding about a ledger that is not yet in the shared folder which the policy names."""
+    if not is_left_behind(workspace):
+        return None
+    fix = automatic(workspace, "fix", "--apply")
+    message = (
+        f"{workspace.path} cannot be checked yet, because its ledger is only on this machine, and not in "
+        f"{workspace.policy.ledger_directory}, which LedgerDirectory names. If your team already has a ledger there, "
+        f"sync that folder. Otherwise run {fix}, which first copies yours into it."
+    )
+    return error("ledger-not-moved", local_ledger_folder(workspace.project, workspace.path), message, fix)
+
+
 def about_the_choice(workspace: Workspace) -> Iterator[Finding]:
     """Say so where the cache that is shown may not be the one that was meant."""
     if workspace.project.sandboxed and (real := _real_caches(workspace)):
@@ -87,15 +101,9 @@ def setup_findings(workspace: Workspace) -> Iterator[Finding]:
     warm = (automatic if workspace.policy.names_something else by_decision)(workspace, "warm")
     if not workspace.source.exists:
         yield warning("no-cache", workspace.path, f"{workspace.path} does not exist yet. {warm} creates it.", warm)
-    ledger = workspace.ledger
-    local = local_ledger_folder(workspace.project, workspace.path)
-    if ledger.is_shared and not ledger.by_stage and any(local.glob("*.json")):
-        message = (
-            "The folder that LedgerDirectory names is empty, but this machine has records of earlier warms. To keep "
-            f"them, move {local} into that folder before you warm."
-        )
-        yield warning("ledger-not-moved", local, message)
-    for file, problem in ledger.damaged.items():
+    if finding := ledger_not_moved(workspace):
+        yield finding
+    for file, problem in workspace.ledger.damaged.items():
         name = workspace.project.name_of(file)
         if warm.automatic and conflicting_records(file):
             message = (

@@ -8,12 +8,9 @@ from typing import NamedTuple
 from usd_cache_persistence.base.findings import Finding, is_ignored
 from usd_cache_persistence.cache.checks.all import cache_findings
 from usd_cache_persistence.cache.checks.entries import droppable_entries
-from usd_cache_persistence.cache.checks.setup import setup_findings, upgrade_finding
+from usd_cache_persistence.cache.checks.setup import upgrade_finding
 from usd_cache_persistence.cache.repair.regenerate import empty_entries, regenerable
 from usd_cache_persistence.cache.survey.views import Survey
-
-# Warming, or pruning, such a cache would act on a picture that is known to be wrong.
-_COMES_FIRST = ("ledger-not-moved",)
 
 
 class Chores(NamedTuple):
@@ -33,8 +30,6 @@ def reason_to_leave_alone(survey: Survey) -> str:
     workspace = survey.workspace
     if upgrade_finding(survey):
         return f"{workspace.path} is a budgeted cache, which this engine no longer uses, so it is left alone."
-    if any(finding.code in _COMES_FIRST for finding in setup_findings(workspace)):
-        return f"{workspace.path} is left alone until its ledger has been moved into LedgerDirectory."
     if not workspace.source.exists and (survey.content.referencers(workspace.path) or survey.folder.untracked):
         return (
             f"{workspace.path} is missing. It is not created, because it may only need to be synced from source "

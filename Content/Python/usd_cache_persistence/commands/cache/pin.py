@@ -11,6 +11,5 @@ class Request(PinVerb):
         in_force = pin_edits.pins_in_force(policy, cache, pin.key)
         if any(pin_edits.is_same_pin(policy.project, pin, other) for other in in_force):
             return PinEdit(f"{pin.text} is already pinned.", pin)
-        return PinEdit(
-            f"Pinned {pin.text}. `ucp cache warm` keeps it warm.", pin, pin_edits.with_pin(policy, cache, pin)
-        )
+        effect = "`ucp cache warm` keeps it warm." if pin.key == pin_edits.STAGES else "No prune removes it."
+        return PinEdit(f"Pinned {pin.text}. {effect}", pin, pin_edits.with_pin(policy, cache, pin))

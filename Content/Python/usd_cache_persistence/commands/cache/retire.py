@@ -47,14 +47,14 @@ class RetireResult(Result):
         )
         if self.moved:
             yield f"{move} {entries(self.moved)} from {self.cache} into {self.into}."
-        if self.left:
-            left = ", ".join(f"{entries(number)} ({why})" for why, number in self.left.items())
-            yield f"These do not move to {self.into}: {left}."
         if self.repointed:
             packages = f"{count(len(self.repointed), 'package')} ({some(self.repointed, 20)})"
             yield f"{point} the stage actors in {packages} at {self.into}."
         what = self.cache if self._exists else f"what is left of the missing cache {self.cache}"
         yield f"{remove} {what}. Its ledger and its policy go to {self.into}."
+        if self.left:
+            left = ", ".join(f"{entries(number)} ({why})" for why, number in self.left.items())
+            yield f"These do not move to {self.into}: {left}."
         yield from (f"Refused: {obstacle}" for obstacle in self.obstacles)
         if self.applied:
             yield "`ucp cache undo` takes all of that back."

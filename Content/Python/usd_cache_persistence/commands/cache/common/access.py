@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import MB
 from usd_cache_persistence.base.wording import some
+from usd_cache_persistence.cache import shared_ledger
 from usd_cache_persistence.cache.changes.journal import Action
 from usd_cache_persistence.cache.source.files import FilesSource
 from usd_cache_persistence.cache.source.reader import Source
@@ -18,7 +19,7 @@ from usd_cache_persistence.cache.survey.project import caches_of, unreadable_of
 from usd_cache_persistence.cache.survey.views import Survey
 from usd_cache_persistence.cache.workspace import Workspace, folder_name
 from usd_cache_persistence.commands.runner import Context
-from usd_cache_persistence.errors import UnsupportedError, UsageError
+from usd_cache_persistence.errors import EditorNeededError, UnsupportedError, UsageError
 from usd_cache_persistence.project import last_run
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.policy import Policy, default_cache
@@ -163,7 +164,19 @@ def locked_together(context: Context, paths: Sequence[str]) -> Iterator[list[Wor
         folders = {folder_name(folder): folder for folder in map(asset_folder, workspaces) if folder} if editor else {}
         locks = [stack.enter_context(project.lock(f"folder-{name}", folders[name])) for name in sorted(folders)]
         # If we had to wait, another cache on the same folder was being written to.
-        yield open_all(scan=True) if any(lock.waited for lock in locks) else workspaces
+        if any(lock.waited for lock in locks):
+            workspaces = open_all(scan=True)
+        for workspace in workspaces:
+            _bring_ledger_along(context, workspace)
+        yield workspaces
+
+
+def _bring_ledger_along(context: Context, workspace: Workspace) -> None:
+    """Whatever changes a cache must find its ledger. Only an editor can add the copies to source control."""
+    if context.editor:
+        shared_ledger.bring_along(workspace)
+    elif shared_ledger.is_left_behind(workspace):
+        raise EditorNeededError
 
 
 @contextlib.contextmanager

@@ -34,10 +34,14 @@ class CacheFix:
     # What stopped the steps that are missing.
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Only in a plan. The steps are not known until the ledger has been copied to the shared folder.
+    waits_for_its_ledger: bool = False
 
     @property
     def has_work(self) -> bool:
         """Whether applying this plan would change the project."""
+        if self.waits_for_its_ledger:
+            return True
         warms = self.warm and any(stage.outcome == WOULD_WARM for stage in self.warm.stages)
         relinks = self.relink and self.relink.has_work
         prunes = self.prune and self.prune.remove
@@ -55,6 +59,8 @@ class CacheFix:
         }
 
     def lines(self, applied: bool) -> Iterator[str]:
+        if self.waits_for_its_ledger:
+            yield "Would copy this machine's ledger into LedgerDirectory, and then warm, relink and prune as needed."
         if self.regenerated:
             yield f"{'Generated' if applied else 'Would generate'} the files of {entries(self.regenerated)} again."
         if self.dropped:
@@ -79,6 +85,10 @@ def _warm_lines(warm: WarmResult, applied: bool) -> Iterator[str]:
         yield f"{'Warmed' if applied else 'Would warm'} {count(len(stages), 'stage')}: {some(stages, 10)}."
     yield from (f"Error: {stage.stage}: {stage.error}" for stage in warm.stages if stage.error)
     yield from (f"Error: {error}" for error in warm.errors)
+
+
+def _is_a_relink_by_hand(finding: Finding) -> bool:
+    return not finding.remedy.automatic and any(words[1] == "relink" for words in finding.remedy.commands)
 
 
 class FixResult(Result):
@@ -116,5 +126,7 @@ class FixResult(Result):
             yield "What is left needs a person:" if self.applied else "These need a person:"
         if left or self.applied:
             yield from str(Findings(left, notes=self.check.notes)).split("\n")
+        if any(_is_a_relink_by_hand(finding) for finding in left):
+            yield "A fix relinks only the levels that the policy file names, in a line such as +Relink=/Game/Maps."
         if not self.applied and any(each.has_work for each in self.caches):
-            yield "This is only a plan: add --apply. Each step can lead to more relinking and pruning than it shows."
+            yield "This is only a plan: add --apply. The fix then also relinks and prunes whatever its work replaces."

@@ -6,6 +6,7 @@ import dataclasses
 from typing import Any
 
 from usd_cache_persistence.base.progress import Progress
+from usd_cache_persistence.cache import shared_ledger
 from usd_cache_persistence.cache.changes.transaction import Transaction
 from usd_cache_persistence.cache.changes.trash import expire_trash_of_other_caches
 from usd_cache_persistence.cache.checks.entries import droppable_entries
@@ -41,6 +42,9 @@ def _plan(context: Context, survey: Survey) -> CacheFix:
     fix = CacheFix(workspace.path)
     if reason := reason_to_leave_alone(survey):
         fix.notes.append(reason)
+        return fix
+    if shared_ledger.is_left_behind(workspace):
+        fix.waits_for_its_ledger = True
         return fix
     chores = chores_of(survey)
     fix.regenerated = len(chores.regenerate)

@@ -29,7 +29,7 @@ MOST_SKIPPED = 20
 MOST_DOUBTS = 10
 # What a row says besides its reason.
 REMARKS = {Kind.UNTRACKED.value: "may hold edits", Kind.MISMATCHED.value: "its file stays"}
-_KEPT_UNLESS_ASKED = (*HANDMADE, Kind.UNKNOWN, Kind.ORPHANED, Kind.MISMATCHED)
+_KEPT_UNLESS_ASKED = (*HANDMADE, Kind.UNKNOWN, Kind.ORPHANED, Kind.MISMATCHED, Kind.UNTRACKED)
 
 
 class Removal(NamedTuple):
@@ -101,8 +101,8 @@ class PrunePlan(Result):
         if self.trash_bytes:
             undo = " `ucp cache undo` puts the last prune back." if self.applied and self.remove else ""
             yield (
-                f"The trash holds {format_size(self.trash_bytes)}, which is kept for as long as the policy's "
-                f"TrashMaxAge says.{undo}"
+                f"The trash holds {format_size(self.trash_bytes)}, and keeps files for a week unless the policy file "
+                f"sets TrashMaxAge.{undo}"
             )
         if self._takes_every_entry and self.remove and not self.applied:
             yield f"That is every entry of {self.cache}: it would be left empty."

@@ -78,8 +78,10 @@ class RelinkResult(Result):
             yield "Nothing was relinked, and no setting was carried."
         elif self._has_work:
             yield f"{self._tally()}. This is only a plan: add --apply."
+        elif self.skipped:
+            yield "There is nothing that can be relinked or carried."
         else:
-            yield "There is nothing that can be relinked or carried." if self.skipped else "Everything is up to date."
+            yield "There is nothing to relink or carry, as of the last warm. If you have exported since, warm first."
 
 
 def relink_result(

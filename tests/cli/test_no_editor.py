@@ -37,7 +37,8 @@ def cache(project, tmp_path, monkeypatch, version):
     return run
 
 
-@pytest.mark.parametrize("version", [pytest.param("5.4", marks=pytest.mark.slow), "5.8"])
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["5.4", "5.8"])
 def test_a_night_with_nothing_to_do_starts_no_editor_and_still_records_use_and_expires_the_trash(
     project, cache, days_pass
 ):

@@ -125,7 +125,9 @@ def _parameters(package: Package, tags: _Tags) -> Iterator[tuple[str, Any]]:
 
 def _named_items(package: Package, array: Tag | None) -> Iterator[tuple[str, _Tags]]:
     """Yield a list's parameters by name. Those of material layers are left out, since a name does not tell them."""
-    for item in package.structs_in(array) if array else ():
+    if not array:
+        return
+    for item in package.structs_in(array):
         info = _members(package, item.get("ParameterInfo"))
         is_global = "Association" not in info or _property_value(package, info["Association"]) == "GlobalParameter"
         if "Name" in info and is_global:

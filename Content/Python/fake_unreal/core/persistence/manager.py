@@ -72,7 +72,9 @@ class Manager(State):
                 self._plugin.actors.destroy(actor)
         is_shown_again = records.last_known_level is level and not was_visible
         records.last_known_level = level
-        for spawn in () if is_shown_again else records.spawned:
+        if is_shown_again:
+            return
+        for spawn in records.spawned:
             klass = self._runtime.classes.load(spawn.class_path)
             if klass and self._settings.respawns(self._runtime.default_object(klass)):
                 self._respawn(spawn, level)

@@ -116,9 +116,13 @@ def _convert(table: dict[str, dict[str, Any]]) -> Entries:
     entries = {}
     for hash, row in table.items():
         get = row.get
-        path, class_name = row["path"], row["class"]
-        prims, needs = get("prims", _NO_TEXTS), get("needs", _NO_TEXTS)
-        digest, size, settings = get("digest", ""), get("bytes", 0), get("settings", "")
+        path = row["path"]
+        class_name = row["class"]
+        prims = get("prims", _NO_TEXTS)
+        needs = get("needs", _NO_TEXTS)
+        digest = get("digest", "")
+        size = get("bytes", 0)
+        settings = get("settings", "")
         if not (type(path) is type(class_name) is type(digest) is type(settings) is str and type(size) is int):
             raise TypeError(hash)
         # The quickest check that these are lists of texts: anything else makes adding or joining raise TypeError.
@@ -127,9 +131,13 @@ def _convert(table: dict[str, dict[str, Any]]) -> Entries:
             place, volatile, images, way = "", False, _NO_TABLE, None
             roles = former_roles = slots = carried = _NO_TEXTS
         else:
-            place, volatile, images = get("place", ""), get("volatile", False), get("images", _NO_TABLE)
-            roles, former_roles = get("roles", _NO_TEXTS), get("former_roles", _NO_TEXTS)
-            slots, carried = get("slots", _NO_TEXTS), get("carried", _NO_TEXTS)
+            place = get("place", "")
+            volatile = get("volatile", False)
+            images = get("images", _NO_TABLE)
+            roles = get("roles", _NO_TEXTS)
+            former_roles = get("former_roles", _NO_TEXTS)
+            slots = get("slots", _NO_TEXTS)
+            carried = get("carried", _NO_TEXTS)
             way = _WAYS.get(get("way"))
             if not (type(place) is str and type(volatile) is bool and type(images) is dict):
                 raise TypeError(hash)

@@ -52,7 +52,9 @@ def _asked_to_warm(findings: Sequence[Finding]) -> tuple[list[str], list[str]]:
     maps: dict[str, None] = {}
     commands = [words for finding in findings if finding.remedy.automatic for words in finding.remedy.commands]
     for _, verb, *arguments in commands:
-        words = iter(arguments if verb == "warm" else ())
+        if verb != "warm":
+            continue
+        words = iter(arguments)
         for word in words:
             if word == "--map":
                 maps[next(words)] = None

@@ -39,8 +39,10 @@ def trash_empty_files(transaction: Transaction, survey: Survey) -> None:
 def regenerable(survey: Survey) -> dict[Record, list[str]]:
     """Return the dangling entries that a stage would generate just as before, each with one such stage."""
     left = {hash for hash in survey.entries.dangling if not survey.origins.is_mapped_by_hand(hash)}
+    if not left:
+        return {}
     found = {}
-    for standing in survey.stages.standings if left else ():
+    for standing in survey.stages.standings:
         record = standing.record
         own = [
             hash

@@ -59,9 +59,11 @@ def _pins_inside(setting: Setting, cache: str) -> bool:
 
 def moved_records(old: Survey, into: Survey, paths: Mapping[str, str]) -> dict[Path, bytes]:
     """Return the target's ledger files that change. `paths` are the target's entries once the others have moved."""
+    if not old.workspace.source.directory:
+        return {}
     ledger = into.workspace.ledger
     contents = {}
-    for record in old.workspace.ledger.records if old.workspace.source.directory else ():
+    for record in old.workspace.ledger.records:
         own = ledger.find(record.stage, record.options)
         if own is None:
             merged = copy.copy(record)

@@ -64,6 +64,8 @@ def _of_cache(survey: Survey, level: str, own: Sequence[Saved]) -> Iterator[Find
     )
     yield from broken_references(survey, among=packages)
     stages = {survey.levels.stage_of(actor) for actor in survey.levels.present_actors if actor.map in packages}
-    for finding in stage_findings(survey) if stages else ():
+    if not stages:
+        return
+    for finding in stage_findings(survey):
         if finding.subject in stages:
             yield dataclasses.replace(finding, severity="warning") if finding.code in _FOR_THE_NIGHTLY_JOB else finding

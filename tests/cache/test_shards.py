@@ -54,6 +54,17 @@ def test_a_merge_leaves_peoples_work_in_a_shards_folder(studio, work, is_finishe
     assert files_in(studio, folder) == {name: before[name] for name in kept}
 
 
+def test_a_generated_asset_that_someone_copied_into_a_finished_shards_folder_stays(studio):
+    studio.warm("other")
+    folder = warm_twin_shards(studio)
+    studio.unreal.AssetRegistryHelpers.get_asset_registry().search_all_assets(True)
+    studio.unreal.EditorAssetLibrary.duplicate_asset("/Game/UsdAssets/T_other", f"{folder}/T_Copy")
+    studio.save_all()
+    studio.editor.restart()
+    run_farm_verb("merge")
+    assert list(files_in(studio, folder)) == ["T_Copy.uasset"]
+
+
 def test_a_shard_that_is_run_again_leaves_peoples_work_too(studio):
     folder = warm_shard(studio, 1, studio.stage("a"))
     studio.editor.create_asset(f"{folder}/MI_Mine", "MaterialInstanceConstant")

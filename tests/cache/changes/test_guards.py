@@ -284,3 +284,31 @@ def test_another_editor_stops_a_relink_and_a_retirement(scene):
             command()
     lock.release()
     assert scene.contents() == before
+
+
+@directory
+def test_a_reference_that_was_synced_after_the_editors_scan_keeps_its_asset(studio):
+    old = studio.superseded()
+    studio.editor.create_asset("/Game/Props/Mine", uses=[old.path])
+    file = studio.editor.content / "Props/Mine.uasset"
+    content = file.read_bytes()
+    file.unlink()
+    studio.editor.restart()
+    plan = studio.cache.prune()
+    assert reasons(plan) == ["superseded"]
+    file.write_bytes(content)
+    assert [row.reason for row in plan.apply().skipped] == ["referenced by /Game/Props/Mine"]
+    assert studio.file_of(old).exists()
+
+
+@directory
+def test_a_package_from_a_newer_engine_stops_the_deletion_if_the_editor_cannot_read_it_either(studio):
+    old = studio.superseded()
+    studio.editor.create_asset("/Game/Props/Mine", uses=[old.path])
+    file = studio.editor.content / "Props/Mine.uasset"
+    # The headless engine would read its own part of the file, whatever the header says.
+    content = file.read_bytes().partition(b"FAKE-UNREAL")[0]
+    file.write_bytes(content[:4] + (-10).to_bytes(4, "little", signed=True) + content[8:])
+    studio.editor.restart()
+    with pytest.raises(ucp.RefusedError, match=r"/Game/Props/Mine .*newer engine"):
+        studio.cache.prune(apply=True)

@@ -37,7 +37,10 @@ def first_look(root: Path) -> Iterator[Row]:
     def python(folder: Path, *words: str) -> None:
         subprocess.run([sys.executable, *words], cwd=folder, env=environment, capture_output=True, check=True)
 
-    for file in sorted(root.glob("all/*/*.uproject")):
+    files = sorted(root.glob("all/*/*.uproject"))
+    if not files:
+        sys.exit(f"UCP_SAMPLES names {samples}, but no folder directly in it has a .uproject file.")
+    for file in files:
         status = functools.partial(python, file.parent, "-m", "usd_cache_persistence", "cache", "status")
         imports = functools.partial(python, file.parent, "-c", "import argparse, json, logging, pathlib")
         ours, baseline = best_in_turn(status, imports, rounds=ROUNDS)

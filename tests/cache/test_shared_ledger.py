@@ -29,6 +29,11 @@ def test_the_check_fails_with_that_one_finding_and_does_not_call_the_stages_neve
     assert not exported.files.check().ok
 
 
+def test_ignoring_that_finding_does_not_make_the_check_pass(exported):
+    exported.policy(*SHARED, "[Check]", "+Ignore=ledger-not-moved")
+    assert not exported.files.check().ok
+
+
 def test_a_warm_brings_the_ledger_along_so_that_the_old_mesh_is_still_noticed(exported):
     warmed = exported.cache.warm()
     assert [stage.outcome for stage in warmed.stages] == ["warmed", "unchanged"]

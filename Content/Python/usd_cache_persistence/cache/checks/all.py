@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from usd_cache_persistence.base.findings import Finding
+from usd_cache_persistence.base.findings import Finding, is_ignored
 from usd_cache_persistence.cache.checks.entries import entry_findings
 from usd_cache_persistence.cache.checks.folder import folder_findings
 from usd_cache_persistence.cache.checks.levels import level_findings, missing_caches, unwarmed_maps
@@ -45,8 +45,10 @@ def check(surveys: Sequence[Survey], whole_project: bool) -> list[Finding]:
 def cache_findings(survey: Survey) -> list[Finding]:
     """Return the findings about one cache, without those about the project as a whole."""
     workspace = survey.workspace
-    # Until either of these is put right, the other findings would be false.
-    if finding := upgrade_finding(survey) or ledger_not_moved(workspace):
+    if finding := upgrade_finding(survey):
+        return [finding]
+    # Without the ledger every stage would be called never warmed. But an +Ignore must not hide all else along with it.
+    if (finding := ledger_not_moved(workspace)) and not is_ignored(finding, workspace.policy_file.ignores):
         return [finding]
     families = (
         stage_findings(survey),

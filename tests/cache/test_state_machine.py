@@ -150,7 +150,12 @@ class History(RuleBasedStateMachine):
             assert sorted(saved) == sorted(live)
             if saved == live or not studio.is_budgeted:
                 held = self.open or (studio.is_budgeted and self.referenced)
-                assert looks(studio.files, plans=not held) == looks(studio.cache, plans=not held)
+                answers = [looks(source, plans=not held) for source in (studio.files, studio.cache)]
+                if saved != live:
+                    # An undo gives a directory cache its earlier file, whose entries may be in another order.
+                    for listing in (*answers[0][:3], *answers[1][:3]):
+                        listing["entries"].sort(key=lambda row: row["hash"])
+                assert answers[0] == answers[1]
                 type(self).compared += not held
 
 

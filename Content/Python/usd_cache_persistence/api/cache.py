@@ -125,7 +125,7 @@ class Cache:
         kind: str | None = None,
         pinned: bool = False,
     ) -> list_entries.Listing:
-        """Return the entries, sorted by path. A budgeted cache lists the most recently used first."""
+        """Return the entries in the cache's own order. A budgeted cache lists the most recently used first."""
         return self._run(
             list_entries.Request, match=match, stage=stage, class_name=class_name, kind=kind, pinned=pinned
         )

@@ -84,9 +84,6 @@ class Request(LookVerb[Listing]):
     def answer(self, survey: Survey) -> Listing:
         workspace = survey.workspace
         rows = self._filtered(workspace, self._rows_of_kind(survey))
-        if not workspace.source.budgeted:
-            # A directory cache's own order means nothing, and can differ between its file and an editor.
-            rows.sort(key=lambda row: (row.path.lower(), row.hash))
         duplicates = survey.folder.duplicates if self.kind is Kind.UNTRACKED else None
         notes = messages(setup_findings(workspace))
         return Listing(workspace.path, rows, survey.assets.sizes_are_estimated, notes, duplicates)

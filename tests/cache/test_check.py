@@ -218,3 +218,6 @@ def test_entries_made_in_another_folder_expire_when_it_has_not_warmed_for_max_ag
             shutil.copytree(here / "Ledger", other / "Ledger", dirs_exist_ok=True)
     assert outcomes(warm_in(here, other)) == {"a": "unchanged"}
     assert reasons(studio.files.prune()) == ["expired"] * expired
+    # Once the stage has changed, its record cannot be trusted, and so the other folder's entries stay too.
+    studio.stage("a", revision=1)
+    assert reasons(studio.files.prune()) == []

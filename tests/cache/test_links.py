@@ -30,6 +30,20 @@ def as_release_0_1_wrote(studio, change=lambda record: None):
         file.write_text(json.dumps(record))
 
 
+@directory
+def test_a_replaced_versions_instanced_mesh_stays_while_a_record_of_release_0_1_may_use_it(studio):
+    """On 5.4 such a mesh belongs to a prim, so release 0.1 recorded it."""
+    studio.policy("+LatestStages=USD/set_v*.usda")
+    studio.warm("other")
+    as_release_0_1_wrote(studio)
+    studio.cache.warm(studio.instanced("set_v1"))
+    studio.editor.restart()
+    studio.cache.warm(studio.stage("set", file="set_v2"))
+    assert reasons(studio.cache.prune()) == []
+    studio.cache.warm("USD/other.usda", force=True)
+    assert set(reasons(studio.cache.prune())) == {"superseded"}
+
+
 def test_a_moved_instance_keeps_its_mesh_and_a_changed_one_does_not(studio):
     studio.cache.warm(studio.instanced("a"))
     studio.editor.restart()

@@ -219,5 +219,8 @@ def test_entries_made_in_another_folder_expire_when_it_has_not_warmed_for_max_ag
     assert outcomes(warm_in(here, other)) == {"a": "unchanged"}
     assert reasons(studio.files.prune()) == ["expired"] * expired
     # Once the stage has changed, its record cannot be trusted, and so the other folder's entries stay too.
-    studio.stage("a", revision=1)
+    stage = studio.stage("a", revision=1)
+    assert reasons(studio.files.prune()) == []
+    # And once it is gone they are orphans, which go only when that is asked for.
+    (studio.root / stage).unlink()
     assert reasons(studio.files.prune()) == []

@@ -6,7 +6,19 @@ import shutil
 import pytest
 
 import usd_cache_persistence as ucp
-from studio import CACHE, both_caches, budgeted, directory, latest, looks, reasons, run_json, run_ucp, tree
+from studio import (
+    CACHE,
+    both_caches,
+    budgeted,
+    directory,
+    from_a_later_engine,
+    latest,
+    looks,
+    reasons,
+    run_json,
+    run_ucp,
+    tree,
+)
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.cache.ledger.store import Ledger
 
@@ -284,10 +296,6 @@ def test_where_a_root_layer_is_not_here_the_plan_says_so_first_and_only_an_expli
     assert str(plan).startswith(f"Note: {LEVEL} opens C:/Users/them/set.usd, which is not on this machine")
     assert (str(plan).count(LEVEL), LEVEL in plan.notes[0]) == (1, True)
     assert reasons(plan.apply()) == ["unknown"] * 3
-
-
-def from_a_later_engine(data):
-    return data[:4] + (-10).to_bytes(4, "little", signed=True) + data[8:]
 
 
 @directory

@@ -32,7 +32,7 @@ def as_release_0_1_wrote(studio, change=lambda record: None):
 
 @directory
 def test_a_replaced_versions_instanced_mesh_stays_while_a_record_of_release_0_1_may_use_it(studio):
-    """On 5.4 such a mesh belongs to a prim, so release 0.1 recorded it."""
+    """This leaves out 5.4, where an instanced mesh belongs to a prim and release 0.1 therefore recorded it."""
     studio.policy("+LatestStages=USD/set_v*.usda")
     studio.warm("other")
     as_release_0_1_wrote(studio)

@@ -34,7 +34,7 @@ def test_ignoring_that_finding_does_not_make_the_check_pass(exported):
     assert not exported.files.check().ok
 
 
-def test_a_warm_brings_the_ledger_along_so_that_the_old_mesh_is_still_noticed(exported):
+def test_a_warm_copies_the_ledger_so_that_the_old_mesh_is_still_noticed(exported):
     warmed = exported.cache.warm()
     assert [stage.outcome for stage in warmed.stages] == ["warmed", "unchanged"]
     assert codes(exported) == ["earlier-revision"]

@@ -18,6 +18,12 @@ NAMES = st.sampled_from("abc")
 LOOKS = {"a": "wood", "b": "wood", "c": "iron"}
 
 
+def sort_listings(answers):
+    """Sort the entries of the three listings with which the answers of `looks` begin."""
+    for listing in answers[:3]:
+        listing["entries"].sort(key=lambda row: row["hash"])
+
+
 class History(RuleBasedStateMachine):
     """What must be kept is worked out from the engine's own actor, never from the ledger or the plan."""
 
@@ -150,12 +156,13 @@ class History(RuleBasedStateMachine):
             assert sorted(saved) == sorted(live)
             if saved == live or not studio.is_budgeted:
                 held = self.open or (studio.is_budgeted and self.referenced)
-                answers = [looks(source, plans=not held) for source in (studio.files, studio.cache)]
+                from_files = looks(studio.files, plans=not held)
+                from_editor = looks(studio.cache, plans=not held)
                 if saved != live:
                     # An undo gives a directory cache its earlier file, whose entries may be in another order.
-                    for listing in (*answers[0][:3], *answers[1][:3]):
-                        listing["entries"].sort(key=lambda row: row["hash"])
-                assert answers[0] == answers[1]
+                    sort_listings(from_files)
+                    sort_listings(from_editor)
+                assert from_files == from_editor
                 type(self).compared += not held
 
 

@@ -84,6 +84,11 @@ def reasons(plan):
     return sorted(row.reason for row in plan.remove)
 
 
+def from_a_later_engine(data):
+    """Give a package's bytes a layout number that no engine has yet."""
+    return data[:4] + (-10).to_bytes(4, "little", signed=True) + data[8:]
+
+
 def looks(cache, plans=True):
     """What both sources must agree on."""
     results = [cache.list(), *(cache.list(kind=kind) for kind in ("superseded", "edited"))]
@@ -194,6 +199,10 @@ class Studio(Files):
     def save_all(self):
         self.editor.tick()
         self.unreal.EditorLoadingAndSavingUtils.save_dirty_packages(False, True)
+
+    def map_by_hand(self, hash, asset):
+        self.unreal.load_asset(CACHE).cache_asset(hash, self.unreal.SoftObjectPath(asset))
+        self.save_all()
 
     def use_by_hand(self, stage):
         """What an artist without the plugin does: open a stage, save everything, restart."""

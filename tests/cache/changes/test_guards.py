@@ -5,7 +5,7 @@ import os
 import pytest
 
 import usd_cache_persistence as ucp
-from studio import CACHE, both_caches, budgeted, directory, reasons, tree
+from studio import CACHE, both_caches, budgeted, directory, from_a_later_engine, reasons, tree
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.base.locks import Lock
 
@@ -114,8 +114,7 @@ def test_a_hash_that_was_mapped_to_another_asset_since_the_plan_is_kept(studio):
     plan = studio.cache.prune(also="unknown")
     mesh = studio.cache.why("SM_a").entry
     mine = studio.editor.create_asset("/Game/UsdAssets/Mine")
-    studio.unreal.load_asset(CACHE).cache_asset(mesh.hash, studio.unreal.SoftObjectPath(mine))
-    studio.save_all()
+    studio.map_by_hand(mesh.hash, mine)
     done = plan.apply()
     assert (mesh.hash, "changed since the plan was made") in [(row.hash, row.reason) for row in done.skipped]
     assert (studio.editor.content / "UsdAssets/Mine.uasset").exists()
@@ -126,8 +125,7 @@ def test_a_hash_that_was_mapped_to_another_asset_since_the_plan_is_kept(studio):
 def test_an_asset_outside_the_caches_directory_is_kept(studio, folder):
     studio.use_by_hand(studio.stage("a"))
     mine = studio.editor.create_asset(f"/Game/{folder}/Mine")
-    studio.unreal.load_asset(CACHE).cache_asset("BYHAND", studio.unreal.SoftObjectPath(mine))
-    studio.save_all()
+    studio.map_by_hand("BYHAND", mine)
     assert len(studio.cache.prune(also="unknown", apply=True).remove) == 3
     assert studio.cache.why("Mine").reason == "outside the cache's directory"
     assert (studio.editor.content / f"{folder}/Mine.uasset").exists()
@@ -308,7 +306,7 @@ def test_a_package_from_a_newer_engine_stops_the_deletion_if_the_editor_cannot_r
     file = studio.editor.content / "Props/Mine.uasset"
     # The headless engine would read its own part of the file, whatever the header says.
     content = file.read_bytes().partition(b"FAKE-UNREAL")[0]
-    file.write_bytes(content[:4] + (-10).to_bytes(4, "little", signed=True) + content[8:])
+    file.write_bytes(from_a_later_engine(content))
     studio.editor.restart()
     with pytest.raises(ucp.RefusedError, match=r"/Game/Props/Mine .*newer engine"):
         studio.cache.prune(apply=True)

@@ -3,18 +3,13 @@
 import pytest
 
 import usd_cache_persistence as ucp
-from studio import CACHE, budgeted, directory, tree
+from studio import budgeted, directory, tree
 from transactions import transaction
 from usd_cache_persistence.cache.changes.change import Change, ProjectFile
 
 
 def skipped(result):
     return {row["path"].split(".")[0]: row["reason"] for row in result.to_json()["skipped"]}
-
-
-def map_by_hand(studio, hash, asset):
-    studio.unreal.load_asset(CACHE).cache_asset(hash, studio.unreal.SoftObjectPath(asset))
-    studio.save_all()
 
 
 def pruned_mesh(studio):
@@ -27,7 +22,7 @@ def pruned_mesh(studio):
 def test_a_hash_that_has_been_mapped_to_another_asset_keeps_that_asset(studio):
     old = pruned_mesh(studio)
     mine = studio.editor.create_asset("/Game/Art/Mine")
-    map_by_hand(studio, old.hash, mine)
+    studio.map_by_hand(old.hash, mine)
     assert skipped(studio.cache.undo()) == {"/Game/UsdAssets/SM_a": f"its hash now maps to {mine}"}
     assert studio.cache.assets.paths()[old.hash] == mine
 
@@ -101,7 +96,7 @@ def test_undoing_a_retirement_keeps_a_mapping_that_has_been_changed_since(studio
     (moved,) = ucp.open_cache("/Game/Old").list(class_name="StaticMesh")
     studio.cache.retire("/Game/Old", apply=True)
     mine = studio.editor.create_asset("/Game/Art/Mine")
-    map_by_hand(studio, moved.hash, mine)
+    studio.map_by_hand(moved.hash, mine)
     studio.cache.undo()
     assert studio.cache.assets.paths()[moved.hash] == mine
 

@@ -1,16 +1,17 @@
-"""Bringing this machine's ledger into the shared folder, once the policy names one.
+"""Copying this machine's ledger into the shared folder, once the policy names one.
 
-The ledger is all that knows which asset replaced which. If a warm began a new one in the shared folder, a level that
-uses an earlier revision would pass its check.
+Only the ledger knows which asset replaced which. If a warm began a new ledger in the shared folder, a level that uses
+an earlier revision would pass its check.
 """
 
 from __future__ import annotations
 
 from pathlib import Path
 
+from usd_cache_persistence.cache.ledger.store import has_records
 from usd_cache_persistence.cache.workspace import Workspace, ledger_folder, local_ledger_folder
 
-# Lies in the local folder while its files are being copied, so that a copy which was interrupted is taken up again.
+# This file exists in the local folder during the copy. If it is still there later, the copy was interrupted.
 _COPY_UNDER_WAY = ".being-shared"
 
 
@@ -19,22 +20,16 @@ def _folders(workspace: Workspace) -> tuple[Path, Path]:
     return local_ledger_folder(workspace.project, workspace.path), ledger_folder(workspace.policy_file, workspace.path)
 
 
-def _has_records(folder: Path) -> bool:
-    return any(folder.glob("*.json"))
-
-
-def is_left_behind(workspace: Workspace) -> bool:
-    """Tell whether this machine has a ledger of the cache that the shared folder is still waiting for."""
+def needs_copying(workspace: Workspace) -> bool:
+    """Tell whether this machine has a ledger of the cache, and the shared folder has none or only part of it."""
     local, shared = _folders(workspace)
-    if local == shared or not workspace.source.exists or not _has_records(local):
+    if local == shared or not workspace.source.exists or not has_records(local):
         return False
-    return (local / _COPY_UNDER_WAY).exists() or not _has_records(shared)
+    return (local / _COPY_UNDER_WAY).exists() or not has_records(shared)
 
 
-def bring_along(workspace: Workspace) -> None:
-    """Copy a ledger that was left behind. Call it with the cache locked, and before `workspace.ledger` is opened."""
-    if not is_left_behind(workspace):
-        return
+def copy_to_shared_folder(workspace: Workspace) -> None:
+    """Copy a ledger that `needs_copying`. Call it with the cache locked, and before `workspace.ledger` is opened."""
     local, shared = _folders(workspace)
     marker = local / _COPY_UNDER_WAY
     marker.touch()

@@ -47,7 +47,8 @@ def cache_findings(survey: Survey) -> list[Finding]:
     workspace = survey.workspace
     if finding := upgrade_finding(survey):
         return [finding]
-    # Without the ledger every stage would be called never warmed. But an +Ignore must not hide all else along with it.
+    # Without the ledger, every stage would be called never warmed, so this finding stands alone. If the policy ignores
+    # it, the other checks still run. Otherwise a cache would pass without having been checked.
     if (finding := ledger_not_moved(workspace)) and not is_ignored(finding, workspace.policy_file.ignores):
         return [finding]
     families = (

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from usd_cache_persistence.base.findings import Finding, Remedy, error, note, warning
 from usd_cache_persistence.base.wording import some
+from usd_cache_persistence.cache import shared_ledger
 from usd_cache_persistence.cache.ledger.conflicts import conflicting_records
-from usd_cache_persistence.cache.shared_ledger import is_left_behind
 from usd_cache_persistence.cache.survey.project import (
     caches_of,
     has_dropped_budgeted_caches,
@@ -59,7 +59,7 @@ def upgrade_finding(survey: Survey) -> Finding | None:
 
 def ledger_not_moved(workspace: Workspace) -> Finding | None:
     """Return the finding about a ledger that is not yet in the shared folder which the policy names."""
-    if not is_left_behind(workspace):
+    if not shared_ledger.needs_copying(workspace):
         return None
     fix = automatic(workspace, "fix", "--apply")
     message = (

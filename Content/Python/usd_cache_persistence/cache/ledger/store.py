@@ -26,6 +26,11 @@ def _file_name(stage: str, options: Options) -> str:
     return f"{storage.file_name(stem, _sorted_json([stage, options]))}.json"
 
 
+def has_records(folder: Path) -> bool:
+    """Tell whether a folder holds a ledger, without reading it."""
+    return any(folder.glob("*.json"))
+
+
 def _read_record(file: str) -> Record:
     try:
         return Record.from_json(FORMAT.read(file))

@@ -9,6 +9,7 @@ from datetime import timedelta
 from usd_cache_persistence.base import collector
 from usd_cache_persistence.base.units import Limit, parse_duration, parse_limit
 from usd_cache_persistence.cache.changes.journal import Action
+from usd_cache_persistence.cache.ledger.store import has_records
 from usd_cache_persistence.cache.prune.apply import apply_plan, empty_old_trash
 from usd_cache_persistence.cache.prune.facts import make_plan
 from usd_cache_persistence.cache.prune.rules import Limits
@@ -101,7 +102,7 @@ def _require_an_unchanged_default(workspace: Workspace) -> None:
     former = former_default_cache(workspace.project)
     if former.lower() == workspace.path.lower() or workspace.ledger.by_stage:
         return
-    if any(ledger_folder(workspace.policy_file, former).glob("*.json")):
+    if has_records(ledger_folder(workspace.policy_file, former)):
         raise UsageError(
             f"The project's default cache is {workspace.path}, but only {former} has been warmed. "
             "Name the one to prune with --cache."

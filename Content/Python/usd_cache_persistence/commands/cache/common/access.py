@@ -167,16 +167,18 @@ def locked_together(context: Context, paths: Sequence[str]) -> Iterator[list[Wor
         if any(lock.waited for lock in locks):
             workspaces = open_all(scan=True)
         for workspace in workspaces:
-            _bring_ledger_along(context, workspace)
+            _copy_ledger_if_needed(context, workspace)
         yield workspaces
 
 
-def _bring_ledger_along(context: Context, workspace: Workspace) -> None:
-    """Whatever changes a cache must find its ledger. Only an editor can add the copies to source control."""
-    if context.editor:
-        shared_ledger.bring_along(workspace)
-    elif shared_ledger.is_left_behind(workspace):
+def _copy_ledger_if_needed(context: Context, workspace: Workspace) -> None:
+    """Make sure that the ledger is where the policy says, before a command changes the cache."""
+    if not shared_ledger.needs_copying(workspace):
+        return
+    if not context.editor:
+        # Only an editor can add the copies to source control.
         raise EditorNeededError
+    shared_ledger.copy_to_shared_folder(workspace)
 
 
 @contextlib.contextmanager

@@ -35,12 +35,12 @@ class CacheFix:
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Only in a plan. The steps are not known until the ledger has been copied to the shared folder.
-    waits_for_its_ledger: bool = False
+    would_copy_ledger: bool = False
 
     @property
     def has_work(self) -> bool:
         """Whether applying this plan would change the project."""
-        if self.waits_for_its_ledger:
+        if self.would_copy_ledger:
             return True
         warms = self.warm and any(stage.outcome == WOULD_WARM for stage in self.warm.stages)
         relinks = self.relink and self.relink.has_work
@@ -59,7 +59,7 @@ class CacheFix:
         }
 
     def lines(self, applied: bool) -> Iterator[str]:
-        if self.waits_for_its_ledger:
+        if self.would_copy_ledger:
             yield "Would copy this machine's ledger into LedgerDirectory, and then warm, relink and prune as needed."
         if self.regenerated:
             yield f"{'Generated' if applied else 'Would generate'} the files of {entries(self.regenerated)} again."
@@ -87,8 +87,9 @@ def _warm_lines(warm: WarmResult, applied: bool) -> Iterator[str]:
     yield from (f"Error: {error}" for error in warm.errors)
 
 
-def _is_a_relink_by_hand(finding: Finding) -> bool:
-    return not finding.remedy.automatic and any(words[1] == "relink" for words in finding.remedy.commands)
+def _is_a_relink_that_the_policy_does_not_allow(finding: Finding) -> bool:
+    relinks = any(words[:2] == ("cache", "relink") for words in finding.remedy.commands)
+    return relinks and not finding.remedy.automatic
 
 
 class FixResult(Result):
@@ -126,7 +127,7 @@ class FixResult(Result):
             yield "What is left needs a person:" if self.applied else "These need a person:"
         if left or self.applied:
             yield from str(Findings(left, notes=self.check.notes)).split("\n")
-        if any(_is_a_relink_by_hand(finding) for finding in left):
+        if any(_is_a_relink_that_the_policy_does_not_allow(finding) for finding in left):
             yield "A fix relinks only the levels that the policy file names, in a line such as +Relink=/Game/Maps."
         if not self.applied and any(each.has_work for each in self.caches):
-            yield "This is only a plan: add --apply. The fix then also relinks and prunes whatever its work replaces."
+            yield "This is only a plan: add --apply. If a warm replaces assets, the fix may relink and prune those too."

@@ -43,8 +43,8 @@ def _plan(context: Context, survey: Survey) -> CacheFix:
     if reason := reason_to_leave_alone(survey):
         fix.notes.append(reason)
         return fix
-    if shared_ledger.is_left_behind(workspace):
-        fix.waits_for_its_ledger = True
+    if shared_ledger.needs_copying(workspace):
+        fix.would_copy_ledger = True
         return fix
     chores = chores_of(survey)
     fix.regenerated = len(chores.regenerate)

@@ -6,6 +6,7 @@ the high half. "Cube_7" is the index of "Cube" with the number 8, and the number
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from usd_cache_persistence.formats.archive import Cursor
@@ -15,6 +16,8 @@ from usd_cache_persistence.formats.object_versions import UE4, Versions
 _NARROW_LENGTH = b"\0\0\0"
 _WIDE_LENGTH = b"\xff\xff\xff"
 _HASHES_SIZE = 4
+# Hops from one NUL to the last that is within 255 bytes, so it gets stuck only at a name of 255 letters or more.
+_SHORT_NAMES = re.compile(rb"(?s)(?:.{0,254}\0)*")
 # A stored name from here on has a number.
 _NUMBERED = 1 << 32
 
@@ -70,14 +73,15 @@ def _cut_into_rows(table: bytes, count: int) -> list[bytes]:
     low_byte_of_first_length = rows.pop(0)
     if len(rows) != count or len(low_byte_of_first_length) != 1:
         return []
-    if _may_have_a_wide_name(table):
-        return []
-    try:
-        # This fails on a length above 255, and is quicker than `max`.
-        bytearray(map(len, rows))
-    except ValueError:
+    if _may_have_a_wide_name(table) or _may_have_a_long_name(table):
         return []
     return rows
+
+
+def _may_have_a_long_name(table: bytes) -> bool:
+    """Tell whether the table has 255 bytes on end without a NUL. That is quicker than measuring each row."""
+    hops = _SHORT_NAMES.match(table)
+    return hops is None or hops.end() < len(table) - _HASHES_SIZE
 
 
 def _may_have_a_wide_name(table: bytes) -> bool:

@@ -9,13 +9,13 @@ from __future__ import annotations
 import functools
 import os
 import struct
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Callable, NamedTuple, TypeVar
 
 from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor, Fields, UnreadableError
 from usd_cache_persistence.formats.name_table import NameTable
 from usd_cache_persistence.formats.object_versions import UE4, UE5, Versions
-from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem, Table, read_preamble, read_summary
+from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem, Summary, Table
 from usd_cache_persistence.formats.tags import Tag, read_tags, skip_object_control
 
 T = TypeVar("T")
@@ -26,8 +26,6 @@ FIRST_BLOCK = 32768
 ATTEMPTS = 3
 # Without O_BINARY, Windows would translate line ends.
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-# What the headless engine gives as its branch.
-_HEADLESS_BRANCH = "Headless"
 _HEADLESS_MARK = b"HEADLESS"
 
 # A stored name, which the name table turns into text.
@@ -155,17 +153,12 @@ class Package:
     def __init__(self, descriptor: int, file_size: int) -> None:
         self._descriptor = descriptor
         self._file_size = file_size
-        cursor = Cursor(os.read(descriptor, FIRST_BLOCK))
-        preamble = read_preamble(cursor)
-        if not cursor.offset <= preamble.header_size <= file_size:
-            raise PackageError(Problem.DAMAGED)
-        if preamble.header_size > cursor.end:
-            cursor = Cursor(cursor.data + os.read(descriptor, preamble.header_size - cursor.end), cursor.offset)
-        self._header = cursor.data
-        self.versions = preamble.versions
-        self.summary = read_summary(cursor, preamble)
+        self.summary = Summary(os.read(descriptor, FIRST_BLOCK), file_size, self._read_on)
+        self._header = self.summary.header
+        self.versions = self.summary.versions
         self.name_table = self._read_name_table()
-        self._imports = list(self._rows(self.summary.imports, _import_row(self.versions)))
+        self._import_row = _import_row(self.versions)
+        self._import_table = self._table(self.summary.imports, self._import_row.size)
         self._export_classes: dict[int, str] | None = None
 
     def read_with(self, reader: Callable[[Package], T]) -> T:
@@ -193,10 +186,17 @@ class Package:
             raise PackageError(Problem.DAMAGED)
         return table
 
-    def _rows(self, table: Table, row: struct.Struct) -> Iterator[tuple[Any, ...]]:
-        """Unpack a table whose rows are all of one size."""
-        count, offset = self._checked(table, row.size)
-        return row.iter_unpack(self._header[offset : offset + count * row.size])
+    def _table(self, table: Table, row_size: int) -> bytes:
+        """Return the bytes of a table whose rows are all of one size."""
+        count, offset = table
+        end = offset + count * row_size
+        if count and not 0 < offset < end <= len(self._header):
+            raise PackageError(Problem.DAMAGED)
+        return self._header[offset:end]
+
+    def _export_rows(self) -> Iterator[tuple[Any, ...]]:
+        row = _export_row(self.versions)
+        return row.iter_unpack(self._table(self.summary.exports, row.size))
 
     def cursor(self, data: bytes, start: int = 0) -> PackageCursor:
         """Return a cursor on bytes of this package, such as a tag's data."""
@@ -206,7 +206,7 @@ class Package:
         """Whether the end of the file is missing, as after a sync that was interrupted. Its header may be whole."""
         if self._file_size < self.summary.bulk_data_offset:
             return True
-        if self.summary.saved_by_branch == _HEADLESS_BRANCH:
+        if self.summary.is_headless:
             # Its packages end with a mark of its own, if they have anything after their exports.
             has_more = self._file_size > self.summary.bulk_data_offset
             return has_more and not self._ends_with(_HEADLESS_MARK)
@@ -217,6 +217,9 @@ class Package:
         if len(self._header) == self._file_size:
             return self._header.endswith(mark)
         return self._read_at(self._file_size - len(mark), len(mark)) == mark
+
+    def _read_on(self, size: int) -> bytes:
+        return os.read(self._descriptor, size)
 
     def _read_at(self, offset: int, size: int) -> bytes:
         os.lseek(self._descriptor, offset, os.SEEK_SET)
@@ -248,26 +251,53 @@ class Package:
             paths.append(path)
         return paths
 
+    def references(self) -> set[str]:
+        """Return the packages that this one refers to, by a hard or a soft reference."""
+        if self.versions.ue4 < UE4.SOFT_PATHS_AS_NAMES:
+            return self.hard_references().union(self.soft_references())
+        stored = self._imported_packages()
+        stored.update(self._soft_packages())
+        return self._package_names(stored)
+
     def hard_references(self) -> set[str]:
         """Return the packages that are loaded along with this one."""
-        # A row is its outer, its name and, in later files, its package. An import with no outer is a package.
-        packages = [row[1] for row in self._imports if not row[0]]
-        if self.versions.ue4 >= UE4.IMPORT_PACKAGE_NAME:
-            packages += {row[2] for row in self._imports}
-        references = set(self.name_table.names(packages))
-        references.discard("None")
-        return references
+        return self._package_names(self._imported_packages())
 
     def soft_references(self) -> list[str]:
         """Return the packages that this one names without loading them. It can be among them itself."""
         if self.versions.ue4 >= UE4.SOFT_PATHS_AS_NAMES:
-            return self.name_table.names([name for (name,) in self._rows(self.summary.soft_packages, _NAME)])
+            return self.name_table.names(self._soft_packages())
         count, offset = self._checked(self.summary.soft_packages, 4)
         cursor = Cursor(self._header, offset)
         return [cursor.text().partition(".")[0] for _ in range(count)]
 
+    def _imported_packages(self) -> set[int]:
+        """An import with no outer is a package. In later files, any import can also name the package that holds it."""
+        rows = self._import_row.iter_unpack(self._import_table)
+        if self.versions.ue4 < UE4.IMPORT_PACKAGE_NAME:
+            return {name for outer, name in rows if not outer}
+        packages = set()
+        for outer, name, package in rows:
+            packages.add(package)
+            if not outer:
+                packages.add(name)
+        return packages
+
+    def _soft_packages(self) -> Iterable[int]:
+        return memoryview(self._table(self.summary.soft_packages, _NAME.size)).cast("Q")
+
+    def _package_names(self, stored: Iterable[int]) -> set[str]:
+        names = set(self.name_table.names(stored))
+        names.discard("None")
+        return names
+
+    @functools.cached_property
+    def _imports(self) -> list[tuple[Any, ...]]:
+        return list(self._import_row.iter_unpack(self._import_table))
+
     def _import_name(self, reference: int) -> str:
-        return self.name_table.name(self._imports[-reference - 1][1])
+        row = self._import_row.unpack_from(self._import_table, (-reference - 1) * self._import_row.size)
+        return self.name_table.name(row[1])
 
     def imported_from(self, reference: int) -> str:
         """Return the package of an object that is referred to. Empty for none, and for an object of this package."""
@@ -334,18 +364,21 @@ class Package:
     def _classes_by_reference(self) -> dict[int, str]:
         # Not a cached_property, whose lock would cost a scan as much as this work does.
         if self._export_classes is None:
-            references = {row[0] for row in self._rows(self.summary.exports, _export_row(self.versions))}
+            # Each row starts with its class, so one slice of the table's integers is that column.
+            row_size = _export_row(self.versions).size
+            integers = memoryview(self._table(self.summary.exports, row_size)).cast("i")
+            references = set(integers[:: row_size // integers.itemsize])
             self._export_classes = {each: self._import_name(each) for each in references if each < 0}
         return self._export_classes
 
     @functools.cached_property
     def exports(self) -> list[Export]:
-        return list(map(self._export, self._rows(self.summary.exports, _export_row(self.versions))))
+        return list(map(self._export, self._export_rows()))
 
     def first_export_of(self, class_names: Collection[str]) -> Export | None:
         """Return the first export that is of one of these classes. It is quicker than looking through `exports`."""
         classes = self._classes_by_reference()
-        for row in self._rows(self.summary.exports, _export_row(self.versions)):
+        for row in self._export_rows():
             if classes.get(row[0]) in class_names:
                 return self._export(row)
         return None

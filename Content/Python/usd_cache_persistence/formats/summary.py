@@ -1,7 +1,7 @@
 """The summary at the start of an uncooked package, which says where the package's tables are.
 
-The first scan of a project reads every package's summary. So each run of fields of fixed size is unpacked in one
-call, with a layout that is built once for each version.
+The first scan of a project reads every package's summary, and a `Cursor` would double the time that takes. So each
+step here is given the offset at which it starts, and returns the offset at which it ends.
 """
 
 from __future__ import annotations
@@ -9,40 +9,31 @@ from __future__ import annotations
 import enum
 import functools
 import struct
-from typing import NamedTuple
+from typing import Callable
 
 from usd_cache_persistence.errors import DamagedError
-from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor, Fields
-from usd_cache_persistence.formats.object_versions import NEWEST, UE4, UE5, Versions
+from usd_cache_persistence.formats.archive import GUID_SIZE, pack_text
+from usd_cache_persistence.formats.object_versions import NEWEST, UE4, Versions
+from usd_cache_persistence.formats.summary_layout import Legacy, SummaryLayout, versions_run
 
 MAGIC = b"\xc1\x83\x2a\x9e"
 LFS_MARK = b"version https://git-lfs"
 # The headless engine of release 0.1 wrote a record of its own, and none of the engine's tables.
 HEADLESS_MARK = b"FAKE-UNREAL-PACKAGE "
 
+# What the headless engine gives as its branch.
+_HEADLESS_BRANCH = pack_text("Headless")
 _COOKED_FLAG = 0x80000000
-
-# The summary has a version of its own, the "legacy version", which counts down.
-_LEGACY_OLDEST = -3
-_LEGACY_WITHOUT_UE3_VERSION = -4
-_LEGACY_UNNAMED_CUSTOM_VERSIONS = -6
-_LEGACY_NO_TEXTURE_ALLOCATIONS = -7
-_LEGACY_UE5_VERSION = -8
-_LEGACY_NEWEST = -9
-# A number this far down is taken for damage, and not for a later engine.
-_LEGACY_IMPLAUSIBLE = -100
-
-_LEGACY_VERSION = struct.Struct(f"<{len(MAGIC)}xi")
-_TABLE = struct.Struct("<ii")
-_REGISTRY_AND_BULK_DATA = struct.Struct("<iq")
-_FLAGS_AND_NAMES = struct.Struct("<Iii")
+# A file's versions lie within so many bytes of its start, and so does each of the marks above.
+_VERSIONS_SIZE = 24
+_CUSTOM_VERSION_SIZE = GUID_SIZE + 4
+_GENERATION_SIZE = 8
+_CHANGELIST_SIZE = 4
+# Major, minor and patch, and a changelist. The name of a branch follows.
+_ENGINE_VERSION = struct.Struct("<3H4x")
 # The compression flags, an empty list of compressed chunks and the package's source are skipped.
 _ADDITIONAL_PACKAGE_COUNT = struct.Struct("<12xI")
-# Major, minor and patch, then a changelist that is skipped.
-_ENGINE_VERSION = struct.Struct("<3H4x")
-_CUSTOM_VERSION_SIZE = GUID_SIZE + 4
-_SAVED_HASH_SIZE = 20
-_GENERATION_SIZE = 8
+_INT32 = struct.Struct("<i")
 
 
 class Problem(str, enum.Enum):
@@ -68,18 +59,12 @@ Table = tuple[int, ...]
 _NO_TABLE = (0, 0)
 
 
-class Preamble(NamedTuple):
-    """The first fields of the summary. They say how the rest is laid out, and how much of the file to read."""
+class Summary:
+    """The fields of the summary that we use. Bad bytes raise PackageError or `struct.error`."""
 
-    legacy_version: int
+    # The summary and every table.
+    header: bytes
     versions: Versions
-    # The summary and every table lie within so many bytes.
-    header_size: int
-
-
-class Summary(NamedTuple):
-    """The fields of the summary that we use."""
-
     names: Table
     soft_paths: Table
     exports: Table
@@ -90,29 +75,68 @@ class Summary(NamedTuple):
     registry_offset: int
     # Where the exports end, and their bulk data starts.
     bulk_data_offset: int
-    # The major, minor and patch version of the engine that saved it, and its branch. Empty in the oldest files.
+    # The major, minor and patch version of the engine that saved it. Empty in the oldest files.
     saved_by: tuple[int, ...]
-    saved_by_branch: str
+    is_headless: bool
+
+    def __init__(self, start: bytes, file_size: int, read_more: Callable[[int], bytes]) -> None:
+        """`start` is the first part of the file. If the header is longer, `read_more` is asked for the rest."""
+        layout = _layout_of(start[:_VERSIONS_SIZE])
+        self.versions = layout.versions
+        header_size, offset = _read_header_size(start, layout)
+        if not offset <= header_size <= file_size:
+            raise PackageError(Problem.DAMAGED)
+        self.header = start if header_size <= len(start) else start + read_more(header_size - len(start))
+
+        # The package's name can differ from its file's, and is not to be trusted.
+        offset = _after_text(self.header, offset)
+        offset = self._read_tables(layout, offset)
+        offset = self._read_engine_versions(layout, offset)
+        offset = _after_additional_packages(self.header, offset)
+        self.registry_offset, self.bulk_data_offset = layout.closing.unpack_from(self.header, offset)
+
+    def _read_tables(self, layout: SummaryLayout, offset: int) -> int:
+        values = layout.names.unpack_from(self.header, offset)
+        if values[0] & _COOKED_FLAG:
+            raise PackageError(Problem.COOKED)
+        self.names = values[1:3]
+        self.soft_paths = values[3:5] if layout.has_soft_paths else _NO_TABLE
+        offset += layout.names.size
+        if layout.has_localization_id:
+            offset = _after_text(self.header, offset)
+
+        values = layout.objects.unpack_from(self.header, offset)
+        self.exports = values[0:2]
+        self.imports = values[2:4]
+        self.soft_packages = values[4:6] if layout.has_soft_packages else _NO_TABLE
+        self.thumbnails_offset, generations = values[-2:]
+        return offset + layout.objects.size + generations * _GENERATION_SIZE
+
+    def _read_engine_versions(self, layout: SummaryLayout, offset: int) -> int:
+        if not layout.has_engine_version:
+            self.saved_by = ()
+            self.is_headless = False
+            return offset + _CHANGELIST_SIZE
+        self.saved_by = _ENGINE_VERSION.unpack_from(self.header, offset)
+        branch = offset + _ENGINE_VERSION.size
+        self.is_headless = self.header.startswith(_HEADLESS_BRANCH, branch)
+        offset = _after_text(self.header, branch)
+        if layout.has_compatible_engine_version:
+            offset = _after_text(self.header, offset + _ENGINE_VERSION.size)
+        return offset
 
 
-def read_preamble(cursor: Cursor) -> Preamble:
-    """Read the start of a file, and raise PackageError unless it is a package in a layout that we know."""
-    if not cursor.data.startswith(MAGIC):
-        raise PackageError(_what_else_it_is(cursor.data))
-    (legacy_version,) = cursor.unpack(_LEGACY_VERSION)
-    if _LEGACY_IMPLAUSIBLE < legacy_version < _LEGACY_NEWEST:
+@functools.lru_cache
+def _layout_of(start: bytes) -> SummaryLayout:
+    """Return the layout of a file that starts with these bytes, or raise PackageError if we know of none."""
+    if not start.startswith(MAGIC):
+        raise PackageError(_what_else_it_is(start))
+    (legacy_version,) = _INT32.unpack_from(start, len(MAGIC))
+    if Legacy.IMPLAUSIBLE < legacy_version < Legacy.NEWEST:
         raise PackageError(Problem.NEWER)
-    if not _LEGACY_NEWEST <= legacy_version <= _LEGACY_OLDEST:
+    if not Legacy.NEWEST <= legacy_version <= Legacy.OLDEST:
         raise PackageError(Problem.DAMAGED)
-    versions = _known_versions(*cursor.unpack(_versions_layout(legacy_version)))
-    if versions.ue5 >= UE5.SAVED_HASH:
-        cursor.skip(_SAVED_HASH_SIZE)
-        header_size = cursor.integer()
-        _skip_custom_versions(cursor, legacy_version)
-    else:
-        _skip_custom_versions(cursor, legacy_version)
-        header_size = cursor.integer()
-    return Preamble(legacy_version, versions, header_size)
+    return SummaryLayout(legacy_version, _known_versions(*versions_run(legacy_version).unpack_from(start)))
 
 
 def _what_else_it_is(start: bytes) -> Problem:
@@ -123,19 +147,6 @@ def _what_else_it_is(start: bytes) -> Problem:
     return Problem.DAMAGED
 
 
-@functools.cache
-def _versions_layout(legacy_version: int) -> struct.Struct:
-    fields = Fields()
-    if legacy_version != _LEGACY_WITHOUT_UE3_VERSION:
-        fields.skip("Unreal 3 version", 4)
-    fields.read("Unreal 4 version", "i")
-    if legacy_version <= _LEGACY_UE5_VERSION:
-        fields.read("Unreal 5 version", "i")
-    fields.skip("licensee's version", 4)
-    return fields.compile()
-
-
-@functools.lru_cache
 def _known_versions(ue4: int, ue5: int = 0) -> Versions:
     """Return the versions, or raise PackageError if we cannot read their layout."""
     if ue4 > NEWEST.ue4 or ue5 > NEWEST.ue5:
@@ -148,99 +159,31 @@ def _known_versions(ue4: int, ue5: int = 0) -> Versions:
     return Versions(ue4, ue5)
 
 
-def _skip_custom_versions(cursor: Cursor, legacy_version: int) -> None:
-    custom_versions = cursor.items(_CUSTOM_VERSION_SIZE)
-    if legacy_version <= _LEGACY_UNNAMED_CUSTOM_VERSIONS:
-        cursor.skip(len(custom_versions) * _CUSTOM_VERSION_SIZE)
-        return
-    for _ in custom_versions:
-        cursor.skip(_CUSTOM_VERSION_SIZE)
-        cursor.text()  # Its name.
+def _read_header_size(start: bytes, layout: SummaryLayout) -> tuple[int, int]:
+    """Return the size of the header, and the offset of the package's name."""
+    values = layout.opening.unpack_from(start)
+    custom_versions = values[-1]
+    offset = layout.opening.size
+    if layout.has_named_custom_versions:
+        for _ in range(custom_versions):
+            offset = _after_text(start, offset + _CUSTOM_VERSION_SIZE)
+    else:
+        offset += custom_versions * _CUSTOM_VERSION_SIZE
+    if layout.has_header_size_first:
+        return values[0], offset
+    (header_size,) = _INT32.unpack_from(start, offset)
+    return header_size, offset + _INT32.size
 
 
-def read_summary(cursor: Cursor, preamble: Preamble) -> Summary:
-    """Read what follows the preamble, in the order of the file."""
-    versions = preamble.versions
-    ue4, ue5 = versions
-    cursor.skip_text()  # The package's name, which can differ from its file's and is not to be trusted.
-    package_flags, name_count, name_offset = cursor.unpack(_FLAGS_AND_NAMES)
-    if package_flags & _COOKED_FLAG:
-        raise PackageError(Problem.COOKED)
-
-    soft_paths = cursor.unpack(_TABLE) if ue5 >= UE5.SOFT_PATH_TABLE else _NO_TABLE
-    if ue4 >= UE4.LOCALIZATION_ID:
-        cursor.skip_text()
-    export_count, export_offset, import_count, import_offset = cursor.unpack(_exports_and_imports_layout(versions))
-    soft_packages = cursor.unpack(_TABLE) if ue4 >= UE4.SOFT_PACKAGE_TABLE else _NO_TABLE
-    thumbnails_offset, generation_count = cursor.unpack(_thumbnails_and_generations_layout(versions))
-    cursor.skip(generation_count * _GENERATION_SIZE)
-
-    saved_by, branch = _read_engine_versions(cursor, ue4)
-    _skip_unused_fields(cursor, preamble.legacy_version)
-    registry_offset, bulk_data_offset = cursor.unpack(_REGISTRY_AND_BULK_DATA)
-    return Summary(
-        (name_count, name_offset),
-        soft_paths,
-        (export_count, export_offset),
-        (import_count, import_offset),
-        soft_packages,
-        thumbnails_offset,
-        registry_offset,
-        bulk_data_offset,
-        saved_by,
-        branch,
-    )
+def _after_additional_packages(header: bytes, offset: int) -> int:
+    (packages_to_cook,) = _ADDITIONAL_PACKAGE_COUNT.unpack_from(header, offset)
+    offset += _ADDITIONAL_PACKAGE_COUNT.size
+    for _ in range(packages_to_cook):
+        offset = _after_text(header, offset)
+    return offset
 
 
-@functools.cache
-def _exports_and_imports_layout(versions: Versions) -> struct.Struct:
-    fields = Fields()
-    if versions.ue4 >= UE4.GATHERED_TEXT_TABLE:
-        fields.skip("gathered texts", _TABLE.size)
-    fields.read("exports", "ii")
-    fields.read("imports", "ii")
-    if versions.ue5 >= UE5.VERSE_CELLS:
-        fields.skip("cell exports and cell imports", 2 * _TABLE.size)
-    if versions.ue5 >= UE5.METADATA_OFFSET:
-        fields.skip("offset of the metadata", 4)
-    fields.skip("offset of the exports' dependencies", 4)
-    return fields.compile()
-
-
-@functools.cache
-def _thumbnails_and_generations_layout(versions: Versions) -> struct.Struct:
-    fields = Fields()
-    if versions.ue4 >= UE4.SEARCHABLE_NAMES:
-        fields.skip("offset of the searchable names", 4)
-    fields.read("offset of the thumbnails", "i")
-    if versions.ue5 >= UE5.IMPORT_TYPE_HIERARCHIES:
-        fields.skip("the imports' type hierarchies", _TABLE.size)
-    if versions.ue5 < UE5.SAVED_HASH:
-        fields.skip("package GUID, which the saved hash replaced", GUID_SIZE)
-    if versions.ue4 >= UE4.PACKAGE_OWNER:
-        fields.skip("persistent GUID", GUID_SIZE)
-    if UE4.PACKAGE_OWNER <= versions.ue4 < UE4.IMPORT_PACKAGE_NAME:
-        fields.skip("the owner's persistent GUID", GUID_SIZE)
-    fields.read("number of generations", "i")
-    return fields.compile()
-
-
-def _read_engine_versions(cursor: Cursor, ue4: int) -> tuple[tuple[int, ...], str]:
-    """Return the version and the branch of the engine that saved the package."""
-    if ue4 < UE4.ENGINE_VERSION:
-        cursor.skip(4)  # A changelist.
-        return (), ""
-    saved_by = cursor.unpack(_ENGINE_VERSION)
-    branch = cursor.text(require_nul=False)
-    if ue4 >= UE4.COMPATIBLE_ENGINE_VERSION:
-        cursor.skip(_ENGINE_VERSION.size)
-        cursor.skip_text()  # Its branch.
-    return saved_by, branch
-
-
-def _skip_unused_fields(cursor: Cursor, legacy_version: int) -> None:
-    (additional_packages_to_cook,) = cursor.unpack(_ADDITIONAL_PACKAGE_COUNT)
-    for _ in range(additional_packages_to_cook):
-        cursor.skip_text()
-    if legacy_version > _LEGACY_NO_TEXTURE_ALLOCATIONS:
-        cursor.skip(4)  # An empty list of texture allocations.
+def _after_text(data: bytes, offset: int) -> int:
+    """A negative length stands for UTF-16. An offset past the end makes the next field raise `struct.error`."""
+    (length,) = _INT32.unpack_from(data, offset)
+    return offset + 4 + (length if length >= 0 else -2 * length)

@@ -248,6 +248,16 @@ def _read_budget(tag: Tag | None) -> float:
     return megabytes
 
 
+def has_usd_objects(package: Package) -> bool:
+    """Tell whether a package may hold a stage actor or the data of a generated asset. Most hold neither."""
+    return any(map(_may_be_a_usd_class, package.export_classes()))
+
+
+@functools.lru_cache(maxsize=4096)
+def _may_be_a_usd_class(class_name: str) -> bool:
+    return class_name == STAGE_ACTOR or _is_user_data(class_name) or _is_blueprint_class(class_name)
+
+
 def _is_user_data(class_name: str) -> bool:
     return class_name.startswith("Usd") and class_name.endswith("AssetUserData")
 

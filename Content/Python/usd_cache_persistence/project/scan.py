@@ -58,13 +58,16 @@ def _unreadable(cause: Cause, problem: str) -> Row:
 
 def _describe(package: Package) -> Row:
     class_name, object_name = _main_asset(package)
-    referred = package.hard_references().union(package.soft_references())
+    referred = package.references()
     references = sorted([name for name in referred if not name.startswith("/Script/")])
+    original_hash = ""
+    actors = []
     try:
         if package.is_cut_short():
             raise PackageError(Problem.DAMAGED)
-        original_hash = usd_exports.original_hash(package)
-        actors = usd_exports.stage_actors(package)
+        if usd_exports.has_usd_objects(package):
+            original_hash = usd_exports.original_hash(package)
+            actors = usd_exports.stage_actors(package)
     except PackageError as error:
         # The header is whole, so what the package is and what it refers to are still known.
         return [class_name, object_name, references, "", [], error.problem.name, error.problem.value]

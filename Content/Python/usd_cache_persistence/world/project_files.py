@@ -78,7 +78,7 @@ def _read_asset(package: Package, file: str) -> _Asset:
     main = next((asset for asset in assets if not asset.name.endswith("_C")), assets[0] if assets else None)
     if main is None or package.is_cut_short():
         return _UNKNOWN
-    references = package.hard_references().union(package.soft_references())
+    references = package.references()
     return _Asset(
         file,
         main.name,

@@ -34,7 +34,7 @@ class Contents(NamedTuple):
 
 def _read_contents(package: Package) -> Contents:
     exports = Counter(export.class_name for export in package.exports if export.class_name not in _MAY_GO)
-    referred = package.hard_references().union(package.soft_references())
+    referred = package.references()
     references = {name.lower(): name for name in referred if not name.startswith("/Script/")}
     return Contents(
         exports, references, Counter(actor.root_layer for actor in stage_actors(package) if actor.root_layer)

@@ -43,8 +43,10 @@ def removed(made):
 
 def test_each_entry_has_one_kind_and_the_most_alive_stage_decides():
     stages = stage("ab", "cd"), stage("be", "af", Role.REPLACED), stage("bdg", "ch", Role.GONE), stage("z", "y")
-    made = plan("abcdefghijk", *stages, dangling="j", origins={"k": Kind.EDITED})
-    by_kind = {kind.value: "".join(h for h, its in made.kinds().items() if its is kind) for kind in Kind}
+    made = plan("abcdefghijk", *stages, dangling="j")
+    by_kind = {
+        kind.value: "".join(h for h, its in made.kinds({"k": Kind.EDITED}).items() if its is kind) for kind in Kind
+    }
     assert {kind: hashes for kind, hashes in by_kind.items() if hashes} == {
         "current": "ab",
         "superseded": "cef",
@@ -67,7 +69,7 @@ def test_a_doubtful_stage_keeps_its_entries_old_and_new_even_from_another_stages
         "abcd", stage("a", "b", doubt="a has changed"), stage("ac", "b", days=99), size=0, age=MONTH, dangling="d"
     )
     assert removed(made) == {"c": "expired", "d": "dangling"}
-    assert (made.why("b").summary, made.kinds()["b"]) == ("a has changed", Kind.CURRENT)
+    assert (made.why("b").summary, made.kinds({})["b"]) == ("a has changed", Kind.CURRENT)
 
 
 @pytest.mark.parametrize(("named", "gone"), [(True, ""), (False, "ab")])

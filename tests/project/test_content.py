@@ -11,7 +11,7 @@ from studio import CACHE, directory
 from usd_cache_persistence.base import change_time
 from usd_cache_persistence.formats.summary import Problem
 from usd_cache_persistence.project import content as module
-from usd_cache_persistence.project import scan
+from usd_cache_persistence.project import index, scan
 from usd_cache_persistence.project.content import Content
 from usd_cache_persistence.project.paths import Project
 
@@ -167,6 +167,7 @@ def test_a_folder_that_can_be_neither_listed_nor_looked_at_is_unreadable(studio,
 
     # An administrator may list anything, so the refusal is simulated.
     mocker.patch("os.scandir", denying(os.scandir))
+    mocker.patch("os.open", denying(os.open))
     mocker.patch("os.stat", denying(os.stat))
     (hidden,) = [saved for saved in look_at(studio).notable if saved.problem]
     assert (hidden.package, hidden.cause) == (package, scan.NoAccess.FOLDER)
@@ -228,3 +229,11 @@ def test_a_prune_keeps_the_file_of_what_only_such_a_plugin_uses(studio, folder):
     assert list(studio.files.plan_prune().remove) == []
     studio.cache.plan_prune().apply()
     assert studio.file_of(old).exists()
+
+
+def test_an_index_of_an_earlier_format_is_written_again(studio, read, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(index, "FORMAT", index.FORMAT._replace(version=3))
+        read()
+    assert len(read()[1]) == 4
+    assert read()[1] == []

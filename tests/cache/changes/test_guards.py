@@ -49,14 +49,18 @@ def test_a_package_that_was_truncated_after_the_editor_scanned_it_stops_the_dele
 def test_a_folder_that_cannot_be_listed_stops_the_deletion(studio, mocker):
     studio.superseded()
     studio.editor.create_asset("/Game/Locked/Mine")
-    scandir = os.scandir
 
-    def refusing(path):
-        if os.fspath(path).endswith("Locked"):
-            raise PermissionError(13, "Permission denied")
-        return scandir(path)
+    def refusing(function):
+        def call(path, *more, **keywords):
+            if str(path).endswith("Locked"):
+                raise PermissionError(13, "Permission denied")
+            return function(path, *more, **keywords)
 
-    mocker.patch("os.scandir", refusing)
+        return call
+
+    # Windows lists a folder by its path. Other systems open it first.
+    mocker.patch("os.scandir", refusing(os.scandir))
+    mocker.patch("os.open", refusing(os.open))
     with pytest.raises(ucp.RefusedError, match="/Game/Locked"):
         studio.cache.prune(apply=True)
 

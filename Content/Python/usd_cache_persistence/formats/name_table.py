@@ -20,6 +20,7 @@ _HASHES_SIZE = 4
 _SHORT_NAMES = re.compile(rb"(?s)(?:.{0,254}\0)*")
 # A stored name from here on has a number.
 _NUMBERED = 1 << 32
+_INDEX = _NUMBERED - 1
 
 
 class NameTable:
@@ -37,7 +38,7 @@ class NameTable:
 
     def name(self, stored: int) -> str:
         """Return the text of a stored name."""
-        index, number = stored % _NUMBERED, stored // _NUMBERED
+        index, number = stored & _INDEX, stored >> 32
         text = self._rows[index].partition(b"\0")[0].decode("latin-1") if self._rows else self._names[index]
         return f"{text}_{number - 1}" if number else text
 
@@ -49,6 +50,11 @@ class NameTable:
         return [
             rows[each].partition(b"\0")[0].decode("latin-1") if each < _NUMBERED else self.name(each) for each in stored
         ]
+
+    def many_names(self, stored: Iterable[int]) -> list[str]:
+        """Return the same as `names`, more quickly for a caller that needs most of the table."""
+        texts = self.all()
+        return [texts[each] if each < _NUMBERED else f"{texts[each & _INDEX]}_{(each >> 32) - 1}" for each in stored]
 
     def all(self) -> list[str]:
         if self._rows:

@@ -144,6 +144,11 @@ def _export_row(versions: Versions) -> struct.Struct:
     return row.compile()
 
 
+def _without_none(names: Iterable[str]) -> str:
+    """Join the names of a package and an asset into a path. A path to nothing has None for both."""
+    return ".".join([name for name in names if name != "None"])
+
+
 class Package:
     """An open package. It is good only while its file is open, so get one from `read_package`.
 
@@ -234,21 +239,21 @@ class Package:
         """The table of soft object paths. Where there is one, an object stores such a path as an index into it."""
         count, offset = self._checked(self.summary.soft_paths, 12)
         cursor = self.cursor(self._header, offset)
-        if self.versions.ue5 < UE5.SOFT_PATH_ASSET_NAME:
-            return [cursor.inline_soft_path() for _ in range(count)]
         # A cache has a path for each of its entries, so this does what `inline_soft_path` does with fewer calls.
-        name = self.name_table.name
-        paths = []
-        for _ in range(count):
+        stored_names: list[int] = []
+        sub_paths = {}
+        for number in range(count):
             package, asset, sub_path_length = cursor.unpack(_SOFT_PATH)
-            path = f"{name(package)}.{name(asset)}"
-            if "None" in path:
-                path = ".".join([each for each in (name(package), name(asset)) if each != "None"])
+            stored_names += (package, asset)
             if sub_path_length:
                 cursor.offset -= 4
-                sub_path = cursor.text(require_nul=False)
-                path = f"{path}:{sub_path}" if sub_path else path
-            paths.append(path)
+                sub_paths[number] = cursor.text(require_nul=False)
+        names = self.name_table.many_names(stored_names)
+        pairs = zip(names[::2], names[1::2])
+        paths = list(map(_without_none if "None" in names else ".".join, pairs))
+        for number, sub_path in sub_paths.items():
+            if sub_path:
+                paths[number] += f":{sub_path}"
         return paths
 
     def references(self) -> set[str]:
@@ -457,7 +462,7 @@ class PackageCursor(Cursor):
         names = [self.name()]
         if versions.ue5 >= UE5.SOFT_PATH_ASSET_NAME:
             names.append(self.name())
-        path = ".".join([name for name in names if name != "None"])
+        path = _without_none(names)
         # Newer engines write the sub-path without its NUL.
         sub_path = self.text(require_nul=False)
         return f"{path}:{sub_path}" if sub_path else path

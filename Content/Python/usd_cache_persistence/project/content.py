@@ -6,6 +6,7 @@ Here a *folder* is a content folder such as `/Game/Maps`, and its *place* is whe
 from __future__ import annotations
 
 import contextlib
+import re
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -39,7 +40,8 @@ class Saved(NamedTuple):
     class_name: str
     # The name of its asset. For an actor in a package of its own, the whole path.
     object: str
-    references: list[str]
+    # Read it with `references`. Each name comes after a line end.
+    reference_lines: str
     # For a generated asset, the hash that it was generated for.
     original_hash: str
     # For each stage actor in it, the fields of a `SavedActor`.
@@ -48,6 +50,11 @@ class Saved(NamedTuple):
     problem: str
     # The same, for code.
     cause: Cause | None = None
+
+    @property
+    def references(self) -> list[str]:
+        """The packages that it refers to, by a hard or a soft reference."""
+        return self.reference_lines.split("\n")[1:]
 
     @property
     def path(self) -> str:
@@ -78,11 +85,10 @@ class _ChangedFolder:
         self._place = place
         self._signature = listing.signature()
         self._marks = dict(zip(listing.files, listing.marks))
-        earlier_rows = (earlier.rows() if earlier else None) or {}
-        self._rows = {
-            file: (mark, row) for file, (mark, row) in earlier_rows.items() if tuple(mark) == self._marks.get(file)
-        }
-        self._unread = [file for file in listing.files if file not in self._rows]
+        earlier_rows = (earlier.rows() if earlier else None) or []
+        self._rows = [row for row in earlier_rows if row[index.MARK] == self._marks.get(row[index.FILE])]
+        unchanged = {row[index.FILE] for row in self._rows}
+        self._unread = [file for file in listing.files if file not in unchanged]
 
     def files_to_read(self) -> list[str]:
         return [f"{self._place}/{file}" for file in self._unread]
@@ -92,12 +98,12 @@ class _ChangedFolder:
         for file, row in zip(self._unread, new_rows):
             mark = self._marks[file]
             # A file that was held open may be readable next time, and one that is very new may be written again
-            # without its times changing. With only its size for a mark, it is read again.
+            # without its times changing. With no times in its row, it is read again.
             if row[scan.CAUSE] == _NO_ACCESS or not _is_settled(mark, walk_started_ns):
-                self._rows[file] = (mark[:1], row)
+                self._rows.append((*row, file, mark[0], None, None))
                 self._signature = ""
             else:
-                self._rows[file] = (mark, row)
+                self._rows.append((*row, file, *mark))
         return Folder.of(self._signature, self._rows)
 
 
@@ -159,9 +165,18 @@ class Content:
 
     def under(self, folder: str) -> list[Saved]:
         """Return the packages in a folder and in all that are below it."""
+        return [saved for name in self._folders_under(folder) for saved in self._packages_in(name).values()]
+
+    def by_name_under(self, folder: str) -> dict[str, Saved]:
+        """Return the packages that `under` returns, by name in lower case."""
+        packages: dict[str, Saved] = {}
+        for name in self._folders_under(folder):
+            packages.update(self._packages_in(name))
+        return packages
+
+    def _folders_under(self, folder: str) -> list[str]:
         prefix = f"{folder.lower()}/"
-        folders = sorted(name for name in self._folders if f"{name.lower()}/".startswith(prefix))
-        return [saved for name in folders for saved in self._packages_in(name).values()]
+        return sorted(name for name in self._folders if f"{name.lower()}/".startswith(prefix))
 
     def marks_in(self, folder: str) -> dict[str, Mark]:
         """Return the size and times of each package directly in a folder, by its file, as the walk saw them.
@@ -203,11 +218,11 @@ class Content:
 
     def _find_referencers(self, folder: str) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        prefix = f"{folder}/"
+        names_in_folder = re.compile(f"\n({re.escape(folder)}/.*)").findall
         for name in sorted(name for name, each in self._folders.items() if each.refers_into(folder)):
             for own_name, saved in sorted(self._packages_in(name).items()):
-                for referred in map(str.lower, saved.references):
-                    if referred.startswith(prefix) and referred != own_name:
+                for referred in names_in_folder(saved.reference_lines.lower()):
+                    if referred != own_name:
                         found.setdefault(referred, []).append(saved.package)
         return found
 
@@ -320,21 +335,20 @@ class Content:
             self.index_file.unlink()
         place = self._places[folder]
         listing = self._listings.get(folder) or list_folder(place)
-        return {file: (mark, scan.read_row(f"{place}/{file}")) for file, mark in zip(listing.files, listing.marks)}
+        return [(*scan.read_row(f"{place}/{file}"), file, *mark) for file, mark in zip(listing.files, listing.marks)]
 
     def _as_saved(self, folder: str, rows: Rows) -> list[Saved]:
         # A cache's folder may have a hundred thousand rows, so this loop calls nothing of ours.
         place = self._places[folder]
         packages = []
-        for file, (mark, row) in rows.items():
-            class_name, name, references, original_hash, actors, cause_name, problem = row
+        for class_name, name, references, original_hash, actors, cause_name, problem, file, size, _, _ in rows:
             package = f"{folder}/{file.rpartition('.')[0]}"
             path = f"{place}/{file}"
             cause = scan.CAUSES[cause_name] if cause_name else None
-            saved = Saved(package, path, mark[0], class_name, name, references, original_hash, actors, problem, cause)
-            packages.append(saved)
+            fields = (package, path, size, class_name, name, references, original_hash, actors, problem, cause)
+            packages.append(tuple.__new__(Saved, fields))
         return packages
 
 
 def _unlisted_folder(error: OSError) -> Folder:
-    return Folder.of("", {_ANY_FILE: ([0], scan.inaccessible(NoAccess.FOLDER, error))})
+    return Folder.of("", [(*scan.inaccessible(NoAccess.FOLDER, error), _ANY_FILE, 0, None, None)])

@@ -2,9 +2,11 @@
 
 It is arranged by folder, so that the rows of a folder that nobody asks about are never parsed:
 
-    format 3, checksum 12345      of the next line
+    format 4, checksum 12345      of the next line
     {"/Game/Maps": [...], ...}    each folder's summary, and the size of its rows
-    {...}{...}...                 each folder's rows, as JSON, one straight after another
+    [...][...]...                 each folder's rows, as JSON, one straight after another
+
+A folder's rows are stored column by column, which JSON reads and writes in half the time.
 """
 
 from __future__ import annotations
@@ -14,16 +16,20 @@ import json
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from usd_cache_persistence.base import storage
 from usd_cache_persistence.formats.usd_exports import BUDGETED, DIRECTORY
 from usd_cache_persistence.project import scan
 
-FORMAT = storage.Format(3)
+FORMAT = storage.Format(4)
 
-# By file name: the file's mark, or only its size if the mark is not to be trusted; and its row.
-Rows = dict[str, tuple[Sequence[int], scan.Row]]
+# What the scan read of a package, and then the file's name, size and two times. The times are None if they are not
+# to be trusted.
+Row = Sequence[Any]
+FILE = scan.COLUMNS
+MARK = slice(FILE + 1, None)
+Rows = Sequence[Row]
 
 
 class Span(NamedTuple):
@@ -49,10 +55,11 @@ class Folder(NamedTuple):
 
     @classmethod
     def of(cls, signature: str, rows: Rows) -> Folder:
-        referred = set().union(*[row[scan.REFERENCES] for _, row in rows.values()])
+        lines = "".join([row[scan.REFERENCES] for row in rows])
+        referred = set(lines.split("\n")[1:])
         folders = {package.rpartition("/")[0].lower() for package in referred}
-        notable = {file: (mark, row) for file, (mark, row) in rows.items() if _is_notable(row)}
-        text = json.dumps(rows, separators=(",", ":")).encode()
+        notable = list(filter(_is_notable, rows))
+        text = json.dumps(list(zip(*rows)), separators=(",", ":")).encode()
         return cls(signature, "\n".join(["", *folders, ""]), notable, zlib.crc32(text), text)
 
     def refers_into(self, folder: str) -> bool:
@@ -64,7 +71,7 @@ class Folder(NamedTuple):
         text = self.read_text()
         if not text or zlib.crc32(text) != self.checksum:
             return None
-        return json.loads(text)
+        return list(zip(*json.loads(text)))
 
     def read_text(self) -> bytes:
         if isinstance(self.text, bytes):
@@ -77,7 +84,7 @@ class Folder(NamedTuple):
             return b""
 
 
-def _is_notable(row: scan.Row) -> bool:
+def _is_notable(row: Row) -> bool:
     return bool(row[scan.ACTORS] or row[scan.CAUSE]) or row[scan.CLASS_NAME] in (BUDGETED, DIRECTORY)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import operator
 import os
+import sys
 import zlib
 from typing import NamedTuple
 
@@ -33,29 +34,43 @@ class Listing(NamedTuple):
 
 
 def list_folder(place: str) -> Listing:
-    """List a folder, or raise OSError.
+    """List a folder, or raise OSError."""
+    if sys.platform == "win32":
+        return _list(place, place)
+    # Through a descriptor, `stat` need not follow the whole path again for each file.
+    descriptor = os.open(place, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        return _list(descriptor, place)
+    finally:
+        os.close(descriptor)
 
-    Every command does this for every package of the project, so the usual folder, which holds nothing but packages,
-    is handled by `map` and one comprehension.
-    """
-    with os.scandir(place) as found:
+
+def _list(folder: int | str, place: str) -> Listing:
+    """Every command does this for every package, so a folder that holds only assets is handled without a loop."""
+    with os.scandir(folder) as found:
         items = list(found)
-    packages = [item for item in items if item.name.endswith(SUFFIXES)]
+    packages = items
+    files = list(map(_name_of, items))
     subfolders = []
-    if len(packages) < len(items):
-        for item in items:
-            if item.name.endswith(SUFFIXES):
-                continue
-            if item.name.lower().endswith(SUFFIXES):
-                packages.append(item)
-            elif item.is_dir() and not (item.is_symlink() and leads_back(item.path)):
-                subfolders.append(item.name)
+    # No name holds a slash, so this counts the names with that ending.
+    assets = "/".join([*files, ""]).count(".uasset/")
+    if assets < len(items):
+        subfolders = [item.name for item in items if _is_subfolder(item, place)]
+        packages = [item for item in items if item.name.lower().endswith(SUFFIXES)]
+        files = list(map(_name_of, packages))
     try:
         marks = tuple(map(_mark_of, map(os.DirEntry.stat, packages)))
     except FileNotFoundError:
         packages = list(filter(_still_exists, packages))
+        files = list(map(_name_of, packages))
         marks = tuple(map(_mark_of, map(os.DirEntry.stat, packages)))
-    return Listing(list(map(_name_of, packages)), marks, subfolders)
+    return Listing(files, marks, subfolders)
+
+
+def _is_subfolder(item: os.DirEntry[str], place: str) -> bool:
+    if item.name.lower().endswith(SUFFIXES) or not item.is_dir():
+        return False
+    return not (item.is_symlink() and leads_back(os.path.join(place, item.name)))
 
 
 def _still_exists(item: os.DirEntry[str]) -> bool:

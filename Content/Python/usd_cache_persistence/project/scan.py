@@ -22,7 +22,8 @@ _SPAWN_NODE = "K2Node_SpawnActorFromClass"
 
 # A row is a plain list, because a hundred thousand of them go to and from JSON. These are its columns.
 Row = list[Any]
-CLASS_NAME, OBJECT, REFERENCES, ORIGINAL_HASH, ACTORS, CAUSE, PROBLEM = range(7)
+COLUMNS = 7
+CLASS_NAME, OBJECT, REFERENCES, ORIGINAL_HASH, ACTORS, CAUSE, PROBLEM = range(COLUMNS)
 
 
 class NoAccess(enum.Enum):
@@ -53,13 +54,13 @@ def inaccessible(what: NoAccess, error: OSError) -> Row:
 
 
 def _unreadable(cause: Cause, problem: str) -> Row:
-    return ["", "", [], "", [], cause.name, problem]
+    return ["", "", "", "", [], cause.name, problem]
 
 
 def _describe(package: Package) -> Row:
     class_name, object_name = _main_asset(package)
     referred = package.references()
-    references = sorted([name for name in referred if not name.startswith("/Script/")])
+    references = _as_lines(sorted([name for name in referred if not name.startswith("/Script/")]))
     original_hash = ""
     actors = []
     try:
@@ -73,8 +74,13 @@ def _describe(package: Package) -> Row:
         return [class_name, object_name, references, "", [], error.problem.name, error.problem.value]
     if usd_exports.STAGE_MODULE in referred and (not actors or _SPAWN_NODE in package.export_classes()):
         # It uses stage actors in some other way than by holding them, so it may open a stage while the game runs.
-        references.append(usd_exports.STAGE_MODULE)
+        references += _as_lines([usd_exports.STAGE_MODULE])
     return [class_name, object_name, references, original_hash, actors, "", ""]
+
+
+def _as_lines(packages: list[str]) -> str:
+    """Return a line end and the name of each package. JSON reads one text far more quickly than a list of them."""
+    return "\n".join(["", *packages])
 
 
 def _main_asset(package: Package) -> tuple[str, str]:

@@ -53,14 +53,28 @@ class Digests:
     def of(self, name: str) -> str:
         """Return a file's digest as it was when this object first looked at it."""
         if name not in self.known:
-            # A folder's listing on Windows lacks the change time.
-            if name in self.marks and sys.platform != "win32":
-                stamp = "{}:{}:{}:".format(*self.marks[name])
-                noted = self._index.get(name)
-                if type(noted) is str and noted.startswith(stamp):
-                    return noted[len(stamp) :]
-            self.look([name])
+            return self.of_each([name])[0]
         return self.known[name]
+
+    def of_each(self, names: Iterable[str]) -> list[str]:
+        """Return `of` for each of many files, more quickly."""
+        index = self._index
+        known = self.known
+        # A folder's listing on Windows lacks the change time.
+        marks = {} if sys.platform == "win32" else self.marks
+        digests = []
+        for name in names:
+            if name not in known:
+                if mark := marks.get(name):
+                    size, modified, changed = mark
+                    stamp = f"{size}:{modified}:{changed}:"
+                    noted = index.get(name)
+                    if type(noted) is str and noted.startswith(stamp):
+                        digests.append(noted[len(stamp) :])
+                        continue
+                self.look([name])
+            digests.append(known[name])
+        return digests
 
     def afresh(self, names: Iterable[str]) -> dict[str, str]:
         """Return the digests that these files have now."""

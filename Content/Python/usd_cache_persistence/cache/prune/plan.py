@@ -184,10 +184,9 @@ class Plan:
                 needed += needs.get(hash, ())
         return needs
 
-    def kinds(self) -> dict[str, Kind]:
-        """Return each entry's kind, including the kinds that only its file can tell."""
-        origin = self.facts.origin
-        return {hash: origin(hash) or kind for hash, kind in rules.classify(self.facts).items()}
+    def kinds(self, origins: Mapping[str, Kind]) -> dict[str, Kind]:
+        """Return each entry's kind. `origins` has the kinds that only an entry's file can tell."""
+        return {**rules.classify(self.facts), **origins}
 
     def kept(self) -> dict[Verdict, list[str]]:
         """Return the entries that stay, grouped by what keeps them."""

@@ -20,9 +20,14 @@ class CacheEntries:
         self.paths = source.tracked()
 
     @cached_property
+    def packages(self) -> list[str]:
+        """The name of each entry's package in lower case, in the order of `paths`."""
+        return [path.partition(".")[0].lower() for path in self.paths.values()]
+
+    @cached_property
     def by_package(self) -> dict[str, str]:
         """Hashes by the name of their package, in lower case."""
-        return {path.partition(".")[0].lower(): hash for hash, path in self.paths.items()}
+        return dict(zip(self.packages, self.paths))
 
     @cached_property
     def files(self) -> dict[str, str]:

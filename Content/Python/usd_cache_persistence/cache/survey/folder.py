@@ -45,13 +45,14 @@ class Folder:
         return sharing
 
     @cached_property
-    def _packages(self) -> list[Saved]:
-        return self._content.under(self.directory) if self.directory else []
+    def _packages(self) -> dict[str, Saved]:
+        return self._content.by_name_under(self.directory) if self.directory else {}
 
     @cached_property
     def untracked(self) -> dict[str, Saved]:
         """The files in the folder that no cache tracks, by object path."""
-        strangers = [saved for saved in self._packages if saved.package.lower() not in self._entries.by_package]
+        tracked = self._entries.by_package
+        strangers = [saved for name, saved in self._packages.items() if name not in tracked]
         if not self._cache_exists:
             # The folder is only where the cache would be, so what else it holds is none of our business.
             strangers = [saved for saved in strangers if saved.original_hash]
@@ -85,7 +86,7 @@ class Folder:
         if not self.directory:
             return {}
         referrers = self._content.referred_in(self.directory)
-        gone = referrers.keys() - {saved.package.lower() for saved in self._packages}
+        gone = referrers.keys() - self._packages.keys()
         # A cache refers to all that it tracks, and its dangling entries are a finding of their own.
         caches = {saved.package for saved in caches_of(self._content)}
         broken = {}

@@ -39,10 +39,19 @@ class Origins:
             kind = Kind.EDITED if digests else Kind.ADOPTED
         return Kind.MISMATCHED if self.is_mismatched(hash) else kind
 
+    def of_all(self) -> dict[str, Kind]:
+        """Return each entry for which `of` has an answer, with that answer. It is quicker than asking about each."""
+        files = self._entries.files
+        recorded = self._history.recorded
+        with_digest = [hash for hash in files if hash in recorded and recorded[hash].digest and files[hash]]
+        digests = self._digests.of_each([files[hash] for hash in with_digest])
+        untouched = {hash for hash, digest in zip(with_digest, digests) if digest == recorded[hash].digest}
+        return {hash: kind for hash in files if hash not in untouched and (kind := self.of(hash))}
+
     @cached_property
     def mismatched(self) -> list[str]:
         """The entries that lead to an asset which was generated for another hash. The engine serves it regardless."""
-        return [hash for hash in self._entries.files if self.of(hash) is Kind.MISMATCHED]
+        return [hash for hash, kind in self.of_all().items() if kind is Kind.MISMATCHED]
 
     def mismatched_by_index(self, directory: str) -> list[str]:
         """Return the same as `mismatched`, more quickly for a command that walks the project's packages anyway.
@@ -51,9 +60,9 @@ class Origins:
         """
         if not self._entries.files:
             return []
-        paths = self._entries.paths
-        hash_inside = {saved.package: saved.original_hash for saved in self._content.under(directory)}
-        suspects = [hash for hash in self._entries.files if hash_inside.get(package_of(paths[hash])) != hash]
+        saved_files = map(self._content.by_name_under(directory).get, self._entries.packages)
+        pairs = zip(self._entries.paths, saved_files)
+        suspects = [hash for hash, saved in pairs if not saved or saved.original_hash != hash]
         return [hash for hash in suspects if self.of(hash) is Kind.MISMATCHED]
 
     def is_mapped_by_hand(self, hash: str) -> bool:

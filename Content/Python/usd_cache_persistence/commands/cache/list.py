@@ -96,7 +96,7 @@ class Request(LookVerb[Listing]):
             return [
                 Entry(file.original_hash, path, file.class_name or None, file.size, [], False) for path, file in files
             ]
-        kinds = policy_plan(survey).kinds()
+        kinds = policy_plan(survey).kinds(survey.origins.of_all())
         return entry_rows(survey, [hash for hash in survey.entries.paths if kinds[hash] is self.kind])
 
     def _filtered(self, workspace: Workspace, rows: list[Entry]) -> list[Entry]:

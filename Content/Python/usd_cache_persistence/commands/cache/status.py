@@ -128,7 +128,7 @@ class Status(Result):
 def _shares(survey: Survey, plan: Plan) -> dict[str, Share]:
     size_of = survey.assets.sizes
     sizes: dict[Kind, list[int]] = {kind: [] for kind in Kind}
-    for hash, kind in plan.kinds().items():
+    for hash, kind in plan.kinds(survey.origins.of_all()).items():
         sizes[kind].append(size_of.get(hash, 0))
     sizes[Kind.UNTRACKED] += [saved.size for saved in survey.folder.untracked.values()]
     return {kind.value: Share(len(each), sum(each)) for kind, each in sizes.items()}

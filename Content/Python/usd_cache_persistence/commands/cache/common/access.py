@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 TRANSIENT = "/Engine/Transient"
 # A command that only looks keeps the digests that it took only if taking them was slow.
-_WORTH_KEEPING_DIGESTS = 100 * MB
+_WORTH_KEEPING_DIGESTS = 10 * MB
 
 
 def last_editor(context: Context) -> last_run.Known:

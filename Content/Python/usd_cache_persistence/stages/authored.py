@@ -33,7 +33,7 @@ class Authored(NamedTuple):
 
     use: Use
     path: str
-    # The prim spec that holds it. A sublayer has none.
+    # The `Sdf.Path` of the prim spec that holds it. A sublayer has none.
     prim: Any = None
     # The name of the attribute, or of the clip set.
     name: str = ""
@@ -75,7 +75,7 @@ def _prim_specs(layer: Any) -> Iterator[Any]:
 def _arcs(prim: Any, use: Use) -> Iterator[Authored]:
     # Applying the list edits to an empty list leaves what they add, and not what they delete.
     for arc in prim.GetInfo(use.value).ApplyOperations([]) or ():
-        yield Authored(use, arc.assetPath, prim)
+        yield Authored(use, arc.assetPath, prim.path)
 
 
 def _clips(prim: Any) -> Iterator[Authored]:
@@ -84,10 +84,10 @@ def _clips(prim: Any) -> Iterator[Authored]:
             continue
         for use in (Use.CLIP, Use.CLIP_MANIFEST):
             for path in _paths_in(clip_set.get(use.value)):
-                yield Authored(use, path, prim, set_name)
+                yield Authored(use, path, prim.path, set_name)
         template = str(clip_set.get(Use.CLIP_TEMPLATE.value, ""))
         if "#" in template:
-            yield Authored(Use.CLIP_TEMPLATE, template, prim, set_name)
+            yield Authored(Use.CLIP_TEMPLATE, template, prim.path, set_name)
 
 
 def _values(layer: Any, prim: Any, attribute: Any) -> Iterator[Authored]:
@@ -95,7 +95,7 @@ def _values(layer: Any, prim: Any, attribute: Any) -> Iterator[Authored]:
     samples = [layer.QueryTimeSample(spec_path, time) for time in layer.ListTimeSamplesForPath(spec_path)]
     for value in (attribute.default, *samples):
         for path in _paths_in(value):
-            yield Authored(Use.VALUE, path, prim, attribute.name)
+            yield Authored(Use.VALUE, path, prim.path, attribute.name)
 
 
 def _paths_in(value: Any) -> list[str]:

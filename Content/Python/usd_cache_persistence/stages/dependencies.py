@@ -18,6 +18,7 @@ from usd_cache_persistence.project.paths import Project, is_stage_uri
 from usd_cache_persistence.stages import locating, sequences, uris, usdz, variants
 from usd_cache_persistence.stages.authored import CLIPS, Use
 from usd_cache_persistence.stages.composed import Composed, Need, require_not_altered, strongest_opinion
+from usd_cache_persistence.stages.known_layers import KnownLayers
 from usd_cache_persistence.stages.patterns import state_layer
 from usd_cache_persistence.stages.search_path import SETTING, SearchPath
 from usd_cache_persistence.stages.walk import LayerWalk, Link, Problem, explain, fault_of, variables_of
@@ -35,6 +36,8 @@ class Dependencies:
     # What to open: the root layer's file, or its URI if a resolver does not keep it in a file.
     root: Path | str = ""
     files: set[str] = field(default_factory=set)
+    # The digest that each layer and MaterialX document had just before it was read.
+    digests: dict[str, str] = field(default_factory=dict)
     # Files that the composed stage needs, and that are absent or of no use.
     missing: set[str] = field(default_factory=set)
     # Other places where a file that arrived could change the stage.
@@ -59,11 +62,17 @@ class Dependencies:
 
 @contextlib.contextmanager
 def read_stage(
-    project: Project, stage: str, load_payloads: bool, sets: Collection[str] = (), selection: str = ""
+    project: Project,
+    stage: str,
+    load_payloads: bool,
+    sets: Collection[str] = (),
+    selection: str = "",
+    known: KnownLayers | None = None,
 ) -> Iterator[Dependencies]:
     """Find what a stage depends on, and hold its layers open so that the engine need not parse them again.
 
     With variant `sets`, only what `selection` uses counts, and an actor that opens the stage gets that selection.
+    A caller that records digests, or that reads many stages, gives the same `known` for all of them.
     """
     place = uris.require_resolved(stage) if is_stage_uri(stage) else stage
     if is_stage_uri(stage) and not os.path.isfile(place):
@@ -73,7 +82,7 @@ def read_stage(
         return
     # While this exists, USD's warnings come to us and not to the terminal.
     diagnostics = UsdUtils.CoalescingDiagnosticDelegate()
-    reader = _StageReader(project, place, load_payloads, sets, selection)
+    reader = _StageReader(project, place, load_payloads, sets, selection, known or KnownLayers())
     try:
         with _errors_explained():
             found = reader.read(diagnostics)
@@ -107,7 +116,13 @@ class _StageReader:
     """Walks a stage's layers, composes it, and puts the two answers together."""
 
     def __init__(
-        self, project: Project, stage: str, load_payloads: bool, sets: Collection[str], selection: str
+        self,
+        project: Project,
+        stage: str,
+        load_payloads: bool,
+        sets: Collection[str],
+        selection: str,
+        known: KnownLayers,
     ) -> None:
         self._project = project
         self._file = project.root / stage
@@ -115,10 +130,10 @@ class _StageReader:
         self._sets = sets
         self._selection = selection
         self._search_path = SearchPath.for_stage(project, self._file)
-        self._walk = LayerWalk(self._search_path)
         self._found = Dependencies(root=self._file)
         # Each image is named once as a file of the stage, and again for every material that reads it.
         self._name_of = functools.cache(project.name_of)
+        self._walk = LayerWalk(self._search_path, known, self._name_of)
         self.selected_stage: Any = None
 
     def close(self) -> None:
@@ -206,6 +221,7 @@ class _StageReader:
         for template in sorted({self._name(template) for link in links for template in link.templates}):
             found.sequences[template] = sequences.members(self._project.root, template)
             found.files.update(found.sequences[template])
+        found.digests = {name: digest for name, digest in self._walk.digests.items() if name in found.files}
         for link in links:
             found.vacant.update(link.unreal_content)
             found.opaque.update(link.uris, link.unexplained)
@@ -299,7 +315,7 @@ def _link_to_used_layers(composed: Composed) -> Link:
 
 def _is_in_another_variant(link: Link, composed: Composed) -> bool:
     item = link.item
-    if item is None or item.prim is None or not item.prim.path.ContainsPrimVariantSelection():
+    if item is None or item.prim is None or not item.prim.ContainsPrimVariantSelection():
         return False
     return not composed.selects(link.layer, item)
 
@@ -308,8 +324,8 @@ def _need_of(link: Link, problem: Problem, composed: Composed) -> Need:
     if link.item is None:
         return Need.NEEDED
     need = composed.need_of(link.layer, link.item)
-    if need is Need.NEEDED and problem.is_template_member and not composed.plays_clip(link.item, problem.place):
-        return Need.NOT_SELECTED
+    if need is Need.NEEDED and problem.is_template_member:
+        return need if composed.plays_clip(link.layer, link.item, problem.place) else Need.NOT_SELECTED
     return need
 
 

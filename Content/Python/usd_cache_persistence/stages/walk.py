@@ -10,14 +10,15 @@ import os
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from pxr import Sdf, Tf
 
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.summary import LFS_MARK
 from usd_cache_persistence.stages import locating, materialx, sequences, usdz
-from usd_cache_persistence.stages.authored import CLIPS, Authored, Use, authored_paths
+from usd_cache_persistence.stages.authored import CLIPS, Authored, Use
+from usd_cache_persistence.stages.known_layers import KnownLayers
 from usd_cache_persistence.stages.locating import Location
 from usd_cache_persistence.stages.search_path import SearchPath
 
@@ -59,10 +60,16 @@ class Link:
 class LayerWalk:
     """Opens each layer that a stage can reach, and keeps it open for as long as this object lives."""
 
-    def __init__(self, search_path: SearchPath) -> None:
+    def __init__(self, search_path: SearchPath, known: KnownLayers, name_of: Callable[[str], str]) -> None:
+        """`name_of` turns a file's place into the name that the ledger has for it."""
         # By the identifier of the layer that holds them.
         self.links: dict[str, list[Link]] = {}
+        # The digest that each file had just before it was read, by its name.
+        self.digests: dict[str, str] = {}
         self._search_path = search_path
+        self._known = known
+        self._name_of = name_of
+        self._digests_of_layers: dict[str, str] = {}
         self._open_layers: dict[str, Any] = {}
         self._visited: set[tuple[str, str, bool]] = set()
         self._loaded_before = {layer.identifier for layer in Sdf.Layer.GetLoadedLayers() if not layer.anonymous}
@@ -70,13 +77,23 @@ class LayerWalk:
     def open(self, identifier: str) -> Any:
         """Open a layer as it is on disk now. USD would answer from memory for one that is already open."""
         if identifier not in self._open_layers:
+            digest = self._take_digest(Sdf.Layer.SplitIdentifier(identifier)[0])
             layer = Sdf.Layer.FindOrOpen(identifier)
+            if layer:
+                self._digests_of_layers.setdefault(layer.identifier, digest)
             if layer and layer.identifier in self._loaded_before:
                 _reload(layer, identifier)
                 self._loaded_before.remove(layer.identifier)
             # Only now, so that a layer which could not be read again fails for every link that leads to it.
             self._open_layers[identifier] = layer
         return self._open_layers[identifier]
+
+    def _take_digest(self, place: str) -> str:
+        """Digest a file before it is read. Taken afterwards, the digest could vouch for an edit that was never read."""
+        name = self._name_of(usdz.file_on_disk(place))
+        if name not in self.digests:
+            self.digests[name] = self._known.digest_of(name)
+        return self.digests[name]
 
     def open_for(self, link: Link, identifier: str, is_template_member: bool = False) -> Any:
         """Open a layer that a link leads to. If that fails, tell the link why, and return None."""
@@ -106,7 +123,7 @@ class LayerWalk:
             return
         self._visited.add(visit)
         links = self.links.setdefault(layer.identifier, [])
-        for item in authored_paths(layer):
+        for item in self._known.paths_in(layer, self._digests_of_layers[layer.identifier]):
             # USD takes only values from a clip, and ignores its sublayers and arcs.
             if item.use is Use.VALUE or not is_clip:
                 link = Link(layer, item)
@@ -128,7 +145,7 @@ class LayerWalk:
             self._locate(link, path, template=True)
         elif place := self._locate(link, path):
             if place.lower().endswith(".mtlx") and not usdz.is_inside_archive(place):
-                _follow_materialx(link, place, set())
+                self._follow_materialx(link, place, set())
             elif item.use is not Use.VALUE:
                 self._follow_layer(link, item.use, Sdf.Layer.CreateIdentifier(place, format_arguments), variables)
 
@@ -149,6 +166,27 @@ class LayerWalk:
                 link.problems.append(Problem(member, fault, is_template_member=True))
             elif clip := self.open_for(link, member, is_template_member=True):
                 self.visit(clip, variables, is_clip=True)
+
+    def _follow_materialx(self, link: Link, file: str, seen: set[str]) -> None:
+        if file in seen:
+            return
+        seen.add(file)
+        self._take_digest(file)
+        document = materialx.Document(file)
+        for name in document.images:
+            if locating.is_uri(name):
+                link.uris.append(name)
+            else:
+                template = bool(sequences.TILE.search(name))
+                _add_location(link, locating.first_existing(materialx.places_of(name, file), template), template)
+        for name in document.includes:
+            if locating.is_uri(name):
+                link.uris.append(name)
+                continue
+            location = locating.first_existing(materialx.places_of(name, file))
+            # An include that is not found here may be in the engine's own library.
+            if included := _add_location(link, location, required=False):
+                self._follow_materialx(link, included, seen)
 
     def _locate(self, link: Link, path: str, template: bool = False) -> str:
         """Look for a path, and tell the link where. Returns the place, if there is something to read there."""
@@ -186,25 +224,6 @@ def _problem_with(location: Location) -> Problem | None:
         return None
     # If a whole archive is absent, that is the file to sync, and not what would be inside it.
     return Problem(place if os.path.isfile(file) else file)
-
-
-def _follow_materialx(link: Link, file: str, seen: set[str]) -> None:
-    if file in seen:
-        return
-    seen.add(file)
-    document = materialx.Document(file)
-    for name in document.images:
-        if locating.is_uri(name):
-            link.uris.append(name)
-        else:
-            template = bool(sequences.TILE.search(name))
-            _add_location(link, locating.first_existing(materialx.places_of(name, file), template), template)
-    for name in document.includes:
-        if locating.is_uri(name):
-            link.uris.append(name)
-        # An include that is not found here may be in the engine's own library.
-        elif included := _add_location(link, locating.first_existing(materialx.places_of(name, file)), required=False):
-            _follow_materialx(link, included, seen)
 
 
 def _reload(layer: Any, identifier: str) -> None:

@@ -57,6 +57,7 @@ def _cold_stages(survey: Survey, directory: str) -> list[Forecast]:
 def _work(survey: Survey, cold: Sequence[Forecast]) -> list[Work]:
     # Imported here, because pxr is slow to import.
     from usd_cache_persistence.stages.dependencies import read_stage
+    from usd_cache_persistence.stages.known_layers import KnownLayers
 
     workspace = survey.workspace
     cached_files: set[tuple[str, str]] = set()
@@ -66,11 +67,13 @@ def _work(survey: Survey, cold: Sequence[Forecast]) -> list[Work]:
     times = [forecast.seconds() for forecast in cold]
     known_times = [seconds for seconds in times if seconds]
     usual_time = statistics.median(known_times) if known_times else 1.0
+    layers = KnownLayers(workspace.source_digests)
     work = []
     for forecast, seconds in zip(cold, times):
         files: set[str] = set()
+        reading = read_stage(workspace.project, forecast.request.stage, load_payloads=True, known=layers)
         # If the stage cannot be read, its shard will say why.
-        with contextlib.suppress(UcpError), read_stage(workspace.project, forecast.request.stage, True) as found:
+        with contextlib.suppress(UcpError), reading as found:
             files = {name for name in found.files if (name, workspace.source_digests.of(name)) not in cached_files}
         work.append(Work(seconds or usual_time, files))
     return work

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field
-from typing import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Callable
 
 from usd_cache_persistence.base.wording import some
 from usd_cache_persistence.cache.ledger.record import Record, with_selection
@@ -18,6 +19,10 @@ from usd_cache_persistence.cache.workspace import Workspace
 from usd_cache_persistence.errors import CancelledError, UcpError
 from usd_cache_persistence.stages import selections
 from usd_cache_persistence.stages.digests import MISSING, UNREADABLE
+
+if TYPE_CHECKING:
+    from usd_cache_persistence.stages.dependencies import Dependencies
+    from usd_cache_persistence.stages.known_layers import KnownLayers
 
 
 @dataclass
@@ -111,13 +116,13 @@ class StageOpener:
         request = forecast.request
         started = time.perf_counter()
         loads_payloads = request.options.get("initial_load_set") != "LOAD_NONE"
-        with read_stage(workspace.project, request.stage, loads_payloads, forecast.variant_sets, selection) as found:
+        sets = forecast.variant_sets
+        with read_stage(workspace.project, request.stage, loads_payloads, sets, selection, self._known_layers) as found:
             record = Record(
                 request.stage,
                 with_selection(request.options, selection),
                 workspace.source.engine or "",
-                # Taken before the load, so that an edit made during it shows as a change next time.
-                files=self._digests({request.stage, *found.files}, found.vacant),
+                files=self._digests(request.stage, found),
                 missing=sorted(found.missing),
                 sequences=found.sequences,
                 opaque=sorted(found.opaque),
@@ -126,7 +131,7 @@ class StageOpener:
                 maps=[] if selection else list(request.maps),
                 used=workspace.now.date().isoformat(),
                 thorough=True,
-                variants=forecast.variant_sets,
+                variants=sets,
                 selections=found.selections,
             )
             with self._generator.opened(found.root, request.options, found.prims) as stage:
@@ -140,10 +145,22 @@ class StageOpener:
             tally.selections += 1
         return record
 
-    def _digests(self, files: set[str], vacant: set[str]) -> dict[str, str]:
-        """Return the digest of each file. `vacant` are the places where a file that arrived would count."""
-        digests = self._workspace.source_digests.afresh(sorted(files))
+    @cached_property
+    def _known_layers(self) -> KnownLayers:
+        # Imported here for the same reason as `read_stage`.
+        from usd_cache_persistence.stages.known_layers import KnownLayers
+
+        return KnownLayers(self._workspace.source_digests)
+
+    def _digests(self, stage: str, found: Dependencies) -> dict[str, str]:
+        """Return the digest of each file of a stage, and MISSING for each place where one that arrived would count.
+
+        Each is taken before USD or the engine reads the file, so that an edit made meanwhile is a change next time.
+        """
+        files = {stage, *found.files}
+        not_read_yet = sorted(files - found.digests.keys())
+        digests = found.digests | self._workspace.source_digests.afresh(not_read_yet)
         unreadable = [name for name, digest in digests.items() if digest in (MISSING, UNREADABLE)]
         if unreadable:
             raise UcpError(f"{some(unreadable)} cannot be read. Check its permissions, and warm again.")
-        return digests | dict.fromkeys(vacant - files, MISSING)
+        return digests | dict.fromkeys(found.vacant - files, MISSING)

@@ -1,0 +1,86 @@
+"""Publishers keep working while a warm runs. What they change must never be recorded as warm."""
+
+import pytest
+
+from studio import latest, outcomes
+from usd_cache_persistence.stages import composed, known_layers
+
+pytestmark = latest
+MATERIALX = '<materialx><image name="a"><input name="file" type="filename" value="{}"/></image></materialx>'
+
+
+@pytest.fixture
+def before_composing(mocker):
+    """Returns a function that has an edit made once, when a stage's layers have been read and before it is composed."""
+
+    def arrange(edit):
+        pending = [edit]
+        compose = composed.Composed.__init__
+
+        def editing(*arguments):
+            while pending:
+                pending.pop()()
+            compose(*arguments)
+
+        mocker.patch.object(composed.Composed, "__init__", editing)
+
+    return arrange
+
+
+def stale_stages(studio):
+    return [finding.subject for finding in studio.cache.check().findings if finding.code == "stale"]
+
+
+def test_a_stage_that_is_edited_after_it_was_read_is_stale(studio, before_composing):
+    stage = studio.stage("a")
+    before_composing(lambda: studio.stage("a", revision=1))
+    assert studio.cache.warm([stage]).ok
+    assert stale_stages(studio) == [stage]
+    assert outcomes(studio.cache.warm([stage])) == {"a": "warmed"}
+    assert studio.is_served(stage)
+
+
+def test_so_is_a_stage_whose_referenced_layer_is_edited(studio, before_composing):
+    stage = studio.instanced("a")
+    before_composing(lambda: studio.instanced("a", points=2))
+    assert studio.cache.warm([stage]).ok
+    assert stale_stages(studio) == [stage]
+
+
+@pytest.mark.parametrize("edited", ["look", "included"])
+def test_so_is_a_stage_whose_materialx_document_comes_to_name_another_image(studio, before_composing, edited):
+    studio.write("USD/look.mtlx", '<materialx><xi:include href="included.mtlx"/></materialx>')
+    studio.write("USD/included.mtlx", MATERIALX.format("old.png"))
+    studio.write("USD/old.png", "old")
+    stage = studio.stage("a", extra='def Scope "Notes" { asset look = @./look.mtlx@\n}')
+    before_composing(lambda: studio.write(f"USD/{edited}.mtlx", MATERIALX.format("new.png")))
+    assert studio.cache.warm([stage]).ok
+    assert stale_stages(studio) == [stage]
+
+
+def test_a_layer_that_stages_share_is_gone_through_once(studio, mocker):
+    stages = [studio.instanced(name, x) for x, name in enumerate("abc")]
+    walked = mocker.spy(known_layers, "authored_paths")
+    assert studio.cache.warm(stages).ok
+    assert walked.call_count == len(stages) + 1
+
+
+def test_a_shared_layer_that_is_edited_between_two_stages_is_gone_through_again(studio, before_composing):
+    stages = [studio.instanced(name, x) for x, name in enumerate("ab")]
+    rock = studio.root / "USD/parts/rock.usda"
+    studio.write("USD/parts/moss.png", "moss")
+    before_composing(lambda: rock.write_text(rock.read_text() + 'def "Moss" { asset file = @./moss.png@\n}\n'))
+    assert studio.cache.warm(stages).ok
+    assert stale_stages(studio) == stages[:1]
+    studio.write("USD/parts/moss.png", "more moss")
+    assert stale_stages(studio) == stages
+
+
+def test_only_the_layers_that_were_used_last_are_remembered(studio, mocker):
+    mocker.patch.object(known_layers, "MOST_LAYERS", 2)
+    stages = [studio.instanced("a"), studio.instanced("b", x=1), studio.stage("c"), studio.stage("d")]
+    stages.append(studio.instanced("e", x=2))
+    walked = mocker.spy(known_layers, "authored_paths")
+    assert studio.cache.warm(stages).ok
+    # The rock is gone through for the first stage, is remembered for the second, and is forgotten by the last.
+    assert walked.call_count == len(stages) + 2

@@ -4,6 +4,7 @@ import pytest
 
 from studio import latest, outcomes
 from usd_cache_persistence.stages import composed, known_layers
+from usd_cache_persistence.stages.patterns import state_layer
 
 pytestmark = latest
 MATERIALX = '<materialx><image name="a"><input name="file" type="filename" value="{}"/></image></materialx>'
@@ -47,6 +48,13 @@ def test_so_is_a_stage_whose_referenced_layer_is_edited(studio, before_composing
     assert stale_stages(studio) == [stage]
 
 
+def test_so_is_a_stage_whose_referenced_layer_is_deleted(studio, before_composing):
+    stage = studio.instanced("a")
+    before_composing((studio.root / "USD/parts/rock.usda").unlink)
+    studio.cache.warm([stage])
+    assert stale_stages(studio) == [stage]
+
+
 @pytest.mark.parametrize("edited", ["look", "included"])
 def test_so_is_a_stage_whose_materialx_document_comes_to_name_another_image(studio, before_composing, edited):
     studio.write("USD/look.mtlx", '<materialx><xi:include href="included.mtlx"/></materialx>')
@@ -56,6 +64,42 @@ def test_so_is_a_stage_whose_materialx_document_comes_to_name_another_image(stud
     before_composing(lambda: studio.write(f"USD/{edited}.mtlx", MATERIALX.format("new.png")))
     assert studio.cache.warm([stage]).ok
     assert stale_stages(studio) == [stage]
+
+
+@pytest.mark.parametrize("before", [None, "", "version https://git-lfs.github.com/spec/v1"])
+def test_an_image_that_is_synced_after_it_was_looked_for_does_not_stay_missing(studio, before_composing, before):
+    stage = studio.stage("a", texture="./late.png")
+    if before is not None:
+        studio.write("USD/late.png", before)
+    before_composing(lambda: studio.write("USD/late.png", "paint"))
+    assert studio.cache.warm([stage]).stages[0].missing == ["USD/late.png"]
+    result = studio.cache.warm([stage])
+    assert (outcomes(result), list(result.stages[0].missing)) == ({"a": "warmed"}, [])
+
+
+def test_nor_does_a_set_of_tiles(studio, before_composing):
+    stage = studio.stage("a", texture="./late.<UDIM>.png")
+    before_composing(lambda: studio.write("USD/late.1001.png", "paint"))
+    assert studio.cache.warm([stage]).stages[0].missing == ["USD/late.<UDIM>.png"]
+    result = studio.cache.warm([stage])
+    assert (outcomes(result), list(result.stages[0].missing)) == ({"a": "warmed"}, [])
+
+
+def test_a_state_layer_that_is_saved_after_it_was_looked_for_makes_the_stage_stale(studio, before_composing):
+    stage = studio.stage("a")
+    before_composing(lambda: studio.write(state_layer(stage), "#usda 1.0\n"))
+    assert studio.cache.warm([stage]).ok
+    assert stale_stages(studio) == [stage]
+
+
+def test_a_change_of_the_search_path_after_it_was_read_makes_the_stage_stale(studio, before_composing):
+    stage = studio.stage("a", texture="from_a_library.png")
+    settings = "[/Script/USDClasses.UsdProjectSettings]\n"
+    studio.write("Config/DefaultUSDCore.ini", settings)
+    line = '+DefaultResolverSearchPath=(Path="Library")\n'
+    before_composing(lambda: studio.write("Config/DefaultUSDCore.ini", settings + line))
+    studio.cache.warm([stage])
+    assert outcomes(studio.cache.warm([stage])) == {"a": "warmed"}
 
 
 def test_a_layer_that_stages_share_is_gone_through_once(studio, mocker):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -18,9 +17,11 @@ from usd_cache_persistence.project.paths import Project, is_stage_uri
 from usd_cache_persistence.stages import locating, sequences, uris, usdz, variants
 from usd_cache_persistence.stages.authored import CLIPS, Use
 from usd_cache_persistence.stages.composed import Composed, Need, require_not_altered, strongest_opinion
+from usd_cache_persistence.stages.digests import MISSING
+from usd_cache_persistence.stages.first_look import FirstLook
 from usd_cache_persistence.stages.known_layers import KnownLayers
 from usd_cache_persistence.stages.patterns import state_layer
-from usd_cache_persistence.stages.search_path import SETTING, SearchPath
+from usd_cache_persistence.stages.search_path import SETTING, SearchPath, settings_files_of
 from usd_cache_persistence.stages.walk import LayerWalk, Link, Problem, explain, fault_of, variables_of
 
 # USD ends a warning with the address of the stage in memory, which differs from run to run.
@@ -36,7 +37,7 @@ class Dependencies:
     # What to open: the root layer's file, or its URI if a resolver does not keep it in a file.
     root: Path | str = ""
     files: set[str] = field(default_factory=set)
-    # The digest that each layer and MaterialX document had just before it was read.
+    # The digest that each of those had before it was read. Files that have not been read may be left out.
     digests: dict[str, str] = field(default_factory=dict)
     # Files that the composed stage needs, and that are absent or of no use.
     missing: set[str] = field(default_factory=set)
@@ -129,11 +130,13 @@ class _StageReader:
         self._load_payloads = load_payloads
         self._sets = sets
         self._selection = selection
+        self._first_look = FirstLook(project, known.digests)
+        self._name = self._first_look.name_of
+        for file in settings_files_of(project):
+            self._first_look.at(str(file))
         self._search_path = SearchPath.for_stage(project, self._file)
+        self._walk = LayerWalk(self._search_path, self._first_look, known)
         self._found = Dependencies(root=self._file)
-        # Each image is named once as a file of the stage, and again for every material that reads it.
-        self._name_of = functools.cache(project.name_of)
-        self._walk = LayerWalk(self._search_path, known, self._name_of)
         self.selected_stage: Any = None
 
     def close(self) -> None:
@@ -180,7 +183,8 @@ class _StageReader:
         if not root:
             raise UcpError("USD does not recognise it as a stage. Check its extension and its first line.")
         state_file = state_layer(str(self._file))
-        state = self._walk.open_for(start, state_file) if os.path.isfile(state_file) else None
+        has_state = self._first_look.at(state_file) != MISSING
+        state = self._walk.open_for(start, state_file) if has_state else None
         self._walk.visit(root, variables_of(root))
         if state:
             self._walk.visit(state, variables_of(root))
@@ -197,10 +201,6 @@ class _StageReader:
                 raise UcpError(f"{self._name(faulty[0].place)} is {faulty[0].fault}.") from None
             raise
 
-    def _name(self, place: str) -> str:
-        file = usdz.file_on_disk(place)
-        return self._name_of(file) + place[len(file) :]
-
     def _without_places(self, error: str) -> str:
         """Leave out what differs from machine to machine, and from run to run."""
         for root in (str(self._project.root) + os.sep, self._project.root.as_posix() + "/"):
@@ -213,15 +213,16 @@ class _StageReader:
         links = [*links, _link_to_used_layers(composed)]
         found = self._found
         for place in {place for link in links for place in link.places}:
-            if os.path.isfile(place):
-                found.files.add(self._name_of(place))
+            if self._first_look.at(place) != MISSING:
+                found.files.add(self._name(place))
             # Some exporters write a folder where a texture was left unset. No file can arrive there.
             elif not os.path.isdir(place):
-                found.vacant.add(self._name_of(place))
-        for template in sorted({self._name(template) for link in links for template in link.templates}):
-            found.sequences[template] = sequences.members(self._project.root, template)
-            found.files.update(found.sequences[template])
-        found.digests = {name: digest for name, digest in self._walk.digests.items() if name in found.files}
+                found.vacant.add(self._name(place))
+        for template in sorted({template for link in links for template in link.templates}):
+            members = self._first_look.members_of(template)
+            found.sequences[self._name(template)] = members
+            found.files.update(members)
+        found.digests = {name: digest for name, digest in self._first_look.digests.items() if name in found.files}
         for link in links:
             found.vacant.update(link.unreal_content)
             found.opaque.update(link.uris, link.unexplained)

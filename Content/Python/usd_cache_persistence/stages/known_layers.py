@@ -21,13 +21,9 @@ class KnownLayers:
     """
 
     def __init__(self, digests: Digests | None = None) -> None:
-        self._digests = digests
+        self.digests = digests
         # By the layer's identifier and its file's digest, in the order of their last use.
         self._paths: dict[tuple[str, str], Sequence[Authored]] = {}
-
-    def digest_of(self, name: str) -> str:
-        """Return the digest that a file has at this moment."""
-        return self._digests.afresh([name])[name] if self._digests else UNREADABLE
 
     def paths_in(self, layer: Any, digest: str) -> Sequence[Authored]:
         """Return the asset paths in an open layer. `digest` is what its file had just before it was opened."""

@@ -28,7 +28,7 @@ class SearchPath:
     @classmethod
     def for_stage(cls, project: Project, stage_file: Path) -> SearchPath:
         """Read the search path as the engine does when it starts."""
-        settings_files = _settings_files(project)
+        settings_files = settings_files_of(project)
         configured: list[str] = []
         for file in settings_files:
             configured = configured or _configured_folders(file)
@@ -38,7 +38,7 @@ class SearchPath:
         return cls(str(stage_file.parent), tuple(folders), tuple(map(str, settings_files)))
 
 
-def _settings_files(project: Project) -> list[Path]:
+def settings_files_of(project: Project) -> list[Path]:
     """The USD project settings moved to another file in 5.5. A project on a source build names no version."""
     since_5_5 = project.config_file("DefaultUSDCore.ini")
     before_5_5 = project.config_file("DefaultUSDImporter.ini")

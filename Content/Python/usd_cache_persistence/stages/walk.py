@@ -10,7 +10,7 @@ import os
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 from pxr import Sdf, Tf
 
@@ -18,6 +18,7 @@ from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.summary import LFS_MARK
 from usd_cache_persistence.stages import locating, materialx, sequences, usdz
 from usd_cache_persistence.stages.authored import CLIPS, Authored, Use
+from usd_cache_persistence.stages.first_look import FirstLook
 from usd_cache_persistence.stages.known_layers import KnownLayers
 from usd_cache_persistence.stages.locating import Location
 from usd_cache_persistence.stages.search_path import SearchPath
@@ -60,15 +61,12 @@ class Link:
 class LayerWalk:
     """Opens each layer that a stage can reach, and keeps it open for as long as this object lives."""
 
-    def __init__(self, search_path: SearchPath, known: KnownLayers, name_of: Callable[[str], str]) -> None:
-        """`name_of` turns a file's place into the name that the ledger has for it."""
+    def __init__(self, search_path: SearchPath, first_look: FirstLook, known: KnownLayers) -> None:
         # By the identifier of the layer that holds them.
         self.links: dict[str, list[Link]] = {}
-        # The digest that each file had just before it was read, by its name.
-        self.digests: dict[str, str] = {}
         self._search_path = search_path
         self._known = known
-        self._name_of = name_of
+        self._first_look = first_look
         self._digests_of_layers: dict[str, str] = {}
         self._open_layers: dict[str, Any] = {}
         self._visited: set[tuple[str, str, bool]] = set()
@@ -77,7 +75,7 @@ class LayerWalk:
     def open(self, identifier: str) -> Any:
         """Open a layer as it is on disk now. USD would answer from memory for one that is already open."""
         if identifier not in self._open_layers:
-            digest = self._take_digest(Sdf.Layer.SplitIdentifier(identifier)[0])
+            digest = self._first_look.at(Sdf.Layer.SplitIdentifier(identifier)[0])
             layer = Sdf.Layer.FindOrOpen(identifier)
             if layer:
                 self._digests_of_layers.setdefault(layer.identifier, digest)
@@ -87,13 +85,6 @@ class LayerWalk:
             # Only now, so that a layer which could not be read again fails for every link that leads to it.
             self._open_layers[identifier] = layer
         return self._open_layers[identifier]
-
-    def _take_digest(self, place: str) -> str:
-        """Digest a file before it is read. Taken afterwards, the digest could vouch for an edit that was never read."""
-        name = self._name_of(usdz.file_on_disk(place))
-        if name not in self.digests:
-            self.digests[name] = self._known.digest_of(name)
-        return self.digests[name]
 
     def open_for(self, link: Link, identifier: str, is_template_member: bool = False) -> Any:
         """Open a layer that a link leads to. If that fails, tell the link why, and return None."""
@@ -162,6 +153,7 @@ class LayerWalk:
         if not template:
             return
         for member in locating.template_members(template):
+            self._first_look.at(member)
             if fault := fault_of(member):
                 link.problems.append(Problem(member, fault, is_template_member=True))
             elif clip := self.open_for(link, member, is_template_member=True):
@@ -171,21 +163,21 @@ class LayerWalk:
         if file in seen:
             return
         seen.add(file)
-        self._take_digest(file)
         document = materialx.Document(file)
         for name in document.images:
             if locating.is_uri(name):
                 link.uris.append(name)
             else:
                 template = bool(sequences.TILE.search(name))
-                _add_location(link, locating.first_existing(materialx.places_of(name, file), template), template)
+                location = locating.first_existing(materialx.places_of(name, file), template)
+                self._add_location(link, location, template)
         for name in document.includes:
             if locating.is_uri(name):
                 link.uris.append(name)
                 continue
             location = locating.first_existing(materialx.places_of(name, file))
             # An include that is not found here may be in the engine's own library.
-            if included := _add_location(link, location, required=False):
+            if included := self._add_location(link, location, required=False):
                 self._follow_materialx(link, included, seen)
 
     def _locate(self, link: Link, path: str, template: bool = False) -> str:
@@ -195,24 +187,25 @@ class LayerWalk:
             link.places += self._search_path.settings_files
         if location.unexplained:
             link.unexplained.append(path)
-        return _add_location(link, location, template)
+        return self._add_location(link, location, template)
 
-
-def _add_location(link: Link, location: Location, template: bool = False, required: bool = True) -> str:
-    """Add a location to a link. Returns the place that was found, unless it is of no use."""
-    if locating.is_uri(location.found):
-        link.uris.append(location.found)
-    for place in (*location.vacant, location.found):
-        if not place or locating.is_uri(place):
-            continue
-        if template and not usdz.is_inside_archive(place):
-            link.templates.append(place)
-        else:
-            link.places.append(usdz.file_on_disk(place))
-    problem = _problem_with(location)
-    if problem and required:
-        link.problems.append(problem)
-    return "" if problem else location.found
+    def _add_location(self, link: Link, location: Location, template: bool = False, required: bool = True) -> str:
+        """Add a location to a link. Returns the place that was found, unless it is of no use."""
+        if locating.is_uri(location.found):
+            link.uris.append(location.found)
+        for place in (*location.vacant, location.found):
+            if not place or locating.is_uri(place):
+                continue
+            if template and not usdz.is_inside_archive(place):
+                link.templates.append(place)
+                self._first_look.members_of(place)
+            else:
+                link.places.append(usdz.file_on_disk(place))
+                self._first_look.at(place)
+        problem = _problem_with(location)
+        if problem and required:
+            link.problems.append(problem)
+        return "" if problem else location.found
 
 
 def _problem_with(location: Location) -> Problem | None:

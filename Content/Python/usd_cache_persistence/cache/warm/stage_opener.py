@@ -160,7 +160,7 @@ class StageOpener:
         files = {stage, *found.files}
         not_read_yet = sorted(files - found.digests.keys())
         digests = found.digests | self._workspace.source_digests.afresh(not_read_yet)
-        unreadable = [name for name, digest in digests.items() if digest in (MISSING, UNREADABLE)]
+        unreadable = sorted(name for name, digest in digests.items() if digest in (MISSING, UNREADABLE))
         if unreadable:
             raise UcpError(f"{some(unreadable)} cannot be read. Check its permissions, and warm again.")
         return digests | dict.fromkeys(found.vacant - files, MISSING)

@@ -128,3 +128,18 @@ def test_only_the_layers_that_were_used_last_are_remembered(studio, mocker):
     assert studio.cache.warm(stages).ok
     # The rock is gone through for the first stage, is remembered for the second, and is forgotten by the last.
     assert walked.call_count == len(stages) + 2
+
+
+@pytest.mark.parametrize("cache_exists", [False, True])
+def test_a_map_that_is_synced_after_it_was_read_is_not_warm(studio, before_composing, cache_exists):
+    if cache_exists:
+        studio.warm("other")
+    stage = studio.stage("a")
+    file = studio.editor.content / "Yard.umap"
+    studio.editor.create_map("/Game/Yard", [studio.stage_actor("A", stage, subdivision_level=2)])
+    later = file.read_bytes()
+    studio.editor.create_map("/Game/Yard", [studio.stage_actor("A", stage)])
+    studio.policy("+Maps=/Game/Yard")
+    before_composing(lambda: file.write_bytes(later))
+    assert studio.cache.warm().ok
+    assert "map-not-warm" in [finding.code for finding in studio.files.check().findings]

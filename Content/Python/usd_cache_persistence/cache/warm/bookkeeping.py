@@ -21,7 +21,7 @@ USE_DAYS = 7
 
 
 def corrected_maps(
-    ledger: Ledger, requests: Sequence[StageRequest], whole_maps: Sequence[str]
+    ledger: Ledger, requests: Sequence[StageRequest], whole_maps: Collection[str]
 ) -> dict[Record, list[str]]:
     """Return the records whose list of maps is out of date, each with the right list."""
     asked = {ledger.find(request.stage, request.options): request.maps for request in requests if request.maps}

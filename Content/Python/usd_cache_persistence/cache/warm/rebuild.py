@@ -50,7 +50,7 @@ def warm_again(
 ) -> tuple[list[StageRequest], WarmReport]:
     """Warm every stage that used one of these entries, which `survey` still has and the cache no longer does."""
     requests, lost = requests_for(records_using(survey.stages, hashes), hashes)
-    report = Warmer(survey.workspace, requests).run(transaction, (), progress)
+    report = Warmer(survey.workspace, requests).run(transaction, {}, progress)
     report.outcomes = [
         dataclasses.replace(outcome, rebuilt=len(lost[request.key]))
         for request, outcome in zip(requests, report.outcomes)

@@ -40,8 +40,8 @@ class Requests:
         self._former_cache = former_cache
         self._defaults = workspace.default_options or {}
         self._by_cache: dict[str, dict[tuple[str, str], StageRequest]] = {workspace.path: {}}
-        # The maps whose every stage actor has been read.
-        self.whole_maps: list[str] = []
+        # The maps whose every stage actor has been read, each with the digests that its files had before that.
+        self.whole_maps: dict[str, list[str]] = {}
         # One for each pattern or map that gave no request.
         self.failures: list[StageOutcome] = []
         self.notes: list[str] = []
@@ -148,7 +148,7 @@ class Requests:
         if not contents.uses:
             self.notes.append(f"{name} has no stage actor with a Root Layer, so there is nothing to warm in it.")
         if contents.has_file and not contents.unsaved:
-            self.whole_maps.append(name)
+            self.whole_maps[name] = digests
             if not self._may_guess:
                 remember_map(workspace.project, name, digests, self._defaults, contents.uses)
         return contents

@@ -39,7 +39,7 @@ class Warmer:
             return False
         return not (self._pins_need_care() or self._survey.origins.mismatched or self._workspace.ledger.damaged)
 
-    def run(self, transaction: Transaction, whole_maps: Sequence[str], progress: Progress) -> WarmReport:
+    def run(self, transaction: Transaction, whole_maps: Mapping[str, list[str]], progress: Progress) -> WarmReport:
         """Open each stage that has changed. `whole_maps` are the maps whose every stage actor is among the requests."""
         workspace = self._workspace
         if not workspace.is_shard:
@@ -78,7 +78,7 @@ class Warmer:
         pins = self._survey.pins
         return bool(pins.front) and (not pins.are_at_the_front or bool(pin_shortfall(self._survey)))
 
-    def _check_out_files(self, work: Sequence[Forecast], whole_maps: Sequence[str]) -> bool:
+    def _check_out_files(self, work: Sequence[Forecast], whole_maps: Collection[str]) -> bool:
         """Claim all that will be written, before any of it is. Returns whether that includes the cache."""
         workspace = self._workspace
         ledger = workspace.ledger
@@ -136,11 +136,11 @@ class Warmer:
         unnamed = [each.stage for each in self._requests if not each.named and outcomes[each].outcome != FAILED]
         bookkeeping.note_use(workspace, still_there, unnamed)
 
-    def _note_warmed_maps(self, whole_maps: Sequence[str], outcomes: Mapping[StageRequest, StageOutcome]) -> None:
-        workspace = self._workspace
+    def _note_warmed_maps(
+        self, whole_maps: Mapping[str, list[str]], outcomes: Mapping[StageRequest, StageOutcome]
+    ) -> None:
         failed = {name for request, outcome in outcomes.items() if outcome.error for name in request.maps}
-        warmed = [name for name in whole_maps if name not in failed]
-        workspace.warmed_maps.note({name: workspace.map_digests(name) for name in warmed})
+        self._workspace.warmed_maps.note({name: digests for name, digests in whole_maps.items() if name not in failed})
 
     def _note_failures(self, outcomes: Collection[StageOutcome]) -> None:
         causes = {each.stage: each.error for each in outcomes if each.outcome == FAILED and each.error != CANCELLED}

@@ -77,7 +77,7 @@ class Request(CacheVerb[WarmResult]):
                 StageRequest(stage, options or defaults, maps, named=True, variants=variant_sets)
                 for stage, options, maps, variant_sets in stages
             ]
-            report = Warmer(workspace, requests).run(transaction, (), progress)
+            report = Warmer(workspace, requests).run(transaction, {}, progress)
             if report.cancelled:
                 raise CancelledError("Cancelled. Run this task again.")
             workspace.save_cache()

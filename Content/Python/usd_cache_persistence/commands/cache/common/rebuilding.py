@@ -39,7 +39,7 @@ def carry_out(transaction: Transaction, survey: Survey, patterns: Sequence[str],
     behind = [each.record for each in standings if each.is_live and (each.is_stale or each.record.outdated)]
     requests, _ = requests_for([record for record in own if record in behind], ())
     if requests:
-        again = Warmer(workspace, requests).run(transaction, (), progress)
+        again = Warmer(workspace, requests).run(transaction, {}, progress)
         Repaints(workspace, requests, again).bring_in(transaction, progress)
         warmed_again = {outcome.stage for outcome in again.outcomes}
         report.outcomes = [each for each in report.outcomes if each.stage not in warmed_again] + again.outcomes

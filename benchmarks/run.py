@@ -30,6 +30,7 @@ PARTS = {
     "apply_relink": relinking.apply,
     "warm": warming.unchanged_stages,
     "cold_warm": warming.new_stages,
+    "shared_layer": warming.shots_of_one_set,
     "cache": pruning.plan_and_list,
     "apply": pruning.apply,
     "farm": farm.job,

@@ -25,6 +25,19 @@ int[] indices = [{number}]
 rel material:binding = </L{number}>
 }}
 """
+SHOTS = 20
+PROPS = 3000
+_PROP = """def Xform "P{number}" {{
+double3 xformOp:translate = ({number}, 0, 0)
+uniform token[] xformOpOrder = ["xformOp:translate"]
+}}
+"""
+_SHOT = """#usda 1.0
+def "Set" (references = @./Sets/set.usda@</Set>) {{}}
+def Mesh "M{number}" {{
+point3f[] points = [({number}, 0, 0)]
+}}
+"""
 
 
 def write_stages(root: Path, stages: int, points: int = MESH_POINTS) -> None:
@@ -88,6 +101,28 @@ def new_stages(root: Path) -> Iterator[Row]:
         baseline.append(seconds(functools.partial(_open_and_hash, project)))
     yield ratio("warm 300 new stages", min(ours), min(baseline), 2)
     yield _with_many_pins(editor)
+
+
+def shots_of_one_set(root: Path) -> Iterator[Row]:
+    """A cold warm of small stages that all refer to one large layer."""
+    ours = []
+    baseline = []
+    for number in range(3):
+        project = root / str(number)
+        _write_shots(project)
+        editor = fake_unreal.install("5.8", project, sandbox=False)
+        ours.append(seconds(ucp.open_cache().warm, editor))
+        assert editor.stages_opened == SHOTS
+        baseline.append(seconds(functools.partial(_open_and_hash, project)))
+    yield ratio(f"warm {SHOTS} new stages that share a layer of {PROPS:,} prims", min(ours), min(baseline))
+
+
+def _write_shots(root: Path) -> None:
+    props = "".join(_PROP.format(number=number) for number in range(PROPS))
+    projects.write(root / "USD/Sets/set.usda", f'#usda 1.0\ndef Xform "Set" {{\n{props}}}\n')
+    for number in range(SHOTS):
+        projects.write(root / f"USD/shot{number}.usda", _SHOT.format(number=number))
+    projects.write_policy(root)
 
 
 def _open_and_hash(project: Path) -> None:

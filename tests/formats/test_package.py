@@ -228,6 +228,7 @@ def test_a_real_package_is_cut_short_only_when_it_is(tmp_path):
         ["None", "x" * 255, "X", "Cube"],
         ["None", "LOD", "x" * 1023, "Cube"],
         ["None", "木" * 600, "Cube"],
+        ["None", "é" + "a" * 300, "Cube"],
     ],
 )
 @pytest.mark.parametrize("first_hashes", [b"\1\2\3\4", b"\0\0\3\4", bytes(4)])
@@ -238,6 +239,22 @@ def test_names_are_found_whatever_their_length_width_and_hashes(names, first_has
     found = NameTable(b"head" + table + b"rest", len(names), 4, 4 + len(table), NEWEST)
     assert [found.name(index) for index in range(len(names))] == found.all() == names
     assert (found.may_hold("Cube"), found.may_hold("Sphere")) == (True, False)
+
+
+def test_any_table_of_names_is_read_as_it_was_written():
+    dice = random.Random(3)
+
+    def any_name():
+        # A name has at most 1,023 letters. One letter that is not ASCII makes all of it UTF-16.
+        length = dice.choice([1, 9, 9, 9, 9, 249, 254, 255, 256, 511, 512, 1023, dice.randint(1, 1023)])
+        first, middle, last = dice.choice(["aaa", "aaa", "aaa", "éaa", "aaé", "木a木", "木木木", "Āaa"])
+        return (first + middle * length)[: length - 1] + last
+
+    for _ in range(5000):
+        names = [any_name() for _ in range(dice.randint(1, 4))]
+        table = b"".join(any_text(name) + bytes(dice.choices(b"\0\1\7\7\7\xff", k=4)) for name in names)
+        found = NameTable(b"head" + table + b"rest", len(names), 4, 4 + len(table), NEWEST)
+        assert found.all() == names
 
 
 @latest

@@ -3,7 +3,7 @@
 import pytest
 
 from studio import latest, outcomes
-from usd_cache_persistence.stages import composed, known_layers
+from usd_cache_persistence.stages import composed, known_layers, locating, walk
 from usd_cache_persistence.stages.patterns import state_layer
 
 pytestmark = latest
@@ -85,6 +85,29 @@ def test_nor_does_a_set_of_tiles(studio, before_composing):
     assert (outcomes(result), list(result.stages[0].missing)) == ({"a": "warmed"}, [])
 
 
+@pytest.mark.parametrize(("texture", "file"), [("late.png", "late.png"), ("late.<UDIM>.png", "late.1001.png")])
+def test_nor_does_one_that_arrives_the_moment_after_it_was_not_found(studio, mocker, texture, file):
+    stage = studio.stage("a", texture=f"./{texture}")
+    locate = locating.locate
+
+    def arriving(*arguments, **keywords):
+        location = locate(*arguments, **keywords)
+        studio.write(f"USD/{file}", "paint")
+        return location
+
+    mocker.patch.object(locating, "locate", arriving)
+    assert studio.cache.warm([stage]).stages[0].missing == [f"USD/{texture}"]
+    assert list(studio.cache.warm([stage]).stages[0].missing) == []
+
+
+def test_a_tile_that_is_deleted_after_it_was_listed_makes_the_stage_stale(studio, before_composing):
+    stage = studio.stage("a", texture="./wood.<UDIM>.png")
+    studio.write("USD/wood.1001.png", "paint")
+    before_composing(studio.write("USD/wood.1002.png", "paint").unlink)
+    assert studio.cache.warm([stage]).ok
+    assert stale_stages(studio) == [stage]
+
+
 def test_a_state_layer_that_is_saved_after_it_was_looked_for_makes_the_stage_stale(studio, before_composing):
     stage = studio.stage("a")
     before_composing(lambda: studio.write(state_layer(stage), "#usda 1.0\n"))
@@ -118,6 +141,28 @@ def test_a_shared_layer_that_is_edited_between_two_stages_is_gone_through_again(
     assert stale_stages(studio) == stages[:1]
     studio.write("USD/parts/moss.png", "more moss")
     assert stale_stages(studio) == stages
+
+
+def test_a_layer_that_changed_between_its_digest_and_its_opening_is_not_remembered(studio, mocker, before_composing):
+    stages = [studio.instanced(name, x) for x, name in enumerate("ab")]
+    rock = studio.root / "USD/parts/rock.usda"
+    plain = rock.read_text()
+    mossy = plain + 'def "Moss" { asset file = @./moss.png@\n}\n'
+    rock.write_text(mossy)
+    studio.write("USD/parts/moss.png", "moss")
+    pending = [plain]
+    open_for = walk.LayerWalk.open_for
+
+    def editing(*arguments):
+        while pending:
+            rock.write_text(pending.pop())
+        return open_for(*arguments)
+
+    mocker.patch.object(walk.LayerWalk, "open_for", editing)
+    before_composing(lambda: rock.write_text(mossy))
+    assert studio.cache.warm(stages).ok
+    studio.write("USD/parts/moss.png", "more moss")
+    assert stages[1] in stale_stages(studio)
 
 
 def test_only_the_layers_that_were_used_last_are_remembered(studio, mocker):

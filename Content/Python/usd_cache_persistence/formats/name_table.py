@@ -12,11 +12,12 @@ from collections.abc import Iterable
 from usd_cache_persistence.formats.archive import Cursor
 from usd_cache_persistence.formats.object_versions import UE4, Versions
 
-# The three high bytes of the length before a name of under 256 letters: of one byte a letter, and of UTF-16.
+# The three high bytes of the length before a name of under 256 letters, at one byte a letter.
 _NARROW_LENGTH = b"\0\0\0"
-_WIDE_LENGTH = b"\xff\xff\xff"
+# Those of a name in UTF-16, whose length is negative. The engine allows no length beyond 1,024.
+_WIDE_LENGTHS = (b"\xff\xff\xff", b"\xfe\xff\xff", b"\xfd\xff\xff", b"\xfc\xff\xff")
 _HASHES_SIZE = 4
-# Hops from one NUL to the last that is within 255 bytes, so it gets stuck only at a name of 255 letters or more.
+# Hops from one NUL to the last that is within 255 bytes, so it gets stuck at a narrow name of 255 letters or more.
 _SHORT_NAMES = re.compile(rb"(?s)(?:.{0,254}\0)*")
 # A stored name from here on has a number.
 _NUMBERED = 1 << 32
@@ -91,9 +92,12 @@ def _may_have_a_long_name(table: bytes) -> bool:
 
 
 def _may_have_a_wide_name(table: bytes) -> bool:
-    """Tell whether `_WIDE_LENGTH in table`. Its byte is rare, and searching for one byte is ten times as quick."""
-    found = table.find(0xFF)
-    while found >= 0 and not table.startswith(_WIDE_LENGTH, found):
+    """Tell whether the table holds any of `_WIDE_LENGTHS`.
+
+    Each has 0xFF in the middle. That byte is rare, and searching for one byte is ten times as quick as for three.
+    """
+    found = table.find(0xFF, 1)
+    while found >= 0 and not table.startswith(_WIDE_LENGTHS, found - 1):
         found = table.find(0xFF, found + 1)
     return found >= 0
 

@@ -96,6 +96,7 @@ class Summary:
         self.registry_offset, self.bulk_data_offset = layout.closing.unpack_from(self.header, offset)
 
     def _read_tables(self, layout: SummaryLayout, offset: int) -> int:
+        # The flags, the table of names and, in later files, the table of soft paths.
         values = layout.names.unpack_from(self.header, offset)
         if values[0] & _COOKED_FLAG:
             raise PackageError(Problem.COOKED)
@@ -105,6 +106,7 @@ class Summary:
         if layout.has_localization_id:
             offset = _after_text(self.header, offset)
 
+        # The tables of exports, of imports and, in later files, of soft packages. Then two single numbers.
         values = layout.objects.unpack_from(self.header, offset)
         self.exports = values[0:2]
         self.imports = values[2:4]

@@ -345,6 +345,7 @@ class Content:
             package = f"{folder}/{file.rpartition('.')[0]}"
             path = f"{place}/{file}"
             cause = scan.CAUSES[cause_name] if cause_name else None
+            # `tuple.__new__` skips the slower constructor, so every field has to be given, in order.
             fields = (package, path, size, class_name, name, references, original_hash, actors, problem, cause)
             packages.append(tuple.__new__(Saved, fields))
         return packages

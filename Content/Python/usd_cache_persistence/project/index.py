@@ -24,12 +24,12 @@ from usd_cache_persistence.project import scan
 
 FORMAT = storage.Format(4)
 
-# What the scan read of a package, and then the file's name, size and two times. The times are None if they are not
+# A package's `scan.Row`, and then the file's name, size and two times. The times are None if they are not
 # to be trusted.
-Row = Sequence[Any]
-FILE = scan.COLUMNS
+FileRow = Sequence[Any]
+FILE = scan.COLUMN_COUNT
 MARK = slice(FILE + 1, None)
-Rows = Sequence[Row]
+Rows = Sequence[FileRow]
 
 
 class Span(NamedTuple):
@@ -84,7 +84,7 @@ class Folder(NamedTuple):
             return b""
 
 
-def _is_notable(row: Row) -> bool:
+def _is_notable(row: FileRow) -> bool:
     return bool(row[scan.ACTORS] or row[scan.CAUSE]) or row[scan.CLASS_NAME] in (BUDGETED, DIRECTORY)
 
 

@@ -46,7 +46,10 @@ def list_folder(place: str) -> Listing:
 
 
 def _list(folder: int | str, place: str) -> Listing:
-    """Every command does this for every package, so a folder that holds only assets is handled without a loop."""
+    """`folder` is a descriptor, or on Windows a path. `place` is always the path.
+
+    Every command does this for every package, so a folder that holds only assets is handled without a loop.
+    """
     with os.scandir(folder) as found:
         items = list(found)
     packages = items

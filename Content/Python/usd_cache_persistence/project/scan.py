@@ -22,8 +22,8 @@ _SPAWN_NODE = "K2Node_SpawnActorFromClass"
 
 # A row is a plain list, because a hundred thousand of them go to and from JSON. These are its columns.
 Row = list[Any]
-COLUMNS = 7
-CLASS_NAME, OBJECT, REFERENCES, ORIGINAL_HASH, ACTORS, CAUSE, PROBLEM = range(COLUMNS)
+COLUMN_COUNT = 7
+CLASS_NAME, OBJECT, REFERENCES, ORIGINAL_HASH, ACTORS, CAUSE, PROBLEM = range(COLUMN_COUNT)
 
 
 class NoAccess(enum.Enum):

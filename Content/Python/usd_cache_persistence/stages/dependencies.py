@@ -17,7 +17,6 @@ from usd_cache_persistence.project.paths import Project, is_stage_uri
 from usd_cache_persistence.stages import locating, sequences, uris, usdz, variants
 from usd_cache_persistence.stages.authored import CLIPS, Use
 from usd_cache_persistence.stages.composed import Composed, Need, require_not_altered, strongest_opinion
-from usd_cache_persistence.stages.digests import MISSING
 from usd_cache_persistence.stages.first_look import FirstLook
 from usd_cache_persistence.stages.known_layers import KnownLayers
 from usd_cache_persistence.stages.patterns import state_layer
@@ -37,7 +36,7 @@ class Dependencies:
     # What to open: the root layer's file, or its URI if a resolver does not keep it in a file.
     root: Path | str = ""
     files: set[str] = field(default_factory=set)
-    # The digest that each of those had before it was read. Files that have not been read may be left out.
+    # The digest that each of those had before it was read.
     digests: dict[str, str] = field(default_factory=dict)
     # Files that the composed stage needs, and that are absent or of no use.
     missing: set[str] = field(default_factory=set)
@@ -68,12 +67,12 @@ def read_stage(
     load_payloads: bool,
     sets: Collection[str] = (),
     selection: str = "",
-    known: KnownLayers | None = None,
+    known_layers: KnownLayers | None = None,
 ) -> Iterator[Dependencies]:
     """Find what a stage depends on, and hold its layers open so that the engine need not parse them again.
 
     With variant `sets`, only what `selection` uses counts, and an actor that opens the stage gets that selection.
-    A caller that records digests, or that reads many stages, gives the same `known` for all of them.
+    A caller that records digests, or that reads many stages, gives the same `known_layers` for all of them.
     """
     place = uris.require_resolved(stage) if is_stage_uri(stage) else stage
     if is_stage_uri(stage) and not os.path.isfile(place):
@@ -83,7 +82,7 @@ def read_stage(
         return
     # While this exists, USD's warnings come to us and not to the terminal.
     diagnostics = UsdUtils.CoalescingDiagnosticDelegate()
-    reader = _StageReader(project, place, load_payloads, sets, selection, known or KnownLayers())
+    reader = _StageReader(project, place, load_payloads, sets, selection, known_layers or KnownLayers())
     try:
         with _errors_explained():
             found = reader.read(diagnostics)
@@ -123,19 +122,19 @@ class _StageReader:
         load_payloads: bool,
         sets: Collection[str],
         selection: str,
-        known: KnownLayers,
+        known_layers: KnownLayers,
     ) -> None:
         self._project = project
         self._file = project.root / stage
         self._load_payloads = load_payloads
         self._sets = sets
         self._selection = selection
-        self._first_look = FirstLook(project, known.digests)
+        self._first_look = FirstLook(project, known_layers.digests)
         self._name = self._first_look.name_of
         for file in settings_files_of(project):
-            self._first_look.at(str(file))
+            self._first_look.note_file(str(file))
         self._search_path = SearchPath.for_stage(project, self._file)
-        self._walk = LayerWalk(self._search_path, self._first_look, known)
+        self._walk = LayerWalk(self._search_path, self._first_look, known_layers)
         self._found = Dependencies(root=self._file)
         self.selected_stage: Any = None
 
@@ -183,8 +182,7 @@ class _StageReader:
         if not root:
             raise UcpError("USD does not recognise it as a stage. Check its extension and its first line.")
         state_file = state_layer(str(self._file))
-        has_state = self._first_look.at(state_file) != MISSING
-        state = self._walk.open_for(start, state_file) if has_state else None
+        state = self._walk.open_for(start, state_file) if self._first_look.note_file(state_file) else None
         self._walk.visit(root, variables_of(root))
         if state:
             self._walk.visit(state, variables_of(root))
@@ -213,16 +211,16 @@ class _StageReader:
         links = [*links, _link_to_used_layers(composed)]
         found = self._found
         for place in {place for link in links for place in link.places}:
-            if self._first_look.at(place) != MISSING:
+            if self._first_look.note_file(place):
                 found.files.add(self._name(place))
             # Some exporters write a folder where a texture was left unset. No file can arrive there.
             elif not os.path.isdir(place):
                 found.vacant.add(self._name(place))
         for template in sorted({template for link in links for template in link.templates}):
-            members = self._first_look.members_of(template)
+            members = self._first_look.note_template(template)
             found.sequences[self._name(template)] = members
             found.files.update(members)
-        found.digests = {name: digest for name, digest in self._first_look.digests.items() if name in found.files}
+        found.digests = {name: digest for name, digest in self._first_look.noted.items() if name in found.files}
         for link in links:
             found.vacant.update(link.unreal_content)
             found.opaque.update(link.uris, link.unexplained)

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from usd_cache_persistence.stages.authored import Authored, authored_paths
-from usd_cache_persistence.stages.digests import MISSING, UNREADABLE, URI, Digests
+from usd_cache_persistence.stages.digests import Digests
 
 # The asset paths of so many layers are remembered. Those that were used longest ago are forgotten first.
 MOST_LAYERS = 4096
-_NO_DIGEST = (MISSING, UNREADABLE, URI)
 
 
 class KnownLayers:
@@ -25,9 +24,9 @@ class KnownLayers:
         # By the layer's identifier and its file's digest, in the order of their last use.
         self._paths: dict[tuple[str, str], Sequence[Authored]] = {}
 
-    def paths_in(self, layer: Any, digest: str) -> Sequence[Authored]:
-        """Return the asset paths in an open layer. `digest` is what its file had just before it was opened."""
-        if digest in _NO_DIGEST:
+    def paths_in(self, layer: Any, digest: str | None) -> Sequence[Authored]:
+        """Return the asset paths in an open layer. `digest` is that of its content, or None if that is unsure."""
+        if digest is None:
             return list(authored_paths(layer))
         key = (layer.identifier, digest)
         paths = self._paths.pop(key) if key in self._paths else list(authored_paths(layer))

@@ -61,13 +61,13 @@ class Link:
 class LayerWalk:
     """Opens each layer that a stage can reach, and keeps it open for as long as this object lives."""
 
-    def __init__(self, search_path: SearchPath, first_look: FirstLook, known: KnownLayers) -> None:
+    def __init__(self, search_path: SearchPath, first_look: FirstLook, known_layers: KnownLayers) -> None:
         # By the identifier of the layer that holds them.
         self.links: dict[str, list[Link]] = {}
         self._search_path = search_path
-        self._known = known
+        self._known_layers = known_layers
         self._first_look = first_look
-        self._digests_of_layers: dict[str, str] = {}
+        self._digests_of_layers: dict[str, str | None] = {}
         self._open_layers: dict[str, Any] = {}
         self._visited: set[tuple[str, str, bool]] = set()
         self._loaded_before = {layer.identifier for layer in Sdf.Layer.GetLoadedLayers() if not layer.anonymous}
@@ -75,13 +75,14 @@ class LayerWalk:
     def open(self, identifier: str) -> Any:
         """Open a layer as it is on disk now. USD would answer from memory for one that is already open."""
         if identifier not in self._open_layers:
-            digest = self._first_look.at(Sdf.Layer.SplitIdentifier(identifier)[0])
+            place = Sdf.Layer.SplitIdentifier(identifier)[0]
+            self._first_look.note_file(place)
             layer = Sdf.Layer.FindOrOpen(identifier)
-            if layer:
-                self._digests_of_layers.setdefault(layer.identifier, digest)
             if layer and layer.identifier in self._loaded_before:
                 _reload(layer, identifier)
                 self._loaded_before.remove(layer.identifier)
+            if layer:
+                self._digests_of_layers.setdefault(layer.identifier, self._first_look.digest_if_unchanged(place))
             # Only now, so that a layer which could not be read again fails for every link that leads to it.
             self._open_layers[identifier] = layer
         return self._open_layers[identifier]
@@ -114,7 +115,7 @@ class LayerWalk:
             return
         self._visited.add(visit)
         links = self.links.setdefault(layer.identifier, [])
-        for item in self._known.paths_in(layer, self._digests_of_layers[layer.identifier]):
+        for item in self._known_layers.paths_in(layer, self._digests_of_layers[layer.identifier]):
             # USD takes only values from a clip, and ignores its sublayers and arcs.
             if item.use is Use.VALUE or not is_clip:
                 link = Link(layer, item)
@@ -153,7 +154,6 @@ class LayerWalk:
         if not template:
             return
         for member in locating.template_members(template):
-            self._first_look.at(member)
             if fault := fault_of(member):
                 link.problems.append(Problem(member, fault, is_template_member=True))
             elif clip := self.open_for(link, member, is_template_member=True):
@@ -196,12 +196,15 @@ class LayerWalk:
         for place in (*location.vacant, location.found):
             if not place or locating.is_uri(place):
                 continue
-            if template and not usdz.is_inside_archive(place):
+            is_inside_archive = usdz.is_inside_archive(place)
+            if not location.found and not is_inside_archive:
+                self._first_look.note_absence(place, template)
+            if template and not is_inside_archive:
+                self._first_look.note_template(place)
                 link.templates.append(place)
-                self._first_look.members_of(place)
             else:
+                self._first_look.note_file(place)
                 link.places.append(usdz.file_on_disk(place))
-                self._first_look.at(place)
         problem = _problem_with(location)
         if problem and required:
             link.problems.append(problem)

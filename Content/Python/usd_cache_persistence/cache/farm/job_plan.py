@@ -71,7 +71,7 @@ def _work(survey: Survey, cold: Sequence[Forecast]) -> list[Work]:
     work = []
     for forecast, seconds in zip(cold, times):
         files: set[str] = set()
-        reading = read_stage(workspace.project, forecast.request.stage, load_payloads=True, known=layers)
+        reading = read_stage(workspace.project, forecast.request.stage, load_payloads=True, known_layers=layers)
         # If the stage cannot be read, its shard will say why.
         with contextlib.suppress(UcpError), reading as found:
             files = {name for name in found.files if (name, workspace.source_digests.of(name)) not in cached_files}

@@ -185,7 +185,10 @@ class Plan:
         return needs
 
     def kinds(self, origins: Mapping[str, Kind]) -> dict[str, Kind]:
-        """Return each entry's kind. `origins` has the kinds that only an entry's file can tell."""
+        """Return each entry's kind, including the kinds that only its file can tell.
+
+        For those, pass `Origins.of_all()`, which is quicker than asking `facts.origin` about each entry.
+        """
         return {**rules.classify(self.facts), **origins}
 
     def kept(self) -> dict[Verdict, list[str]]:

@@ -157,10 +157,11 @@ class StageOpener:
 
         Each is taken before USD or the engine reads the file, so that an edit made meanwhile is a change next time.
         """
-        files = {stage, *found.files}
-        not_read_yet = sorted(files - found.digests.keys())
-        digests = found.digests | self._workspace.source_digests.afresh(not_read_yet)
+        digests = dict(found.digests)
+        # A stage that is named by a URI is not among its own files.
+        if stage not in digests:
+            digests.update(self._workspace.source_digests.afresh([stage]))
         unreadable = sorted(name for name, digest in digests.items() if digest in (MISSING, UNREADABLE))
         if unreadable:
             raise UcpError(f"{some(unreadable)} cannot be read. Check its permissions, and warm again.")
-        return digests | dict.fromkeys(found.vacant - files, MISSING)
+        return digests | dict.fromkeys(found.vacant - digests.keys(), MISSING)

@@ -40,7 +40,11 @@ class Warmer:
         return not (self._pins_need_care() or self._survey.origins.mismatched or self._workspace.ledger.damaged)
 
     def run(self, transaction: Transaction, whole_maps: Mapping[str, list[str]], progress: Progress) -> WarmReport:
-        """Open each stage that has changed. `whole_maps` are the maps whose every stage actor is among the requests."""
+        """Open each stage that has changed.
+
+        `whole_maps` has each map whose every stage actor is among the requests, and the digests that its files
+        had before it was read.
+        """
         workspace = self._workspace
         if not workspace.is_shard:
             self._mend_after_merge()

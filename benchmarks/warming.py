@@ -7,6 +7,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Callable
 
 from pxr import Usd, UsdUtils
 
@@ -89,32 +90,33 @@ def _time_of_all_dependencies(root: Path) -> float:
 
 
 def new_stages(root: Path) -> Iterator[Row]:
-    """A cold warm. Each round is a new project, whose files were written a moment ago."""
-    ours = []
-    baseline = []
-    for number in range(3):
-        project = root / str(number)
-        write_stages(project, 300)
-        editor = fake_unreal.install("5.8", project, sandbox=False)
-        ours.append(seconds(ucp.open_cache().warm, editor))
-        assert editor.stages_opened == 300
-        baseline.append(seconds(functools.partial(_open_and_hash, project)))
-    yield ratio("warm 300 new stages", min(ours), min(baseline), 2)
+    """A cold warm of stages that each have a mesh of their own, and share small looks."""
+    ours, baseline, editor = _time_cold_warm(root, functools.partial(write_stages, stages=300), stages=300)
+    yield ratio("warm 300 new stages", ours, baseline, 2)
     yield _with_many_pins(editor)
 
 
 def shots_of_one_set(root: Path) -> Iterator[Row]:
     """A cold warm of small stages that all refer to one large layer."""
+    ours, baseline, _ = _time_cold_warm(root, _write_shots, stages=SHOTS)
+    yield ratio(f"warm {SHOTS} new stages that share a layer of {PROPS:,} prims", ours, baseline)
+
+
+def _time_cold_warm(root: Path, write: Callable[[Path], None], stages: int) -> tuple[float, float, fake_unreal.Editor]:
+    """Return our best time, the baseline's, and the last round's editor.
+
+    Each round is a new project, whose files were written a moment ago.
+    """
     ours = []
     baseline = []
     for number in range(3):
         project = root / str(number)
-        _write_shots(project)
+        write(project)
         editor = fake_unreal.install("5.8", project, sandbox=False)
         ours.append(seconds(ucp.open_cache().warm, editor))
-        assert editor.stages_opened == SHOTS
+        assert editor.stages_opened == stages
         baseline.append(seconds(functools.partial(_open_and_hash, project)))
-    yield ratio(f"warm {SHOTS} new stages that share a layer of {PROPS:,} prims", min(ours), min(baseline))
+    return min(ours), min(baseline), editor
 
 
 def _write_shots(root: Path) -> None:

@@ -44,9 +44,8 @@ def removed(made):
 def test_each_entry_has_one_kind_and_the_most_alive_stage_decides():
     stages = stage("ab", "cd"), stage("be", "af", Role.REPLACED), stage("bdg", "ch", Role.GONE), stage("z", "y")
     made = plan("abcdefghijk", *stages, dangling="j")
-    by_kind = {
-        kind.value: "".join(h for h, its in made.kinds({"k": Kind.EDITED}).items() if its is kind) for kind in Kind
-    }
+    kinds = made.kinds({"k": Kind.EDITED})
+    by_kind = {kind.value: "".join(h for h, its in kinds.items() if its is kind) for kind in Kind}
     assert {kind: hashes for kind, hashes in by_kind.items() if hashes} == {
         "current": "ab",
         "superseded": "cef",

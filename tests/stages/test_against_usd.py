@@ -10,6 +10,7 @@ from pxr import Ar, Pcp, Sdf, Usd, UsdUtils
 from usd_cache_persistence.project.paths import Project
 from usd_cache_persistence.stages import sequences
 from usd_cache_persistence.stages.dependencies import read_stage
+from usd_cache_persistence.stages.first_look import FirstLook
 from usd_cache_persistence.stages.search_path import SearchPath
 
 # A layer names only those after it, so no stage has a cycle.
@@ -147,5 +148,6 @@ def test_the_search_path_is_read_from_the_file_that_this_engine_reads(project, m
     lines = ['+{}=(Path="Gone")', '-{}=(Path="Gone")', '+{}=(Path="")', '+{}=(Path="unclosed', "+{}=(path=Last)"]
     text = SETTINGS.format("New") + "\r\n".join(line.format("DefaultResolverSearchPath") for line in lines)
     project.write("Config/DefaultUSDCore.ini", text.encode("utf-16"))
-    folders = SearchPath.for_stage(Project.at(file), project.root / "a.usda").library_folders
+    first_look = FirstLook(Project.at(file), digests=None)
+    folders = SearchPath.for_stage(Project.at(file), project.root / "a.usda", first_look).library_folders
     assert folders == tuple(os.path.abspath(folder) for folder in (*expected, "Variable"))

@@ -41,14 +41,14 @@ def test_a_stage_that_is_edited_after_it_was_read_is_stale(studio, before_compos
     assert studio.is_served(stage)
 
 
-def test_so_is_a_stage_whose_referenced_layer_is_edited(studio, before_composing):
+def test_a_stage_whose_referenced_layer_is_edited_meanwhile_is_stale(studio, before_composing):
     stage = studio.instanced("a")
     before_composing(lambda: studio.instanced("a", points=2))
     assert studio.cache.warm([stage]).ok
     assert stale_stages(studio) == [stage]
 
 
-def test_so_is_a_stage_whose_referenced_layer_is_deleted(studio, before_composing):
+def test_a_stage_whose_referenced_layer_is_deleted_meanwhile_is_stale(studio, before_composing):
     stage = studio.instanced("a")
     before_composing((studio.root / "USD/parts/rock.usda").unlink)
     studio.cache.warm([stage])
@@ -56,7 +56,7 @@ def test_so_is_a_stage_whose_referenced_layer_is_deleted(studio, before_composin
 
 
 @pytest.mark.parametrize("edited", ["look", "included"])
-def test_so_is_a_stage_whose_materialx_document_comes_to_name_another_image(studio, before_composing, edited):
+def test_a_stage_whose_materialx_document_is_edited_meanwhile_is_stale(studio, before_composing, edited):
     studio.write("USD/look.mtlx", '<materialx><xi:include href="included.mtlx"/></materialx>')
     studio.write("USD/included.mtlx", MATERIALX.format("old.png"))
     studio.write("USD/old.png", "old")
@@ -77,7 +77,7 @@ def test_an_image_that_is_synced_after_it_was_looked_for_does_not_stay_missing(s
     assert (outcomes(result), list(result.stages[0].missing)) == ({"a": "warmed"}, [])
 
 
-def test_nor_does_a_set_of_tiles(studio, before_composing):
+def test_tiles_that_are_synced_after_they_were_looked_for_do_not_stay_missing(studio, before_composing):
     stage = studio.stage("a", texture="./late.<UDIM>.png")
     before_composing(lambda: studio.write("USD/late.1001.png", "paint"))
     assert studio.cache.warm([stage]).stages[0].missing == ["USD/late.<UDIM>.png"]
@@ -86,7 +86,7 @@ def test_nor_does_a_set_of_tiles(studio, before_composing):
 
 
 @pytest.mark.parametrize(("texture", "file"), [("late.png", "late.png"), ("late.<UDIM>.png", "late.1001.png")])
-def test_nor_does_one_that_arrives_the_moment_after_it_was_not_found(studio, mocker, texture, file):
+def test_an_image_that_arrives_just_after_it_was_not_found_does_not_stay_missing(studio, mocker, texture, file):
     stage = studio.stage("a", texture=f"./{texture}")
     locate = locating.locate
 

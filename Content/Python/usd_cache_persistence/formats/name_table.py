@@ -17,11 +17,13 @@ _NARROW_LENGTH = b"\0\0\0"
 # Those of a name in UTF-16, whose length is negative. The engine allows no length beyond 1,024.
 _WIDE_LENGTHS = (b"\xff\xff\xff", b"\xfe\xff\xff", b"\xfd\xff\xff", b"\xfc\xff\xff")
 _HASHES_SIZE = 4
-# Hops from one NUL to the last that is within 255 bytes, so it gets stuck at a narrow name of 255 letters or more.
+# Each repetition goes on to the last NUL within the next 255 bytes. So the match ends early, before the end of the
+# table, at a narrow name of 255 letters or more.
 _SHORT_NAMES = re.compile(rb"(?s)(?:.{0,254}\0)*")
+_INDEX_BITS = 32
 # A stored name from here on has a number.
-_NUMBERED = 1 << 32
-_INDEX = _NUMBERED - 1
+_NUMBERED = 1 << _INDEX_BITS
+_INDEX_MASK = _NUMBERED - 1
 
 
 class NameTable:
@@ -39,7 +41,7 @@ class NameTable:
 
     def name(self, stored: int) -> str:
         """Return the text of a stored name."""
-        index, number = stored & _INDEX, stored >> 32
+        index, number = stored & _INDEX_MASK, stored >> _INDEX_BITS
         text = self._rows[index].partition(b"\0")[0].decode("latin-1") if self._rows else self._names[index]
         return f"{text}_{number - 1}" if number else text
 
@@ -55,7 +57,12 @@ class NameTable:
     def many_names(self, stored: Iterable[int]) -> list[str]:
         """Return the same as `names`, more quickly for a caller that needs most of the table."""
         texts = self.all()
-        return [texts[each] if each < _NUMBERED else f"{texts[each & _INDEX]}_{(each >> 32) - 1}" for each in stored]
+        names = []
+        for each in stored:
+            text = texts[each & _INDEX_MASK]
+            number = each >> _INDEX_BITS
+            names.append(f"{text}_{number - 1}" if number else text)
+        return names
 
     def all(self) -> list[str]:
         if self._rows:
@@ -86,9 +93,9 @@ def _cut_into_rows(table: bytes, count: int) -> list[bytes]:
 
 
 def _may_have_a_long_name(table: bytes) -> bool:
-    """Tell whether the table has 255 bytes on end without a NUL. That is quicker than measuring each row."""
-    hops = _SHORT_NAMES.match(table)
-    return hops is None or hops.end() < len(table) - _HASHES_SIZE
+    """Tell whether the table has 255 bytes in a row without a NUL. That is quicker than measuring each row."""
+    short_names = _SHORT_NAMES.match(table)
+    return short_names is None or short_names.end() < len(table) - _HASHES_SIZE
 
 
 def _may_have_a_wide_name(table: bytes) -> bool:

@@ -144,8 +144,8 @@ def _export_row(versions: Versions) -> struct.Struct:
     return row.compile()
 
 
-def _without_none(names: Iterable[str]) -> str:
-    """Join the names of a package and an asset into a path. A path to nothing has None for both."""
+def _path_from(names: Iterable[str]) -> str:
+    """Join the names of a package and an asset into a path. A part that is absent is stored as None."""
     return ".".join([name for name in names if name != "None"])
 
 
@@ -158,7 +158,7 @@ class Package:
     def __init__(self, descriptor: int, file_size: int) -> None:
         self._descriptor = descriptor
         self._file_size = file_size
-        self.summary = Summary(os.read(descriptor, FIRST_BLOCK), file_size, self._read_on)
+        self.summary = Summary(os.read(descriptor, FIRST_BLOCK), file_size, self._read_more)
         self._header = self.summary.header
         self.versions = self.summary.versions
         self.name_table = self._read_name_table()
@@ -193,11 +193,8 @@ class Package:
 
     def _table(self, table: Table, row_size: int) -> bytes:
         """Return the bytes of a table whose rows are all of one size."""
-        count, offset = table
-        end = offset + count * row_size
-        if count and not 0 < offset < end <= len(self._header):
-            raise PackageError(Problem.DAMAGED)
-        return self._header[offset:end]
+        count, offset = self._checked(table, row_size)
+        return self._header[offset : offset + count * row_size]
 
     def _export_rows(self) -> Iterator[tuple[Any, ...]]:
         row = _export_row(self.versions)
@@ -223,7 +220,7 @@ class Package:
             return self._header.endswith(mark)
         return self._read_at(self._file_size - len(mark), len(mark)) == mark
 
-    def _read_on(self, size: int) -> bytes:
+    def _read_more(self, size: int) -> bytes:
         return os.read(self._descriptor, size)
 
     def _read_at(self, offset: int, size: int) -> bytes:
@@ -250,7 +247,10 @@ class Package:
                 sub_paths[number] = cursor.text(require_nul=False)
         names = self.name_table.many_names(stored_names)
         pairs = zip(names[::2], names[1::2])
-        paths = list(map(_without_none if "None" in names else ".".join, pairs))
+        if "None" in names:
+            paths = [_path_from(pair) for pair in pairs]
+        else:
+            paths = [f"{package}.{asset}" for package, asset in pairs]
         for number, sub_path in sub_paths.items():
             if sub_path:
                 paths[number] += f":{sub_path}"
@@ -277,7 +277,10 @@ class Package:
         return [cursor.text().partition(".")[0] for _ in range(count)]
 
     def _imported_packages(self) -> set[int]:
-        """An import with no outer is a package. In later files, any import can also name the package that holds it."""
+        """Return the stored names of the packages that are imported from.
+
+        An import with no outer is a package. In later files, any import can also name the package that holds it.
+        """
         rows = self._import_row.iter_unpack(self._import_table)
         if self.versions.ue4 < UE4.IMPORT_PACKAGE_NAME:
             return {name for outer, name in rows if not outer}
@@ -289,6 +292,7 @@ class Package:
         return packages
 
     def _soft_packages(self) -> Iterable[int]:
+        """Return the stored names in the table of soft references, in which each row is one 64-bit name."""
         return memoryview(self._table(self.summary.soft_packages, _NAME.size)).cast("Q")
 
     def _package_names(self, stored: Iterable[int]) -> set[str]:
@@ -462,7 +466,7 @@ class PackageCursor(Cursor):
         names = [self.name()]
         if versions.ue5 >= UE5.SOFT_PATH_ASSET_NAME:
             names.append(self.name())
-        path = _without_none(names)
+        path = _path_from(names)
         # Newer engines write the sub-path without its NUL.
         sub_path = self.text(require_nul=False)
         return f"{path}:{sub_path}" if sub_path else path

@@ -248,7 +248,7 @@ def _read_budget(tag: Tag | None) -> float:
     return megabytes
 
 
-def has_usd_objects(package: Package) -> bool:
+def may_have_usd_objects(package: Package) -> bool:
     """Tell whether a package may hold a stage actor or the data of a generated asset. Most hold neither."""
     return any(map(_may_be_a_usd_class, package.export_classes()))
 

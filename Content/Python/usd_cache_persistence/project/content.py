@@ -54,7 +54,7 @@ class Saved(NamedTuple):
     @property
     def references(self) -> list[str]:
         """The packages that it refers to, by a hard or a soft reference."""
-        return self.reference_lines.split("\n")[1:]
+        return scan.names_in(self.reference_lines)
 
     @property
     def path(self) -> str:
@@ -98,12 +98,12 @@ class _ChangedFolder:
         for file, row in zip(self._unread, new_rows):
             mark = self._marks[file]
             # A file that was held open may be readable next time, and one that is very new may be written again
-            # without its times changing. With no times in its row, it is read again.
+            # without its times changing.
             if row[scan.CAUSE] == _NO_ACCESS or not _is_settled(mark, walk_started_ns):
-                self._rows.append((*row, file, mark[0], None, None))
+                self._rows.append(index.file_row(row, file, index.untrusted_mark(mark[0])))
                 self._signature = ""
             else:
-                self._rows.append((*row, file, *mark))
+                self._rows.append(index.file_row(row, file, mark))
         return Folder.of(self._signature, self._rows)
 
 
@@ -218,10 +218,10 @@ class Content:
 
     def _find_referencers(self, folder: str) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        names_in_folder = re.compile(f"\n({re.escape(folder)}/.*)").findall
+        line_in_folder = re.compile(f"\n({re.escape(folder)}/.*)")
         for name in sorted(name for name, each in self._folders.items() if each.refers_into(folder)):
             for own_name, saved in sorted(self._packages_in(name).items()):
-                for referred in names_in_folder(saved.reference_lines.lower()):
+                for referred in line_in_folder.findall(saved.reference_lines.lower()):
                     if referred != own_name:
                         found.setdefault(referred, []).append(saved.package)
         return found
@@ -335,7 +335,8 @@ class Content:
             self.index_file.unlink()
         place = self._places[folder]
         listing = self._listings.get(folder) or list_folder(place)
-        return [(*scan.read_row(f"{place}/{file}"), file, *mark) for file, mark in zip(listing.files, listing.marks)]
+        marks = zip(listing.files, listing.marks)
+        return [index.file_row(scan.read_row(f"{place}/{file}"), file, mark) for file, mark in marks]
 
     def _as_saved(self, folder: str, rows: Rows) -> list[Saved]:
         # A cache's folder may have a hundred thousand rows, so this loop calls nothing of ours.
@@ -352,4 +353,5 @@ class Content:
 
 
 def _unlisted_folder(error: OSError) -> Folder:
-    return Folder.of("", [(*scan.inaccessible(NoAccess.FOLDER, error), _ANY_FILE, 0, None, None)])
+    row = scan.inaccessible(NoAccess.FOLDER, error)
+    return Folder.of("", [index.file_row(row, _ANY_FILE, index.untrusted_mark(size=0))])

@@ -24,12 +24,21 @@ from usd_cache_persistence.project import scan
 
 FORMAT = storage.Format(4)
 
-# A package's `scan.Row`, and then the file's name, size and two times. The times are None if they are not
-# to be trusted.
+# A package's `scan.Row`, followed by its file's name and mark. `file_row` builds one.
 FileRow = Sequence[Any]
 FILE = scan.COLUMN_COUNT
 MARK = slice(FILE + 1, None)
 Rows = Sequence[FileRow]
+
+
+def file_row(row: scan.Row, file: str, mark: Sequence[int | None]) -> FileRow:
+    """`mark` is the file's size and its two times."""
+    return (*row, file, *mark)
+
+
+def untrusted_mark(size: int) -> Sequence[int | None]:
+    """Return a mark without times. It equals no file's mark, so its file is read again by the next command."""
+    return (size, None, None)
 
 
 class Span(NamedTuple):
@@ -56,7 +65,7 @@ class Folder(NamedTuple):
     @classmethod
     def of(cls, signature: str, rows: Rows) -> Folder:
         lines = "".join([row[scan.REFERENCES] for row in rows])
-        referred = set(lines.split("\n")[1:])
+        referred = set(scan.names_in(lines))
         folders = {package.rpartition("/")[0].lower() for package in referred}
         notable = list(filter(_is_notable, rows))
         text = json.dumps(list(zip(*rows)), separators=(",", ":")).encode()

@@ -55,9 +55,7 @@ def _list(folder: int | str, place: str) -> Listing:
     packages = items
     files = list(map(_name_of, items))
     subfolders = []
-    # No name holds a slash, so this counts the names with that ending.
-    assets = "/".join([*files, ""]).count(".uasset/")
-    if assets < len(items):
+    if not _are_all_assets(files):
         subfolders = [item.name for item in items if _is_subfolder(item, place)]
         packages = [item for item in items if item.name.lower().endswith(SUFFIXES)]
         files = list(map(_name_of, packages))
@@ -68,6 +66,11 @@ def _list(folder: int | str, place: str) -> Listing:
         files = list(map(_name_of, packages))
         marks = tuple(map(_mark_of, map(os.DirEntry.stat, packages)))
     return Listing(files, marks, subfolders)
+
+
+def _are_all_assets(names: list[str]) -> bool:
+    """Tell whether every name ends in `.uasset`. No name holds a slash, so one search of them all is enough."""
+    return "/".join([*names, ""]).count(".uasset/") == len(names)
 
 
 def _is_subfolder(item: os.DirEntry[str], place: str) -> bool:

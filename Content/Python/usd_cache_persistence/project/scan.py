@@ -66,7 +66,7 @@ def _describe(package: Package) -> Row:
     try:
         if package.is_cut_short():
             raise PackageError(Problem.DAMAGED)
-        if usd_exports.has_usd_objects(package):
+        if usd_exports.may_have_usd_objects(package):
             original_hash = usd_exports.original_hash(package)
             actors = usd_exports.stage_actors(package)
     except PackageError as error:
@@ -79,8 +79,13 @@ def _describe(package: Package) -> Row:
 
 
 def _as_lines(packages: list[str]) -> str:
-    """Return a line end and the name of each package. JSON reads one text far more quickly than a list of them."""
+    """Return names as one text, each after a line end. JSON reads that far more quickly than a list of them."""
     return "\n".join(["", *packages])
+
+
+def names_in(lines: str) -> list[str]:
+    """Return the names in a row's `REFERENCES`, or in those of several rows joined together."""
+    return lines.split("\n")[1:]
 
 
 def _main_asset(package: Package) -> tuple[str, str]:

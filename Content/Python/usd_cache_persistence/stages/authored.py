@@ -34,7 +34,7 @@ class Authored(NamedTuple):
     use: Use
     path: str
     # The `Sdf.Path` of the prim spec that holds it. A sublayer has none.
-    prim: Any = None
+    prim_path: Any = None
     # The name of the attribute, or of the clip set.
     name: str = ""
 

@@ -80,7 +80,7 @@ class Composed:
 
     def need_of(self, layer: Any, item: Authored) -> Need:
         """Say whether the stage needs a path that `layer` holds."""
-        if item.use is Use.VALUE and (layer.identifier, item.prim) in self._sources_of(item.name):
+        if item.use is Use.VALUE and _key_of_holder(layer, item) in self._sources_of(item.name):
             return Need.NEEDED
         if not self.selects(layer, item):
             return Need.NOT_SELECTED
@@ -90,15 +90,15 @@ class Composed:
 
     def selects(self, layer: Any, item: Authored) -> bool:
         """Whether the spec that holds a path is part of the stage, however weak its opinion is."""
-        if item.prim is None:
+        if item.prim_path is None:
             return layer in self.stage.GetUsedLayers()
         if item.use is Use.PAYLOAD and not self._load_payloads:
             return False
-        return (layer.identifier, item.prim) in self._uses_of_specs
+        return _key_of_holder(layer, item) in self._uses_of_specs
 
     def plays_clip(self, layer: Any, item: Authored, file: str) -> bool:
         """Whether a file that fits a clip template is within the template's range of frames."""
-        for prim, _ in self._uses_of_specs.get((layer.identifier, item.prim), ()):
+        for prim, _ in self._uses_of_specs.get(_key_of_holder(layer, item), ()):
             for clip in Usd.ClipsAPI(prim).ComputeClipAssetPaths(item.name):
                 if os.path.basename(clip.resolvedPath) == os.path.basename(file):
                     return True
@@ -116,9 +116,9 @@ class Composed:
         return uses
 
     def _is_replaced_everywhere(self, layer: Any, item: Authored) -> bool:
-        if item.prim is None:
+        if item.prim_path is None:
             return False
-        uses = self._uses_of_specs[layer.identifier, item.prim]
+        uses = self._uses_of_specs[_key_of_holder(layer, item)]
         return all(any(_replaces(spec, layer, item) for spec in stronger) for _, stronger in uses)
 
     def _sources_of(self, attribute_name: str) -> set[SpecKey]:
@@ -169,12 +169,17 @@ def _key(prim_spec: Any) -> SpecKey:
     return prim_spec.layer.identifier, prim_spec.path
 
 
+def _key_of_holder(layer: Any, item: Authored) -> SpecKey:
+    """Return the key of the prim spec that holds an asset path."""
+    return layer.identifier, item.prim_path
+
+
 def _replaces(stronger: Any, layer: Any, item: Authored) -> bool:
     """Whether a stronger prim spec does away with an arc or with clips that `layer` names."""
     if item.use in CLIPS:
         return stronger.HasInfo("clips") and item.use.value in stronger.GetInfo("clips").get(item.name, ())
     # List edits combine only within one layer stack, where the specs of a prim have one path.
-    if item.use not in ARCS or stronger.path != item.prim or not stronger.HasInfo(item.use.value):
+    if item.use not in ARCS or stronger.path != item.prim_path or not stronger.HasInfo(item.use.value):
         return False
     edits = stronger.GetInfo(item.use.value)
     if edits.isExplicit:

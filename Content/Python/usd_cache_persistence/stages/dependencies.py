@@ -20,7 +20,7 @@ from usd_cache_persistence.stages.composed import Composed, Need, require_not_al
 from usd_cache_persistence.stages.first_look import FirstLook
 from usd_cache_persistence.stages.known_layers import KnownLayers
 from usd_cache_persistence.stages.patterns import state_layer
-from usd_cache_persistence.stages.search_path import SETTING, SearchPath, settings_files_of
+from usd_cache_persistence.stages.search_path import SETTING, SearchPath
 from usd_cache_persistence.stages.walk import LayerWalk, Link, Problem, explain, fault_of, variables_of
 
 # USD ends a warning with the address of the stage in memory, which differs from run to run.
@@ -131,9 +131,7 @@ class _StageReader:
         self._selection = selection
         self._first_look = FirstLook(project, known_layers.digests)
         self._name = self._first_look.name_of
-        for file in settings_files_of(project):
-            self._first_look.note_file(str(file))
-        self._search_path = SearchPath.for_stage(project, self._file)
+        self._search_path = SearchPath.for_stage(project, self._file, self._first_look)
         self._walk = LayerWalk(self._search_path, self._first_look, known_layers)
         self._found = Dependencies(root=self._file)
         self.selected_stage: Any = None
@@ -314,7 +312,7 @@ def _link_to_used_layers(composed: Composed) -> Link:
 
 def _is_in_another_variant(link: Link, composed: Composed) -> bool:
     item = link.item
-    if item is None or item.prim is None or not item.prim.ContainsPrimVariantSelection():
+    if item is None or item.prim_path is None or not item.prim_path.ContainsPrimVariantSelection():
         return False
     return not composed.selects(link.layer, item)
 
@@ -323,9 +321,10 @@ def _need_of(link: Link, problem: Problem, composed: Composed) -> Need:
     if link.item is None:
         return Need.NEEDED
     need = composed.need_of(link.layer, link.item)
-    if need is Need.NEEDED and problem.is_template_member:
-        return need if composed.plays_clip(link.layer, link.item, problem.place) else Need.NOT_SELECTED
-    return need
+    if need is not Need.NEEDED or not problem.is_template_member:
+        return need
+    is_played = composed.plays_clip(link.layer, link.item, problem.place)
+    return Need.NEEDED if is_played else Need.NOT_SELECTED
 
 
 def _may_lead_to_images(link: Link) -> bool:

@@ -1,4 +1,4 @@
-"""The files of one stage as they were when its reading first came to each of them."""
+"""What each file of one stage was like just before it was read."""
 
 from __future__ import annotations
 

@@ -20,6 +20,7 @@ class KnownLayers:
     """
 
     def __init__(self, digests: Digests | None = None) -> None:
+        # Where each stage's `FirstLook` gets the digests that `paths_in` is then given.
         self.digests = digests
         # By the layer's identifier and its file's digest, in the order of their last use.
         self._paths: dict[tuple[str, str], Sequence[Authored]] = {}

@@ -11,6 +11,7 @@ from usd_cache_persistence.formats.engine_ini import engine_values, read_engine_
 from usd_cache_persistence.formats.ini import parse_value
 from usd_cache_persistence.project.paths import Project, is_before_5_5
 from usd_cache_persistence.project.policy import PROJECT_SETTINGS
+from usd_cache_persistence.stages.first_look import FirstLook
 
 SETTING = "DefaultResolverSearchPath"
 
@@ -26,11 +27,12 @@ class SearchPath:
     settings_files: tuple[str, ...]
 
     @classmethod
-    def for_stage(cls, project: Project, stage_file: Path) -> SearchPath:
+    def for_stage(cls, project: Project, stage_file: Path, first_look: FirstLook) -> SearchPath:
         """Read the search path as the engine does when it starts."""
-        settings_files = settings_files_of(project)
+        settings_files = _settings_files(project)
         configured: list[str] = []
         for file in settings_files:
+            first_look.note_file(str(file))
             configured = configured or _configured_folders(file)
         from_environment = os.environ.get("PXR_AR_DEFAULT_SEARCH_PATH", "").split(os.pathsep)
         # The engine passes a relative folder on as it is, and USD anchors it at the working directory.
@@ -38,7 +40,7 @@ class SearchPath:
         return cls(str(stage_file.parent), tuple(folders), tuple(map(str, settings_files)))
 
 
-def settings_files_of(project: Project) -> list[Path]:
+def _settings_files(project: Project) -> list[Path]:
     """The USD project settings moved to another file in 5.5. A project on a source build names no version."""
     since_5_5 = project.config_file("DefaultUSDCore.ini")
     before_5_5 = project.config_file("DefaultUSDImporter.ini")

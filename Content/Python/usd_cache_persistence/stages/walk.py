@@ -67,6 +67,7 @@ class LayerWalk:
         self._search_path = search_path
         self._known_layers = known_layers
         self._first_look = first_look
+        # By the identifier of each open layer. None if its file has no digest, or changed while it was being opened.
         self._digests_of_layers: dict[str, str | None] = {}
         self._open_layers: dict[str, Any] = {}
         self._visited: set[tuple[str, str, bool]] = set()

@@ -43,7 +43,8 @@ class Origins:
         """Return each entry for which `of` has an answer, with that answer. It is quicker than asking about each."""
         files = self._entries.files
         recorded = self._history.recorded
-        with_digest = [hash for hash in files if hash in recorded and recorded[hash].digest and files[hash]]
+        fileless = self._entries.fileless
+        with_digest = [hash for hash in files if hash not in fileless and hash in recorded and recorded[hash].digest]
         digests = self._digests.of_each([files[hash] for hash in with_digest])
         untouched = {hash for hash, digest in zip(with_digest, digests) if digest == recorded[hash].digest}
         return {hash: kind for hash in files if hash not in untouched and (kind := self.of(hash))}
@@ -60,9 +61,12 @@ class Origins:
         """
         if not self._entries.files:
             return []
-        saved_files = map(self._content.by_name_under(directory).get, self._entries.packages)
-        pairs = zip(self._entries.paths, saved_files)
-        suspects = [hash for hash, saved in pairs if not saved or saved.original_hash != hash]
+        in_directory = self._content.by_name_under(directory)
+        suspects = []
+        for hash, package in zip(self._entries.paths, self._entries.packages):
+            saved = in_directory.get(package)
+            if saved is None or saved.original_hash != hash:
+                suspects.append(hash)
         return [hash for hash in suspects if self.of(hash) is Kind.MISMATCHED]
 
     def is_mapped_by_hand(self, hash: str) -> bool:

@@ -80,7 +80,7 @@ class CacheData:
         survey = self._survey
         assets = survey.assets
         producers = survey.history.producers
-        kinds = self._plan.kinds(self._survey.origins.of_all())
+        kinds = self._plan.kinds(survey.origins.of_all())
         # A stage that a later version has replaced still has its record, and no longer uses anything.
         replaced = {standing.record for standing in survey.stages.standings if standing.replaced}
         for number, (hash, path) in enumerate(survey.entries.paths.items()):

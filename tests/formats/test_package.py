@@ -168,6 +168,13 @@ def test_what_cannot_be_read_is_named_for_what_it_is(tmp_path, change, problem):
     assert caught.value.problem is problem
 
 
+def test_a_custom_version_whose_name_does_not_end_is_damage(tmp_path):
+    (tmp_path / "a").write_bytes(old_package(-5, 444).replace(b"custom\0", b"custom!"))
+    with pytest.raises(PackageError) as caught:
+        read_package(tmp_path / "a", everything)
+    assert caught.value.problem is Problem.DAMAGED
+
+
 def test_a_package_that_changes_while_it_is_read_is_read_again(tmp_path):
     file, later = tmp_path / "a", [old_package(-8, 522, 1009)]
     file.write_bytes(old_package(-7, 522))

@@ -12,7 +12,7 @@ import struct
 from typing import Callable
 
 from usd_cache_persistence.errors import DamagedError
-from usd_cache_persistence.formats.archive import GUID_SIZE, pack_text
+from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor, pack_text
 from usd_cache_persistence.formats.object_versions import NEWEST, UE4, Versions
 from usd_cache_persistence.formats.summary_layout import Legacy, SummaryLayout, versions_run
 
@@ -60,7 +60,7 @@ _NO_TABLE = (0, 0)
 
 
 class Summary:
-    """The fields of the summary that we use. Bad bytes raise PackageError or `struct.error`."""
+    """The fields of the summary that we use. Bad bytes raise PackageError, UnreadableError or `struct.error`."""
 
     # The summary and every table.
     header: bytes
@@ -167,14 +167,22 @@ def _read_header_size(start: bytes, layout: SummaryLayout) -> tuple[int, int]:
     custom_versions = values[-1]
     offset = layout.opening.size
     if layout.has_named_custom_versions:
-        for _ in range(custom_versions):
-            offset = _after_text(start, offset + _CUSTOM_VERSION_SIZE)
+        offset = _after_named_custom_versions(start, offset, custom_versions)
     else:
         offset += custom_versions * _CUSTOM_VERSION_SIZE
     if layout.has_header_size_first:
         return values[0], offset
     (header_size,) = _INT32.unpack_from(start, offset)
     return header_size, offset + _INT32.size
+
+
+def _after_named_custom_versions(start: bytes, offset: int, count: int) -> int:
+    """Only the oldest files have these, so there is time for a `Cursor`, which checks that each name ends."""
+    cursor = Cursor(start, offset)
+    for _ in range(count):
+        cursor.skip(_CUSTOM_VERSION_SIZE)
+        cursor.text()
+    return cursor.offset
 
 
 def _after_additional_packages(header: bytes, offset: int) -> int:

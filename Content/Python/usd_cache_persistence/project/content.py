@@ -8,12 +8,12 @@ from __future__ import annotations
 import contextlib
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from usd_cache_persistence.base.change_time import clock_step_ns
-from usd_cache_persistence.base.progress import Watcher, unwatched
+from usd_cache_persistence.base.progress import Progress, Watcher, unwatched
 from usd_cache_persistence.formats.names import package_of
 from usd_cache_persistence.project import index, scan
 from usd_cache_persistence.project.index import Folder, Rows
@@ -86,8 +86,8 @@ class _ChangedFolder:
         self._signature = listing.signature()
         self._marks = dict(zip(listing.files, listing.marks))
         earlier_rows = (earlier.rows() if earlier else None) or []
-        self._rows = [row for row in earlier_rows if row[index.MARK] == self._marks.get(row[index.FILE])]
-        unchanged = {row[index.FILE] for row in self._rows}
+        self._unchanged_rows = [row for row in earlier_rows if row[index.MARK] == self._marks.get(row[index.FILE])]
+        unchanged = {row[index.FILE] for row in self._unchanged_rows}
         self._unread = [file for file in listing.files if file not in unchanged]
 
     def files_to_read(self) -> list[str]:
@@ -95,16 +95,18 @@ class _ChangedFolder:
 
     def completed(self, new_rows: Iterator[scan.Row], walk_started_ns: int) -> Folder:
         """Take a row for each of the `files_to_read` from `new_rows`, and return the whole folder."""
+        rows = list(self._unchanged_rows)
+        signature = self._signature
         for file, row in zip(self._unread, new_rows):
             mark = self._marks[file]
             # A file that was held open may be readable next time, and one that is very new may be written again
             # without its times changing.
             if row[scan.CAUSE] == _NO_ACCESS or not _is_settled(mark, walk_started_ns):
-                self._rows.append(index.file_row(row, file, index.untrusted_mark(mark[0])))
-                self._signature = ""
+                rows.append(index.file_row(row, file, index.untrusted_mark(mark[0])))
+                signature = ""
             else:
-                self._rows.append(index.file_row(row, file, mark))
-        return Folder.of(self._signature, self._rows)
+                rows.append(index.file_row(row, file, mark))
+        return Folder.of(signature, rows)
 
 
 def _is_settled(mark: Mark, now_ns: int) -> bool:
@@ -293,9 +295,9 @@ class Content:
             if name in changed or len(listing.files) >= _WORTH_KEEPING_LISTING:
                 self._listings[name] = listing
         files = [file for folder in changed.values() for file in folder.files_to_read()]
-        new_rows = iter(self._read(files))
-        for name, folder in changed.items():
-            folders[name] = folder.completed(new_rows, walk_started_ns)
+        with self._reading(files) as new_rows:
+            for name, folder in changed.items():
+                folders[name] = folder.completed(new_rows, walk_started_ns)
         for name, error in unlisted.items():
             folders[name] = _unlisted_folder(error)
 
@@ -309,16 +311,13 @@ class Content:
     def _spellings(self) -> dict[str, str]:
         return {name.lower(): name for name in self._folders}
 
-    def _read(self, files: Sequence[str]) -> list[scan.Row]:
+    @contextlib.contextmanager
+    def _reading(self, files: Sequence[str]) -> Iterator[Iterator[scan.Row]]:
+        """Give the rows of these files as they are read, so that those of a whole project are never held at once."""
         watch = self._watch if len(files) >= MANY else unwatched
-        rows: list[scan.Row] = []
-        with watch("Reading the project's packages") as progress:
-            progress(0, len(files), "Reading packages")
-            for share in scan.read_rows(files, self._cores):
-                rows += share
-                if len(rows) < len(files):
-                    progress(len(rows), len(files), "Reading packages")
-        return rows
+        shares = scan.read_rows(files, self._cores)
+        with watch("Reading the project's packages") as progress, contextlib.closing(shares):
+            yield _with_progress(shares, progress, len(files))
 
     def _packages_in(self, folder: str) -> dict[str, Saved]:
         """Return the packages directly in a folder, by name in lower case."""
@@ -350,6 +349,16 @@ class Content:
             fields = (package, path, size, class_name, name, references, original_hash, actors, problem, cause)
             packages.append(tuple.__new__(Saved, fields))
         return packages
+
+
+def _with_progress(shares: Iterable[list[scan.Row]], progress: Progress, total: int) -> Iterator[scan.Row]:
+    done = 0
+    progress(done, total, "Reading packages")
+    for share in shares:
+        done += len(share)
+        if done < total:
+            progress(done, total, "Reading packages")
+        yield from share
 
 
 def _unlisted_folder(error: OSError) -> Folder:

@@ -8,6 +8,7 @@ import pytest
 from fake_unreal.core.formats import own_package
 from studio import latest
 from usd_cache_persistence.formats.package import read_package
+from usd_cache_persistence.formats.previews import read_assets
 
 LOOK, BASE, WOOD, ROCK = "/Game/MI_Look", "/Game/M_Base", "/Game/T_Wood", "/Game/SM_Rock"
 
@@ -128,7 +129,7 @@ def test_compression_and_some_groups_overwrite_srgb(engine, look):
 def test_a_texture_names_its_source_to_python_and_to_the_registry(engine, look):
     engine.editor.restart()
     assert engine.load(WOOD).get_editor_property("asset_import_data").get_first_filename() == "C:/Art/wood.png"
-    (asset,) = read_package(engine.file(WOOD), lambda file: file.assets())
+    (asset,) = read_package(engine.file(WOOD), lambda package: read_assets(package.summary))
     assert json.loads(asset.tags["AssetImportData"])[0]["RelativeFilename"] == "C:/Art/wood.png"
 
 

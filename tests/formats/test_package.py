@@ -12,6 +12,7 @@ from usd_cache_persistence.formats import usd_exports
 from usd_cache_persistence.formats.name_table import NameTable
 from usd_cache_persistence.formats.object_versions import NEWEST
 from usd_cache_persistence.formats.package import read_package
+from usd_cache_persistence.formats.previews import read_assets, read_thumbnails
 from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem
 
 REAL = SHARED / "packages"
@@ -28,8 +29,8 @@ def everything(package):
         "exports": len(package.exports),
         "hard": sorted(package.hard_references()),
         "soft": sorted(package.soft_references()),
-        "assets": package.assets(),
-        "thumbnails": [[each.width, each.height, len(each.image)] for each in package.thumbnails()],
+        "assets": read_assets(package.summary),
+        "thumbnails": [[each.width, each.height, len(each.image)] for each in read_thumbnails(package.summary)],
         "cache": usd_exports.read_cache(package),
         "hash": usd_exports.original_hash(package),
         "actors": usd_exports.stage_actors(package),

@@ -136,7 +136,7 @@ def _named_items(package: Package, array: Tag | None) -> Iterator[tuple[str, _Ta
 
 def _parameter_value(package: Package, kind: str, tag: Tag | None) -> Any:
     if kind == TEXTURE:
-        return package.imported_from(package.cursor(tag.data).integer()) if tag else ""
+        return package.imports.package_of(package.cursor(tag.data).integer()) if tag else ""
     if kind == SCALAR:
         return _shortest(tag.data if tag else bytes(4))
     data = tag.data if tag else bytes(16)

@@ -60,7 +60,7 @@ def _read_pin_type(cursor: PackageCursor) -> ValueType | None:
 def _read_single_type(cursor: PackageCursor) -> ValueType | None:
     category = cursor.name().lower()
     subcategory = cursor.name().lower()
-    path = cursor.package.path_of(cursor.integer())
+    path = cursor.package.imports.path_of(cursor.integer())
     if category == "real" and subcategory == "float":
         return ValueType("Float")
     if category == "byte" and path:
@@ -72,7 +72,7 @@ def _read_single_type(cursor: PackageCursor) -> ValueType | None:
 def added_components(package: Package) -> dict[str, str]:
     """Return the class of each component that the Blueprint adds to its actors, by its name in lower case."""
     return {
-        export.name.removesuffix(_TEMPLATE_SUFFIX).lower(): package.path_of(export.class_reference)
+        export.name.removesuffix(_TEMPLATE_SUFFIX).lower(): package.imports.path_of(export.class_reference)
         for export in package.exports
         if export.name.endswith(_TEMPLATE_SUFFIX)
     }
@@ -83,5 +83,7 @@ def native_components(package: Package) -> dict[str, str]:
     exports = package.exports
     defaults = {number for number, export in enumerate(exports, start=1) if export.name.startswith("Default__")}
     return {
-        export.name.lower(): package.path_of(export.class_reference) for export in exports if export.outer in defaults
+        export.name.lower(): package.imports.path_of(export.class_reference)
+        for export in exports
+        if export.outer in defaults
     }

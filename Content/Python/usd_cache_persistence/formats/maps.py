@@ -39,12 +39,13 @@ def stored_actors(package: Package) -> dict[str, StoredActor]:
     # An actor that has a package of its own imports its level.
     external = [number for number, export in enumerate(exports, start=1) if export.outer < 0]
     actors = {
-        number: StoredActor(package.path_of(exports[number - 1].class_reference), {})
+        number: StoredActor(package.imports.path_of(exports[number - 1].class_reference), {})
         for number in (*_numbers_in_level(package), *external)
     }
     for export in exports:
         if export.outer in actors:
-            component = StoredComponent(package.path_of(export.class_reference), _is_from_blueprint(package, export))
+            class_path = package.imports.path_of(export.class_reference)
+            component = StoredComponent(class_path, _is_from_blueprint(package, export))
             actors[export.outer].components[export.name.lower()] = component
     return {exports[number - 1].name.lower(): actor for number, actor in actors.items()}
 

@@ -7,10 +7,13 @@ the high half. "Cube_7" is the index of "Cube" with the number 8, and the number
 from __future__ import annotations
 
 import re
+import struct
 from collections.abc import Iterable
 
 from usd_cache_persistence.formats.archive import Cursor
 from usd_cache_persistence.formats.object_versions import UE4, Versions
+
+STORED_NAME = struct.Struct("<Q")
 
 # The three high bytes of the length before a name of under 256 letters, at one byte a letter.
 _NARROW_LENGTH = b"\0\0\0"
@@ -41,9 +44,9 @@ class NameTable:
 
     def name(self, stored: int) -> str:
         """Return the text of a stored name."""
-        index, number = stored & _INDEX_MASK, stored >> _INDEX_BITS
-        text = self._rows[index].partition(b"\0")[0].decode("latin-1") if self._rows else self._names[index]
-        return f"{text}_{number - 1}" if number else text
+        if stored >= _NUMBERED:
+            return _numbered(self.name(stored & _INDEX_MASK), stored)
+        return self._rows[stored].partition(b"\0")[0].decode("latin-1") if self._rows else self._names[stored]
 
     def names(self, stored: Iterable[int]) -> list[str]:
         """Return the text of each stored name. A plain name costs no call of `name`, which counts in a scan."""
@@ -57,12 +60,7 @@ class NameTable:
     def many_names(self, stored: Iterable[int]) -> list[str]:
         """Return the same as `names`, more quickly for a caller that needs most of the table."""
         texts = self.all()
-        names = []
-        for each in stored:
-            text = texts[each & _INDEX_MASK]
-            number = each >> _INDEX_BITS
-            names.append(f"{text}_{number - 1}" if number else text)
-        return names
+        return [texts[each] if each < _NUMBERED else _numbered(texts[each & _INDEX_MASK], each) for each in stored]
 
     def all(self) -> list[str]:
         if self._rows:
@@ -75,6 +73,11 @@ class NameTable:
             # On a table of this size, `rfind` takes half the time of `in`.
             return self._bytes.rfind(word.encode()) >= 0
         return word in self._names
+
+
+def _numbered(text: str, stored: int) -> str:
+    """Return a name's text with the suffix that its number stands for."""
+    return f"{text}_{(stored >> _INDEX_BITS) - 1}"
 
 
 def _cut_into_rows(table: bytes, count: int) -> list[bytes]:

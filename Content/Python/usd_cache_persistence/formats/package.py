@@ -1,7 +1,7 @@
-"""An uncooked `.uasset` or `.umap`: what it refers to, what it tells the asset registry, and its objects.
+"""An uncooked `.uasset` or `.umap`: what it refers to, and its objects.
 
-The first scan of a project opens every package, so only the header is read at once. Each table is parsed when it
-is asked for, and an object's data is read from the file only then.
+The first scan of a project opens every package, so only the header is read at once. The table of exports is parsed
+when it is asked for, and an object's data is read from the file only then.
 """
 
 from __future__ import annotations
@@ -13,9 +13,10 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Callable, NamedTuple, TypeVar
 
 from usd_cache_persistence.formats.archive import GUID_SIZE, Cursor, Fields, UnreadableError
-from usd_cache_persistence.formats.name_table import NameTable
+from usd_cache_persistence.formats.import_table import ImportTable
+from usd_cache_persistence.formats.name_table import STORED_NAME, NameTable
 from usd_cache_persistence.formats.object_versions import UE4, UE5, Versions
-from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem, Summary, Table
+from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem, Summary
 from usd_cache_persistence.formats.tags import Tag, read_tags, skip_object_control
 
 T = TypeVar("T")
@@ -28,29 +29,9 @@ ATTEMPTS = 3
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _HEADLESS_MARK = b"HEADLESS"
 
-# A stored name, which the name table turns into text.
-_NAME = struct.Struct("<Q")
 _INDEX = struct.Struct("<I")
 # The names of a package and an asset, and the length of a sub-path.
 _SOFT_PATH = struct.Struct("<QQi")
-# Width, height, and the size of the image.
-_THUMBNAIL = struct.Struct("<3i")
-
-
-class Asset(NamedTuple):
-    """What a package tells the asset registry about one of its assets."""
-
-    name: str
-    # A path, or in old files a bare name.
-    class_path: str
-    tags: dict[str, str]
-
-
-class Thumbnail(NamedTuple):
-    width: int
-    # Negative for a JPEG; otherwise the image is a PNG.
-    height: int
-    image: bytes
 
 
 class Export(NamedTuple):
@@ -67,7 +48,7 @@ class Export(NamedTuple):
     has_tags: bool
     # The export that holds it, counting from 1. 0 at the top of the package.
     outer: int
-    # For `Package.path_of`.
+    # For `ImportTable.path_of`.
     class_reference: int
 
 
@@ -97,21 +78,6 @@ def read_package(file: str | os.PathLike[str], reader: Callable[[Package], T]) -
             raise PackageError(problem)
         return result
     raise PackageError(Problem.DAMAGED)
-
-
-@functools.cache
-def _import_row(versions: Versions) -> struct.Struct:
-    """An import is an object of another package that this one refers to."""
-    row = Fields()
-    row.skip("class package", _NAME.size)
-    row.skip("class name", _NAME.size)
-    row.read("outer", "i")
-    row.read("name", "Q")
-    if versions.ue4 >= UE4.IMPORT_PACKAGE_NAME:
-        row.read("package", "Q")
-    if versions.ue5 >= UE5.IMPORT_OPTIONAL_FLAG:
-        row.skip("is optional", 4)
-    return row.compile()
 
 
 @functools.cache
@@ -150,10 +116,7 @@ def _path_from(names: Iterable[str]) -> str:
 
 
 class Package:
-    """An open package. It is good only while its file is open, so get one from `read_package`.
-
-    Within a package, a reference to an object is a number: n for the nth export, -n for the nth import, 0 for none.
-    """
+    """An open package. It is good only while its file is open, so get one from `read_package`."""
 
     def __init__(self, descriptor: int, file_size: int) -> None:
         self._descriptor = descriptor
@@ -162,8 +125,7 @@ class Package:
         self._header = self.summary.header
         self.versions = self.summary.versions
         self.name_table = self._read_name_table()
-        self._import_row = _import_row(self.versions)
-        self._import_table = self._table(self.summary.imports, self._import_row.size)
+        self.imports = ImportTable(self.summary, self.name_table)
         self._export_classes: dict[int, str] | None = None
 
     def read_with(self, reader: Callable[[Package], T]) -> T:
@@ -175,30 +137,16 @@ class Package:
             self._descriptor = -1
 
     def _read_name_table(self) -> NameTable:
-        count, start = self._checked(self.summary.names, 4)
+        count, start = self.summary.checked(self.summary.names, 4)
         # The soft paths follow the names, and have an offset even if there are none. Older files lack that table.
         _, soft_path_offset = self.summary.soft_paths
         _, import_offset = self.summary.imports
         next_table = soft_path_offset or import_offset
         return NameTable(self._header, count, start, next_table, self.versions)
 
-    def _checked(self, table: Table, smallest_row: int) -> Table:
-        """Return a table's count and offset, once it is known that so many rows can lie within the header."""
-        count, offset = table
-        if not count:
-            return (0, 0)
-        if not 0 < offset < offset + count * smallest_row <= len(self._header):
-            raise PackageError(Problem.DAMAGED)
-        return table
-
-    def _table(self, table: Table, row_size: int) -> bytes:
-        """Return the bytes of a table whose rows are all of one size."""
-        count, offset = self._checked(table, row_size)
-        return self._header[offset : offset + count * row_size]
-
     def _export_rows(self) -> Iterator[tuple[Any, ...]]:
         row = _export_row(self.versions)
-        return row.iter_unpack(self._table(self.summary.exports, row.size))
+        return row.iter_unpack(self.summary.bytes_of(self.summary.exports, row.size))
 
     def cursor(self, data: bytes, start: int = 0) -> PackageCursor:
         """Return a cursor on bytes of this package, such as a tag's data."""
@@ -216,14 +164,14 @@ class Package:
         return not self._ends_with(MAGIC)
 
     def _ends_with(self, mark: bytes) -> bool:
-        if len(self._header) == self._file_size:
-            return self._header.endswith(mark)
         return self._read_at(self._file_size - len(mark), len(mark)) == mark
 
     def _read_more(self, size: int) -> bytes:
         return os.read(self._descriptor, size)
 
     def _read_at(self, offset: int, size: int) -> bytes:
+        if offset + size <= len(self._header):
+            return self._header[offset : offset + size]
         os.lseek(self._descriptor, offset, os.SEEK_SET)
         return os.read(self._descriptor, size)
 
@@ -234,7 +182,7 @@ class Package:
     @functools.cached_property
     def soft_paths(self) -> list[str]:
         """The table of soft object paths. Where there is one, an object stores such a path as an index into it."""
-        count, offset = self._checked(self.summary.soft_paths, 12)
+        count, offset = self.summary.checked(self.summary.soft_paths, 12)
         cursor = self.cursor(self._header, offset)
         # A cache has a path for each of its entries, so this does what `inline_soft_path` does with fewer calls.
         stored_names: list[int] = []
@@ -260,111 +208,30 @@ class Package:
         """Return the packages that this one refers to, by a hard or a soft reference."""
         if self.versions.ue4 < UE4.SOFT_PATHS_AS_NAMES:
             return self.hard_references().union(self.soft_references())
-        stored = self._imported_packages()
+        stored = self.imports.stored_package_names()
         stored.update(self._soft_packages())
         return self._package_names(stored)
 
     def hard_references(self) -> set[str]:
         """Return the packages that are loaded along with this one."""
-        return self._package_names(self._imported_packages())
+        return self._package_names(self.imports.stored_package_names())
 
     def soft_references(self) -> list[str]:
         """Return the packages that this one names without loading them. It can be among them itself."""
         if self.versions.ue4 >= UE4.SOFT_PATHS_AS_NAMES:
             return self.name_table.names(self._soft_packages())
-        count, offset = self._checked(self.summary.soft_packages, 4)
+        count, offset = self.summary.checked(self.summary.soft_packages, 4)
         cursor = Cursor(self._header, offset)
         return [cursor.text().partition(".")[0] for _ in range(count)]
 
-    def _imported_packages(self) -> set[int]:
-        """Return the stored names of the packages that are imported from.
-
-        An import with no outer is a package. In later files, any import can also name the package that holds it.
-        """
-        rows = self._import_row.iter_unpack(self._import_table)
-        if self.versions.ue4 < UE4.IMPORT_PACKAGE_NAME:
-            return {name for outer, name in rows if not outer}
-        packages = set()
-        for outer, name, package in rows:
-            packages.add(package)
-            if not outer:
-                packages.add(name)
-        return packages
-
     def _soft_packages(self) -> Iterable[int]:
         """Return the stored names in the table of soft references, in which each row is one 64-bit name."""
-        return memoryview(self._table(self.summary.soft_packages, _NAME.size)).cast("Q")
+        return memoryview(self.summary.bytes_of(self.summary.soft_packages, STORED_NAME.size)).cast("Q")
 
     def _package_names(self, stored: Iterable[int]) -> set[str]:
         names = set(self.name_table.names(stored))
         names.discard("None")
         return names
-
-    @functools.cached_property
-    def _imports(self) -> list[tuple[Any, ...]]:
-        return list(self._import_row.iter_unpack(self._import_table))
-
-    def _import_name(self, reference: int) -> str:
-        row = self._import_row.unpack_from(self._import_table, (-reference - 1) * self._import_row.size)
-        return self.name_table.name(row[1])
-
-    def imported_from(self, reference: int) -> str:
-        """Return the package of an object that is referred to. Empty for none, and for an object of this package."""
-        # In a damaged file the outers may form a ring, so there is at most one step for each import.
-        for _ in self._imports:
-            if reference >= 0:
-                break
-            outer = self._imports[-reference - 1][0]
-            if outer == 0:
-                return self._import_name(reference)
-            reference = outer
-        return ""
-
-    def objects_imported_from(self, package: str) -> list[str]:
-        """Return the names of the objects, at any depth, that are imported from another package."""
-        references = [-number for number, row in enumerate(self._imports, start=1) if row[0]]
-        return [self._import_name(each) for each in references if self.imported_from(each).lower() == package.lower()]
-
-    def path_of(self, reference: int) -> str:
-        """Return the path of a class, a struct or an asset in another package. Empty for none, and for one in this."""
-        package = self.imported_from(reference)
-        return f"{package}.{self._import_name(reference)}" if package else ""
-
-    def assets(self, tags: bool = True) -> list[Asset]:
-        """Return what the package tells the asset registry. Without `tags`, the last asset's are left unread."""
-        if not self.summary.registry_offset:
-            return []
-        cursor = Cursor(self._header, self.summary.registry_offset)
-        if self.versions.ue4 >= UE4.REGISTRY_DEPENDENCIES:
-            cursor.skip(8)  # The offset of the dependencies.
-        assets = []
-        rows = cursor.items(12)
-        for row in rows:
-            name = cursor.text()
-            class_path = cursor.text()
-            # The tags of any other asset must be read to get to the next.
-            wanted = tags or row != rows[-1]
-            values = {cursor.text(): cursor.text() for _ in cursor.items(8)} if wanted else {}
-            assets.append(Asset(name, class_path, values))
-        return assets
-
-    def thumbnails(self) -> list[Thumbnail]:
-        if not self.summary.thumbnails_offset:
-            return []
-        table = Cursor(self._header, self.summary.thumbnails_offset)
-        thumbnails = []
-        total_size = 0
-        for _ in table.items(12):
-            table.text()  # The object's class.
-            table.text()  # The object's name.
-            cursor = Cursor(self._header, table.integer())
-            width, height, size = cursor.unpack(_THUMBNAIL)
-            # In a damaged file, every row could point at the same large image.
-            total_size += size
-            if total_size > len(self._header):
-                raise PackageError(Problem.DAMAGED)
-            thumbnails.append(Thumbnail(width, height, cursor.take(size)))
-        return thumbnails
 
     def export_classes(self) -> Collection[str]:
         """Return the names of the exports' classes. It is much quicker than `exports`."""
@@ -375,9 +242,9 @@ class Package:
         if self._export_classes is None:
             # Each row starts with its class, so one slice of the table's integers is that column.
             row_size = _export_row(self.versions).size
-            integers = memoryview(self._table(self.summary.exports, row_size)).cast("i")
+            integers = memoryview(self.summary.bytes_of(self.summary.exports, row_size)).cast("i")
             references = set(integers[:: row_size // integers.itemsize])
-            self._export_classes = {each: self._import_name(each) for each in references if each < 0}
+            self._export_classes = self.imports.names_by_reference(references)
         return self._export_classes
 
     @functools.cached_property
@@ -437,7 +304,7 @@ class PackageCursor(Cursor):
         self.package = package
 
     def name(self) -> str:
-        (stored,) = self.unpack(_NAME)
+        (stored,) = self.unpack(STORED_NAME)
         return self.package.name_table.name(stored)
 
     def struct_array(self) -> list[dict[str, Tag]]:

@@ -54,9 +54,9 @@ def _read(package: Package, export: Export) -> Iterator[PlacedMesh]:
 def _referred_package(package: Package, tag: Tag) -> str:
     if tag.type.name != "ObjectProperty":
         return ""
-    return package.imported_from(package.cursor(tag.data).integer())
+    return package.imports.package_of(package.cursor(tag.data).integer())
 
 
 def _referred_packages(package: Package, array: Tag) -> list[str]:
     cursor = package.cursor(array.data)
-    return [package.imported_from(cursor.integer()) for _ in cursor.items()]
+    return [package.imports.package_of(cursor.integer()) for _ in cursor.items()]

@@ -95,6 +95,20 @@ class Summary:
         offset = _after_additional_packages(self.header, offset)
         self.registry_offset, self.bulk_data_offset = layout.closing.unpack_from(self.header, offset)
 
+    def checked(self, table: Table, smallest_row: int) -> Table:
+        """Return a table's count and offset, once it is known that so many rows can lie within the header."""
+        count, offset = table
+        if not count:
+            return _NO_TABLE
+        if not 0 < offset < offset + count * smallest_row <= len(self.header):
+            raise PackageError(Problem.DAMAGED)
+        return table
+
+    def bytes_of(self, table: Table, row_size: int) -> bytes:
+        """Return the bytes of a table whose rows are all of one size."""
+        count, offset = self.checked(table, row_size)
+        return self.header[offset : offset + count * row_size]
+
     def _read_tables(self, layout: SummaryLayout, offset: int) -> int:
         # The flags, the table of names and, in later files, the table of soft paths.
         values = layout.names.unpack_from(self.header, offset)

@@ -325,6 +325,6 @@ def _named_stage_actors(package: Package) -> list[tuple[str, SavedActor]]:
 def _saved_actor(package: Package, tags: dict[str, Tag]) -> SavedActor:
     # Before 5.5, AssetCache is a deprecated property.
     cache_tag = tags.get("AssetCache" if package.versions.ue5 >= UE5.ENGINE_5_5 else "UsdAssetCache")
-    cache = package.imported_from(package.cursor(cache_tag.data).integer()) if cache_tag else ""
+    cache = package.imports.package_of(package.cursor(cache_tag.data).integer()) if cache_tag else ""
     root_layer = _text_member(package, tags.get("RootLayer"), "FilePath")
     return SavedActor(root_layer, cache, has_options=not OPTIONS.isdisjoint(tags))

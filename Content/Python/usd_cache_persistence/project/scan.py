@@ -7,11 +7,12 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from typing import Any, Union
 
 from usd_cache_persistence.formats import usd_exports
 from usd_cache_persistence.formats.package import Package, read_package
+from usd_cache_persistence.formats.previews import read_main_asset
 from usd_cache_persistence.formats.summary import PackageError, Problem
 
 # How many files one worker process gets. Starting it costs about as much as reading a quarter of them.
@@ -58,7 +59,8 @@ def _unreadable(cause: Cause, problem: str) -> Row:
 
 
 def _describe(package: Package) -> Row:
-    class_name, object_name = _main_asset(package)
+    object_name, class_path = read_main_asset(package.summary)
+    class_name = class_path.rpartition(".")[2]
     referred = package.references()
     references = _as_lines(sorted([name for name in referred if not name.startswith("/Script/")]))
     original_hash = ""
@@ -88,19 +90,7 @@ def names_in(lines: str) -> list[str]:
     return lines.split("\n")[1:]
 
 
-def _main_asset(package: Package) -> tuple[str, str]:
-    """Return the class and the name of the asset that a package is for."""
-    assets = package.assets(tags=False)
-    if not assets:
-        return "", ""
-    main = assets[0]
-    if len(assets) > 1:
-        # A map's own Blueprint class may be listed before it.
-        main = next((asset for asset in assets if not asset.name.endswith("_C")), main)
-    return main.class_path.rpartition(".")[2], main.name
-
-
-def read_rows(files: Sequence[str], cores: int) -> Iterator[list[Row]]:
+def read_rows(files: Sequence[str], cores: int) -> Generator[list[Row], None, None]:
     """Yield the rows of many files, in order and some at a time."""
     if cores < 2 or len(files) < SHARE:
         for batch in _chunks(files, BATCH):

@@ -106,5 +106,5 @@ def _assets_used_inside(saved: Saved, cache: str) -> list[str]:
     """A budgeted cache's assets are inside its package, and a level may have been given one of them."""
     if saved.problem:
         return []
-    imported = read_package(saved.file, lambda package: package.objects_imported_from(package_of(cache)))
+    imported = read_package(saved.file, lambda package: package.imports.objects_from(package_of(cache)))
     return sorted(name for name in imported if name.lower() != short_name(cache).lower())

@@ -11,6 +11,7 @@ from usd_cache_persistence.cache.source.reader import Budgets, CacheClass, MapCo
 from usd_cache_persistence.errors import DamagedError, EditorNeededError, UsageError
 from usd_cache_persistence.formats.names import is_transient, package_of
 from usd_cache_persistence.formats.package import Package, read_package
+from usd_cache_persistence.formats.previews import read_main_asset
 from usd_cache_persistence.formats.summary import PackageError, Problem
 from usd_cache_persistence.formats.usd_exports import SavedCache, Stored, read_cache
 from usd_cache_persistence.project.content import EXTERNAL_ACTORS, Content, Saved
@@ -65,8 +66,8 @@ class FilesSource(Source):
         saved = read_cache(package)
         if saved is not None:
             return saved
-        assets = package.assets(tags=False)
-        kind = assets[0].class_path.rpartition(".")[2] if assets else "package without an asset"
+        _, class_path = read_main_asset(package.summary)
+        kind = class_path.rpartition(".")[2] or "package without an asset"
         if kind == "ObjectRedirector":
             raise EditorNeededError(f"{self.path} is a redirector. Name the cache by its new path.")
         raise UsageError(f"{self.path} is a {'map' if kind == 'World' else kind}, not a USD asset cache.")

@@ -9,6 +9,7 @@ from typing import Any
 
 from usd_cache_persistence.formats import usd_exports
 from usd_cache_persistence.formats.package import Package, read_package
+from usd_cache_persistence.formats.previews import read_assets, read_thumbnails
 from usd_cache_persistence.formats.summary import PackageError
 
 # How many of the largest assets the report reads, and how much of the page their thumbnails may take.
@@ -35,7 +36,7 @@ def read_details(files: Iterable[str]) -> Iterator[dict[str, Any]]:
 
 
 def _details_of(package: Package) -> dict[str, Any]:
-    tags = {name: value for asset in package.assets() for name, value in asset.tags.items()}
+    tags = {name: value for asset in read_assets(package.summary) for name, value in asset.tags.items()}
     details = {
         "triangles": _triangles(tags),
         "pixels": tags.get("Dimensions"),
@@ -61,7 +62,7 @@ def _source_files(tags: dict[str, str]) -> list[str]:
 
 def _thumbnail_url(package: Package) -> str:
     """Return the image as it is stored, with red and blue swapped. A filter in page.html swaps them back."""
-    for thumbnail in reversed(package.thumbnails()):
+    for thumbnail in reversed(read_thumbnails(package.summary)):
         if image_type := _IMAGE_TYPES.get(thumbnail.image[:3]):
             return f"data:image/{image_type};base64,{base64.b64encode(thumbnail.image).decode()}"
     return ""

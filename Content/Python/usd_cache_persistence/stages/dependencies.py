@@ -72,17 +72,21 @@ def read_stage(
     """Find what a stage depends on, and hold its layers open so that the engine need not parse them again.
 
     With variant `sets`, only what `selection` uses counts, and an actor that opens the stage gets that selection.
-    A caller that records digests, or that reads many stages, gives the same `known_layers` for all of them.
+    A caller that records digests, or that reads many stages, gives the same `known_layers` for all of them, and
+    closes its layers after the last.
     """
+    known_layers = known_layers or KnownLayers()
     place = uris.require_resolved(stage) if is_stage_uri(stage) else stage
     if is_stage_uri(stage) and not os.path.isfile(place):
+        # Nothing walks this stage, so nothing would notice that a layer which is still open is out of date.
+        known_layers.close_layers()
         with _errors_explained():
             prims = uris.prims_of(stage, load_payloads)
         yield Dependencies(root=stage, opaque={stage}, prims=prims)
         return
     # While this exists, USD's warnings come to us and not to the terminal.
     diagnostics = UsdUtils.CoalescingDiagnosticDelegate()
-    reader = _StageReader(project, place, load_payloads, sets, selection, known_layers or KnownLayers())
+    reader = _StageReader(project, place, load_payloads, sets, selection, known_layers)
     try:
         with _errors_explained():
             found = reader.read(diagnostics)
@@ -94,6 +98,7 @@ def read_stage(
                 yield found
         else:
             yield found
+        reader.keep_layers_open()
     finally:
         # An error's traceback holds this frame. It must not keep the layers in USD's memory.
         reader.close()
@@ -129,12 +134,17 @@ class _StageReader:
         self._load_payloads = load_payloads
         self._sets = sets
         self._selection = selection
+        self._known_layers = known_layers
         self._first_look = FirstLook(project, known_layers.digests)
         self._name = self._first_look.name_of
         self._search_path = SearchPath.for_stage(project, self._file, self._first_look)
         self._walk = LayerWalk(self._search_path, self._first_look, known_layers)
         self._found = Dependencies(root=self._file)
         self.selected_stage: Any = None
+
+    def keep_layers_open(self) -> None:
+        """Keep the layers for the next stage, once the engine has finished with this one."""
+        self._known_layers.keep_open(self._walk.layers_with_digests())
 
     def close(self) -> None:
         del self._walk, self.selected_stage
@@ -146,7 +156,11 @@ class _StageReader:
         with Ar.ResolverContextBinder(context):
             # Stands for the files that no path names: the root layer and the state layer.
             start = Link(places=[str(self._file), state_layer(str(self._file))])
-            root, state = self._walk_layers(start)
+            try:
+                root, state = self._walk_layers(start)
+            finally:
+                # The walk holds the layers that it has checked. Any other that USD opens must come from its file.
+                self._known_layers.close_layers()
             links = [start, *(link for links in self._walk.links.values() for link in links)]
             # The walk has been through variants that are not selected, so its warnings say nothing of the stage.
             diagnostics.TakeUncoalescedDiagnostics()

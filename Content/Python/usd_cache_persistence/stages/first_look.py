@@ -61,6 +61,10 @@ class FirstLook:
         else:
             self.noted.setdefault(self.name_of(place), MISSING)
 
+    def noted_digest(self, place: str) -> str:
+        """Return what has been noted of the file in a place."""
+        return self.noted[self._name_of_file(usdz.file_on_disk(place))]
+
     def digest_if_unchanged(self, place: str) -> str | None:
         """Return the digest of a file that has been noted, or None if it has none or has changed since."""
         name = self._name_of_file(usdz.file_on_disk(place))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -80,13 +81,20 @@ class LayerWalk:
             self._first_look.note_file(place)
             layer = Sdf.Layer.FindOrOpen(identifier)
             if layer and layer.identifier in self._loaded_before:
-                _reload(layer, identifier)
+                if not self._known_layers.is_up_to_date(layer, self._first_look.noted_digest(place)):
+                    _reload(layer, identifier)
                 self._loaded_before.remove(layer.identifier)
             if layer:
                 self._digests_of_layers.setdefault(layer.identifier, self._first_look.digest_if_unchanged(place))
             # Only now, so that a layer which could not be read again fails for every link that leads to it.
             self._open_layers[identifier] = layer
         return self._open_layers[identifier]
+
+    def layers_with_digests(self) -> Iterator[tuple[Any, str]]:
+        """Yield each open layer whose file's digest is sure, with that digest."""
+        for layer in self._open_layers.values():
+            if layer and (digest := self._digests_of_layers[layer.identifier]):
+                yield layer, digest
 
     def open_for(self, link: Link, identifier: str, is_template_member: bool = False) -> Any:
         """Open a layer that a link leads to. If that fails, tell the link why, and return None."""

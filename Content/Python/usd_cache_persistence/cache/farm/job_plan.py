@@ -69,13 +69,16 @@ def _work(survey: Survey, cold: Sequence[Forecast]) -> list[Work]:
     usual_time = statistics.median(known_times) if known_times else 1.0
     layers = KnownLayers(workspace.source_digests)
     work = []
-    for forecast, seconds in zip(cold, times):
-        files: set[str] = set()
-        reading = read_stage(workspace.project, forecast.request.stage, load_payloads=True, known_layers=layers)
-        # If the stage cannot be read, its shard will say why.
-        with contextlib.suppress(UcpError), reading as found:
-            files = {name for name in found.files if (name, workspace.source_digests.of(name)) not in cached_files}
-        work.append(Work(seconds or usual_time, files))
+    try:
+        for forecast, seconds in zip(cold, times):
+            files: set[str] = set()
+            reading = read_stage(workspace.project, forecast.request.stage, load_payloads=True, known_layers=layers)
+            # If the stage cannot be read, its shard will say why.
+            with contextlib.suppress(UcpError), reading as found:
+                files = {name for name in found.files if (name, workspace.source_digests.of(name)) not in cached_files}
+            work.append(Work(seconds or usual_time, files))
+    finally:
+        layers.close_layers()
     return work
 
 

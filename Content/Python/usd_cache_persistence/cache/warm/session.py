@@ -61,6 +61,8 @@ class Session:
                     self.outcomes[forecast.request] = opener.warm(forecast, announce)
             except (CancelledError, KeyboardInterrupt):
                 self.cancelled = True
+            finally:
+                opener.close()
             if self._may_write:
                 self._checkpoint(generator, opener, recorder)
         if self._may_write:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Callable
 
 from usd_cache_persistence.base.wording import some
@@ -43,6 +42,8 @@ class StageOpener:
         self._workspace = workspace
         self._generator = generator
         self._recorder = recorder
+        # Made for the first stage that is opened.
+        self._known_layers: KnownLayers | None = None
         # The records that have been written, and whether any load created an entry. The caller resets both.
         self.records: list[Record] = []
         self.has_created = False
@@ -72,6 +73,11 @@ class StageOpener:
             seconds=seconds,
             selections=tally.selections,
         )
+
+    def close(self) -> None:
+        """Close the layers that were kept open for a next stage."""
+        if self._known_layers:
+            self._known_layers.close_layers()
 
     def _warm_selections(self, forecast: Forecast, announce: Callable[[str], None]) -> _Tally:
         tally = _Tally()
@@ -111,8 +117,10 @@ class StageOpener:
     def _open(self, forecast: Forecast, selection: str, tally: _Tally) -> Record:
         # Imported here, so that a warm with nothing to do never pays for importing pxr.
         from usd_cache_persistence.stages.dependencies import read_stage
+        from usd_cache_persistence.stages.known_layers import KnownLayers
 
         workspace = self._workspace
+        self._known_layers = self._known_layers or KnownLayers(workspace.source_digests)
         request = forecast.request
         started = time.perf_counter()
         loads_payloads = request.options.get("initial_load_set") != "LOAD_NONE"
@@ -144,13 +152,6 @@ class StageOpener:
         if selection:
             tally.selections += 1
         return record
-
-    @cached_property
-    def _known_layers(self) -> KnownLayers:
-        # Imported here for the same reason as `read_stage`.
-        from usd_cache_persistence.stages.known_layers import KnownLayers
-
-        return KnownLayers(self._workspace.source_digests)
 
     def _digests(self, stage: str, found: Dependencies) -> dict[str, str]:
         """Return the digest of each file of a stage, and MISSING for each place where one that arrived would count.

@@ -1,0 +1,187 @@
+"""A warm keeps one stage's text layers open for the next. No stage may ever get an old layer because of that."""
+
+import zipfile
+
+import pytest
+from pxr import Sdf
+
+from studio import ROCK, latest, outcomes
+from transactions import transaction
+from usd_cache_persistence.cache.farm.job_plan import plan_job
+from usd_cache_persistence.cache.warm.recorder import Recorder
+from usd_cache_persistence.cache.warm.stage_opener import StageOpener
+from usd_cache_persistence.stages import composed, uris, walk
+
+pytestmark = latest
+BROKEN = "#usda 1.0\ndef {{{"
+
+
+@pytest.fixture
+def stages(studio):
+    """Three stages that all refer to the rock."""
+    return [studio.instanced(name, x) for x, name in enumerate("abc")]
+
+
+@pytest.fixture
+def rock(studio, stages):
+    return studio.root / "USD/parts/rock.usda"
+
+
+@pytest.fixture
+def before_stage(mocker):
+    """A table of what to do just before the warm of a stage, by the stage's name."""
+    actions = {}
+    warm = StageOpener.warm
+
+    def acting(opener, forecast, announce):
+        if forecast.request.stage in actions:
+            actions[forecast.request.stage]()
+        return warm(opener, forecast, announce)
+
+    mocker.patch.object(StageOpener, "warm", acting)
+    return actions
+
+
+def is_open(file):
+    return bool(Sdf.Layer.Find(str(file)))
+
+
+def open_when(mocker, owner, method, file):
+    """Return a list that says, for each later call of a method, whether the file's layer was open."""
+    answers = []
+    original = getattr(owner, method)
+
+    def noting(*arguments):
+        answers.append(is_open(file))
+        return original(*arguments)
+
+    mocker.patch.object(owner, method, noting)
+    return answers
+
+
+@pytest.mark.parametrize(
+    ("suffix", "arguments", "is_kept"),
+    [("usda", {}, True), ("usd", {"format": "usda"}, True), ("usd", {"format": "usdc"}, False), ("usdc", {}, False)],
+)
+def test_a_shared_layer_is_parsed_once_if_it_is_text(studio, stages, rock, mocker, suffix, arguments, is_kept):
+    shared = rock.with_name(f"stone.{suffix}")
+    Sdf.Layer.OpenAsAnonymous(str(rock)).Export(str(shared), args=arguments)
+    for stage in stages:
+        studio.write(stage, (studio.root / stage).read_text().replace(rock.name, shared.name))
+    was_open = open_when(mocker, StageOpener, "warm", shared)
+    reloads = mocker.spy(walk, "_reload")
+    assert studio.cache.warm(stages).ok
+    assert (was_open, reloads.call_count) == ([False, is_kept, is_kept], 0)
+
+
+@pytest.mark.parametrize("error", [None, KeyboardInterrupt, RuntimeError])
+def test_no_layer_stays_open_after_a_warm_however_it_ends(studio, stages, rock, before_stage, error):
+    def stop():
+        raise error
+
+    if error:
+        before_stage[stages[1]] = stop
+    if error is RuntimeError:
+        # The traceback stays alive, as it does in the editor's console.
+        with pytest.raises(RuntimeError) as caught:
+            studio.cache.warm(stages)
+        assert caught.traceback
+    else:
+        assert studio.cache.warm(stages).ok == (error is None)
+    assert not is_open(rock)
+
+
+def test_no_layer_stays_open_after_the_plan_of_a_farm_job(studio, stages, rock):
+    studio.warm("other")
+    studio.policy("+Stages=USD/*.usda")
+    with transaction() as (_, survey):
+        plan = plan_job(survey(), shards=2)
+    assert len(plan["first"]) + sum(map(len, plan["shares"])) == len(stages)
+    assert not is_open(rock)
+
+
+def test_a_stage_gets_the_edit_that_was_published_after_the_stage_before_it(studio, stages, rock, before_stage):
+    before_stage[stages[1]] = lambda: rock.write_text(ROCK.format(points=2))
+    assert studio.cache.warm(stages).ok
+    assert studio.entry("a").hash != studio.entry("b").hash == studio.entry("c").hash
+    assert studio.is_served(stages[1])
+
+
+def test_a_layer_that_was_deleted_after_the_stage_before_is_missing(studio, stages, rock, before_stage):
+    before_stage[stages[1]] = rock.unlink
+    result = studio.cache.warm(stages)
+    assert [list(stage.missing) for stage in result.stages] == [[], ["USD/parts/rock.usda"], ["USD/parts/rock.usda"]]
+    assert not studio.hashes("b")
+
+
+def test_a_layer_that_was_broken_after_the_stage_before_stops_the_next(studio, stages, rock, before_stage):
+    sound = rock.read_text()
+    before_stage[stages[1]] = lambda: rock.write_text(BROKEN)
+    before_stage[stages[2]] = lambda: rock.write_text(sound)
+    result = studio.cache.warm(stages)
+    assert outcomes(result) == {"a": "warmed", "b": "failed", "c": "warmed"}
+    assert "USD/parts/rock.usda is not readable by USD" in result.stages[1].error
+    assert studio.entry("c").hash == studio.entry("a").hash
+
+
+def test_an_edit_that_only_a_failed_stage_read_does_not_outlive_its_revert(studio, stages, rock, before_stage, mocker):
+    original = rock.read_text()
+    visit = walk.LayerWalk.visit
+
+    def failing_for_the_second(layer_walk, layer, *arguments, **keywords):
+        visit(layer_walk, layer, *arguments, **keywords)
+        if layer.identifier.endswith("b.usda"):
+            raise OSError(5, "Input/output error", layer.identifier)
+
+    mocker.patch.object(walk.LayerWalk, "visit", failing_for_the_second)
+    before_stage[stages[1]] = lambda: rock.write_text(ROCK.format(points=2))
+    before_stage[stages[2]] = lambda: rock.write_text(original)
+    assert outcomes(studio.cache.warm(stages)) == {"a": "warmed", "b": "failed", "c": "warmed"}
+    assert studio.entry("c").hash == studio.entry("a").hash
+
+
+def move_the_rock_in_memory(rock):
+    Sdf.Layer.Find(str(rock)).GetAttributeAtPath("/Rock/Geom.points").default = [(9, 9, 9)]
+
+
+def test_what_a_load_changed_in_memory_does_not_reach_the_next_stage(studio, stages, rock, mocker):
+    complete = Recorder.complete
+
+    def editing(*arguments):
+        move_the_rock_in_memory(rock)
+        return complete(*arguments)
+
+    mocker.patch.object(Recorder, "complete", editing)
+    assert studio.cache.warm(stages).ok
+    assert studio.entry("a").hash == studio.entry("b").hash
+
+
+def test_a_layer_that_gains_unsaved_edits_between_two_stages_stops_the_second(studio, stages, rock, before_stage):
+    before_stage[stages[1]] = lambda: move_the_rock_in_memory(rock)
+    assert "is open with unsaved edits" in studio.cache.warm(stages).stages[1].error
+
+
+def test_a_layer_that_the_next_stage_does_not_name_is_closed_before_it_is_composed(studio, stages, rock, mocker):
+    was_open = open_when(mocker, composed.Composed, "__init__", rock)
+    assert studio.cache.warm([stages[0], studio.stage("other")]).ok
+    assert was_open == [True, False]
+
+
+def test_no_layer_is_kept_for_a_stage_that_only_a_resolver_can_open(studio, stages, rock, mocker):
+    mocker.patch.object(uris, "resolve", lambda uri: uri)
+    was_open = open_when(mocker, uris, "prims_of", rock)
+    studio.cache.warm([stages[0], "vault://show/crate"])
+    assert was_open == [False]
+
+
+@pytest.mark.parametrize("inside", ["", "[rock.usda]"])
+def test_a_layer_in_an_archive_is_not_kept(studio, stages, rock, mocker, inside):
+    archive = rock.with_suffix(".usdz")
+    with zipfile.ZipFile(archive, "w") as kit:
+        kit.write(rock, rock.name)
+    for stage in stages:
+        studio.write(stage, (studio.root / stage).read_text().replace(rock.name, archive.name + inside))
+    was_open = open_when(mocker, StageOpener, "warm", f"{archive}{inside}")
+    assert studio.cache.warm(stages).ok
+    assert studio.entry("c")
+    assert was_open == [False, False, False]

@@ -57,6 +57,16 @@ def test_entries_actors_ledger_and_policy_move_and_one_undo_brings_all_back(two_
 
 
 @directory
+def test_an_undo_does_not_count_local_ledger_records_among_the_files(two_caches):
+    two_caches.cache.retire(OLD, apply=True)
+    assert str(two_caches.cache.undo()).splitlines()[:3] == [
+        "Put back 2 files: /Game/Old, Config/DefaultUSDCachePersistence.ini.",
+        "Put back 2 records of this machine's ledger.",
+        "3 files changed.",
+    ]
+
+
+@directory
 def test_where_both_have_a_hash_the_sound_entry_wins_and_the_other_file_stays(studio):
     studio.warm("a", "b")
     ucp.open_cache(OLD).warm("USD/a.usda", "USD/b.usda")

@@ -24,6 +24,11 @@ from usd_cache_persistence.formats.names import short_name
 from usd_cache_persistence.project.policy import Policy, former_default_cache
 
 
+def _is_local_record(path: str) -> bool:
+    """A ledger under `Saved` is not submitted, so its records do not count among the files that a command changed."""
+    return path.startswith("Saved/") and "/ledger/" in path
+
+
 class UndoResult(Result):
     """What was put back, and what could not be. It is not `ok` while copies are left in the trash."""
 
@@ -45,11 +50,15 @@ class UndoResult(Result):
 
     def _lines(self) -> Iterable[str]:
         tracked = [short_name(entry.path) for entry in self.undone.restored if entry.was_tracked]
-        files = [entry.path for entry in self.undone.restored if not entry.was_tracked]
+        others = [entry.path for entry in self.undone.restored if not entry.was_tracked]
+        files = [path for path in others if not _is_local_record(path)]
+        records = len(others) - len(files)
         if tracked:
             yield f"Put back {entries(len(tracked))}: {some(tracked)}."
         if files:
             yield f"Put back {count(len(files), 'file')}: {some(files)}."
+        if records:
+            yield f"Put back {count(records, 'record')} of this machine's ledger."
         if not self.undone.restored:
             yield "Nothing was put back."
         for entry, why in self.undone.skipped:

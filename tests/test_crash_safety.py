@@ -21,7 +21,7 @@ for words in json.loads(sys.argv[1]):
 CASES = [
     *itertools.product(("Prune", "Undo", "Warm", "Rebuild", "UndoRebuild"), ("5.4", "5.8")),
     ("Budget", "5.4"),
-    *((command, "5.8") for command in ("Relink", "UndoRelink", "SetAside", "Retire", "Regenerate")),
+    *((command, "5.8") for command in ("Relink", "UndoRelink", "SetAside", "Retire", "Regenerate", "ShareLedger")),
     *((command, "5.8") for command in ("Repaint", "SwitchTexture", "Merge", "Upgrade", "Pin", "Save", "Forget")),
 ]
 

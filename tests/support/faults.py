@@ -376,6 +376,24 @@ class Upgrade(Scenario):
         assert len(self.start().cache.list(pinned=True)) == 1
 
 
+class ShareLedger(Scenario):
+    """The first warm after the policy names a shared ledger. Only the local one knows what the level's mesh was."""
+
+    def prepare(self, studio):
+        studio.warm("a", "b")
+        studio.editor.place_mesh(LEVEL, studio.entry("a").path)
+        studio.warm("a", revision=1)
+        studio.policy("+Stages=USD/*.usda", "LedgerDirectory=Ledger")
+
+    def act(self, studio):
+        return studio.cache.warm()
+
+    def verify(self):
+        assert not self.start().cache.check(strict=True).ok
+        assert [stage.outcome for stage in self.act(self.start()).stages] == ["unchanged", "unchanged"]
+        assert [finding.code for finding in self.start().cache.check().findings] == ["earlier-revision"]
+
+
 class Pin(Scenario):
     def prepare(self, studio):
         self.before = studio.policy("; ours", f"+PinnedStages={studio.stage('a')}").read_text()

@@ -13,7 +13,12 @@ from usd_cache_persistence.cache.warm.stage_opener import StageOpener
 from usd_cache_persistence.stages import composed, uris, walk
 
 pytestmark = latest
-BROKEN = "#usda 1.0\ndef {{{"
+# Reloading a .usd file raises for the first of these, and only returns False for the others.
+unreadable = pytest.mark.parametrize(
+    "broken",
+    [b"#usda 1.0\ndef {{{", b"<<<<<<< HEAD\n#usda 1.0\n", b"PXR-USDC" + bytes(20), bytes(500)],
+    ids=["syntax error", "merge conflict", "half synced", "zeros"],
+)
 
 
 @pytest.fixture
@@ -42,6 +47,12 @@ def before_stage(mocker):
     return actions
 
 
+def refer_to(studio, stages, name):
+    """Make the stages refer to another file in place of the rock's."""
+    for stage in stages:
+        studio.write(stage, (studio.root / stage).read_text().replace("rock.usda", name))
+
+
 def is_open(file):
     return bool(Sdf.Layer.Find(str(file)))
 
@@ -66,8 +77,7 @@ def open_when(mocker, owner, method, file):
 def test_a_shared_layer_is_parsed_once_if_it_is_text(studio, stages, rock, mocker, suffix, arguments, is_kept):
     shared = rock.with_name(f"stone.{suffix}")
     Sdf.Layer.OpenAsAnonymous(str(rock)).Export(str(shared), args=arguments)
-    for stage in stages:
-        studio.write(stage, (studio.root / stage).read_text().replace(rock.name, shared.name))
+    refer_to(studio, stages, shared.name)
     was_open = open_when(mocker, StageOpener, "warm", shared)
     reloads = mocker.spy(walk, "_reload")
     assert studio.cache.warm(stages).ok
@@ -114,14 +124,33 @@ def test_a_layer_that_was_deleted_after_the_stage_before_is_missing(studio, stag
     assert not studio.hashes("b")
 
 
-def test_a_layer_that_was_broken_after_the_stage_before_stops_the_next(studio, stages, rock, before_stage):
-    sound = rock.read_text()
-    before_stage[stages[1]] = lambda: rock.write_text(BROKEN)
-    before_stage[stages[2]] = lambda: rock.write_text(sound)
+def test_a_stage_gets_a_new_value_that_usd_takes_to_equal_the_old_one(studio, stages, rock, before_stage):
+    before_stage[stages[1]] = lambda: rock.write_text(rock.read_text().replace("(1, 0, 0)", "(1, -0.0, 0)", 1))
+    assert studio.cache.warm(stages).ok
+    assert studio.is_served(stages[1])
+
+
+@unreadable
+def test_a_layer_that_was_broken_after_the_stage_before_stops_the_next(studio, stages, rock, before_stage, broken):
+    sound = rock.read_bytes()
+    stone = studio.write("USD/parts/stone.usd", sound)
+    refer_to(studio, stages, stone.name)
+    before_stage[stages[1]] = lambda: stone.write_bytes(broken)
+    before_stage[stages[2]] = lambda: stone.write_bytes(sound)
     result = studio.cache.warm(stages)
     assert outcomes(result) == {"a": "warmed", "b": "failed", "c": "warmed"}
-    assert "USD/parts/rock.usda is not readable by USD" in result.stages[1].error
+    assert "USD/parts/stone.usd is not readable by USD" in result.stages[1].error
     assert studio.entry("c").hash == studio.entry("a").hash
+
+
+@unreadable
+def test_a_layer_that_the_user_has_open_does_not_stand_in_for_its_broken_file(studio, stages, rock, broken):
+    stone = studio.write("USD/parts/stone.usd", rock.read_bytes())
+    refer_to(studio, stages, stone.name)
+    held = Sdf.Layer.FindOrOpen(str(stone))
+    stone.write_bytes(broken)
+    assert outcomes(studio.cache.warm(stages)) == dict.fromkeys("abc", "failed")
+    assert held.rootPrims
 
 
 def test_an_edit_that_only_a_failed_stage_read_does_not_outlive_its_revert(studio, stages, rock, before_stage, mocker):
@@ -156,9 +185,16 @@ def test_what_a_load_changed_in_memory_does_not_reach_the_next_stage(studio, sta
     assert studio.entry("a").hash == studio.entry("b").hash
 
 
-def test_a_layer_that_gains_unsaved_edits_between_two_stages_stops_the_second(studio, stages, rock, before_stage):
-    before_stage[stages[1]] = lambda: move_the_rock_in_memory(rock)
+def test_a_kept_layer_that_somebody_edits_and_holds_stops_the_next_stage(studio, stages, rock, before_stage):
+    held = []
+
+    def edit():
+        held.append(Sdf.Layer.Find(str(rock)))
+        move_the_rock_in_memory(rock)
+
+    before_stage[stages[1]] = edit
     assert "is open with unsaved edits" in studio.cache.warm(stages).stages[1].error
+    assert held[0].dirty
 
 
 def test_a_layer_that_the_next_stage_does_not_name_is_closed_before_it_is_composed(studio, stages, rock, mocker):
@@ -179,8 +215,7 @@ def test_a_layer_in_an_archive_is_not_kept(studio, stages, rock, mocker, inside)
     archive = rock.with_suffix(".usdz")
     with zipfile.ZipFile(archive, "w") as kit:
         kit.write(rock, rock.name)
-    for stage in stages:
-        studio.write(stage, (studio.root / stage).read_text().replace(rock.name, archive.name + inside))
+    refer_to(studio, stages, archive.name + inside)
     was_open = open_when(mocker, StageOpener, "warm", f"{archive}{inside}")
     assert studio.cache.warm(stages).ok
     assert studio.entry("c")

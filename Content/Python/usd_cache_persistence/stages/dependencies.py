@@ -73,13 +73,13 @@ def read_stage(
 
     With variant `sets`, only what `selection` uses counts, and an actor that opens the stage gets that selection.
     A caller that records digests, or that reads many stages, gives the same `known_layers` for all of them, and
-    closes its layers after the last.
+    releases its layers after the last.
     """
     known_layers = known_layers or KnownLayers()
     place = uris.require_resolved(stage) if is_stage_uri(stage) else stage
     if is_stage_uri(stage) and not os.path.isfile(place):
         # Nothing walks this stage, so nothing would notice that a layer which is still open is out of date.
-        known_layers.close_layers()
+        known_layers.release_all()
         with _errors_explained():
             prims = uris.prims_of(stage, load_payloads)
         yield Dependencies(root=stage, opaque={stage}, prims=prims)
@@ -159,8 +159,8 @@ class _StageReader:
             try:
                 root, state = self._walk_layers(start)
             finally:
-                # The walk holds the layers that it has checked. Any other that USD opens must come from its file.
-                self._known_layers.close_layers()
+                # The walk holds the kept layers that it has compared with their files. Any other could be out of date.
+                self._known_layers.release_all()
             links = [start, *(link for links in self._walk.links.values() for link in links)]
             # The walk has been through variants that are not selected, so its warnings say nothing of the stage.
             diagnostics.TakeUncoalescedDiagnostics()

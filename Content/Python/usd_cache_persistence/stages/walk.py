@@ -79,16 +79,23 @@ class LayerWalk:
         if identifier not in self._open_layers:
             place = Sdf.Layer.SplitIdentifier(identifier)[0]
             self._first_look.note_file(place)
-            layer = Sdf.Layer.FindOrOpen(identifier)
-            if layer and layer.identifier in self._loaded_before:
-                if not self._known_layers.is_up_to_date(layer, self._first_look.noted_digest(place)):
-                    _reload(layer, identifier)
-                self._loaded_before.remove(layer.identifier)
+            layer = self._open_up_to_date(identifier, self._first_look.noted_digest(place))
             if layer:
                 self._digests_of_layers.setdefault(layer.identifier, self._first_look.digest_if_unchanged(place))
             # Only now, so that a layer which could not be read again fails for every link that leads to it.
             self._open_layers[identifier] = layer
         return self._open_layers[identifier]
+
+    def _open_up_to_date(self, identifier: str, digest: str) -> Any:
+        """Return a layer that holds what its file holds, or None if USD cannot read the file."""
+        self._known_layers.release_if_outdated(identifier, digest)
+        layer = Sdf.Layer.FindOrOpen(identifier)
+        if layer and layer.identifier in self._loaded_before:
+            is_current = self._known_layers.is_up_to_date(layer, digest) or _reload(layer, identifier)
+            if not is_current:
+                return None
+            self._loaded_before.remove(layer.identifier)
+        return layer
 
     def layers_with_digests(self) -> Iterator[tuple[Any, str]]:
         """Yield each open layer whose file's digest is sure, with that digest."""
@@ -231,11 +238,12 @@ def _problem_with(location: Location) -> Problem | None:
     return Problem(place if os.path.isfile(file) else file)
 
 
-def _reload(layer: Any, identifier: str) -> None:
+def _reload(layer: Any, identifier: str) -> bool:
+    """Read an open layer from its file again. If that fails, USD may raise, or may only return False."""
     if layer.dirty:
         raise UcpError(f"{identifier} is open with unsaved edits. Save or reload that layer, and warm again.")
     # Without force, USD goes by the file's time, and misses an edit that keeps it.
-    layer.Reload(force=True)
+    return layer.Reload(force=True)
 
 
 def variables_of(layer: Any) -> Variables:

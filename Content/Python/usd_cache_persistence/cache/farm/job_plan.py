@@ -78,7 +78,7 @@ def _work(survey: Survey, cold: Sequence[Forecast]) -> list[Work]:
                 files = {name for name in found.files if (name, workspace.source_digests.of(name)) not in cached_files}
             work.append(Work(seconds or usual_time, files))
     finally:
-        layers.close_layers()
+        layers.release_all()
     return work
 
 

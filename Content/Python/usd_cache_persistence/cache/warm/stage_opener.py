@@ -77,7 +77,7 @@ class StageOpener:
     def close(self) -> None:
         """Close the layers that were kept open for a next stage."""
         if self._known_layers:
-            self._known_layers.close_layers()
+            self._known_layers.release_all()
 
     def _warm_selections(self, forecast: Forecast, announce: Callable[[str], None]) -> _Tally:
         tally = _Tally()

@@ -8,7 +8,7 @@ import pytest
 from fake_unreal.core.formats import own_package
 from studio import latest
 from usd_cache_persistence.formats.package import read_package
-from usd_cache_persistence.formats.previews import read_assets
+from usd_cache_persistence.formats.registry_data import read_assets
 
 LOOK, BASE, WOOD, ROCK = "/Game/MI_Look", "/Game/M_Base", "/Game/T_Wood", "/Game/SM_Rock"
 

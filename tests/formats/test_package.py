@@ -12,8 +12,9 @@ from usd_cache_persistence.formats import usd_exports
 from usd_cache_persistence.formats.name_table import NameTable
 from usd_cache_persistence.formats.object_versions import NEWEST
 from usd_cache_persistence.formats.package import read_package
-from usd_cache_persistence.formats.previews import read_assets, read_thumbnails
+from usd_cache_persistence.formats.registry_data import read_assets
 from usd_cache_persistence.formats.summary import MAGIC, PackageError, Problem
+from usd_cache_persistence.formats.thumbnails import read_thumbnails
 
 REAL = SHARED / "packages"
 LICENSED = json.loads((REAL / "licensed/expected.json").read_text()) if REAL.is_dir() else []

@@ -129,7 +129,7 @@ class Package:
         self._export_classes: dict[int, str] | None = None
 
     def read_with(self, reader: Callable[[Package], T]) -> T:
-        """Return what `reader` makes of the package. After that, reading from its file raises OSError."""
+        """Return what `reader` makes of the package. After that, any new read from its file raises OSError."""
         try:
             return reader(self)
         finally:

@@ -12,7 +12,7 @@ from typing import Any, Union
 
 from usd_cache_persistence.formats import usd_exports
 from usd_cache_persistence.formats.package import Package, read_package
-from usd_cache_persistence.formats.previews import read_main_asset
+from usd_cache_persistence.formats.registry_data import read_main_asset
 from usd_cache_persistence.formats.summary import PackageError, Problem
 
 # How many files one worker process gets. Starting it costs about as much as reading a quarter of them.

@@ -16,7 +16,7 @@ from usd_cache_persistence.formats import blueprints, maps
 from usd_cache_persistence.formats.maps import StoredActor
 from usd_cache_persistence.formats.names import bare, package_of, short_name
 from usd_cache_persistence.formats.package import Package, read_package
-from usd_cache_persistence.formats.previews import read_assets
+from usd_cache_persistence.formats.registry_data import main_among, read_assets
 from usd_cache_persistence.formats.summary import PackageError
 from usd_cache_persistence.formats.value_types import ValueType
 from usd_cache_persistence.project.content import EXTERNAL_ACTORS, Content, Saved
@@ -74,11 +74,10 @@ def _read(file: str, reader: Callable[[Package], T]) -> T | None:
 
 
 def _read_asset(package: Package, file: str) -> _Asset:
-    # A Blueprint's package lists its class too.
     assets = read_assets(package.summary)
-    main = next((asset for asset in assets if not asset.name.endswith("_C")), assets[0] if assets else None)
-    if main is None or package.is_cut_short():
+    if not assets or package.is_cut_short():
         return _UNKNOWN
+    main = main_among(assets)
     references = package.references()
     return _Asset(
         file,

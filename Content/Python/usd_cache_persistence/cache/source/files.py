@@ -11,7 +11,7 @@ from usd_cache_persistence.cache.source.reader import Budgets, CacheClass, MapCo
 from usd_cache_persistence.errors import DamagedError, EditorNeededError, UsageError
 from usd_cache_persistence.formats.names import is_transient, package_of
 from usd_cache_persistence.formats.package import Package, read_package
-from usd_cache_persistence.formats.previews import read_main_asset
+from usd_cache_persistence.formats.registry_data import read_main_asset
 from usd_cache_persistence.formats.summary import PackageError, Problem
 from usd_cache_persistence.formats.usd_exports import SavedCache, Stored, read_cache
 from usd_cache_persistence.project.content import EXTERNAL_ACTORS, Content, Saved

@@ -9,8 +9,9 @@ from typing import Any
 
 from usd_cache_persistence.formats import usd_exports
 from usd_cache_persistence.formats.package import Package, read_package
-from usd_cache_persistence.formats.previews import read_assets, read_thumbnails
+from usd_cache_persistence.formats.registry_data import read_assets
 from usd_cache_persistence.formats.summary import PackageError
+from usd_cache_persistence.formats.thumbnails import read_thumbnails
 
 # How many of the largest assets the report reads, and how much of the page their thumbnails may take.
 MOST_FILES = 5000

@@ -53,7 +53,10 @@ class Generator:
     def arc(self, source, later):
         if not later or self.dice.random() < 0.3:
             return ""
-        return f"prepend {self.dice.choice(['references', 'payload'])} = @{self.path(source, later)}@"
+        edit = self.dice.choice(["prepend", "prepend", "append", "delete", "", ""])
+        kind = self.dice.choice(["references", "payload"])
+        prim = self.dice.choice(["", "", "</P>", "</P/Child>"])
+        return f"{edit} {kind} = @{self.path(source, later)}@{prim}"
 
     def layer(self, source, later):
         sublayers = f"subLayers = [@{self.path(source, later)}@]" if later and self.dice.random() < 0.4 else ""

@@ -191,6 +191,45 @@ CASES = {
         layer('over "P" (delete references = @./in/old.usda@) {}', "subLayers = [@in/w.usda@]"),
         {"in/w.usda": refers("./old.usda", arc="prepend references")},
     ),
+    "a replaced reference": case(
+        refers("./new.usda", "subLayers = [@w.usda@]"), {"w.usda": refers("./old.usda"), "new.usda": ONE}
+    ),
+    "a reference in a file that is referred to under the same name": case(
+        refers("./a.usda"), {"a.usda": refers("./b.usda")}, ["b.usda"], [("b.usda", ONE)]
+    ),
+    "a deletion from outside the layer stack": case(
+        layer('def "P" (delete references = @./b.usda@\nprepend references = @./a.usda@) {}'),
+        {"a.usda": refers("./b.usda")},
+        ["b.usda"],
+    ),
+    "a deletion of another prim of the same file": case(
+        layer('over "P" (delete references = @./b.usda@</Other>) {}', "subLayers = [@w.usda@]"),
+        {"w.usda": refers("./b.usda")},
+        ["b.usda"],
+    ),
+    "an arc above the prim that is referred to": case(
+        layer('def "P" (references = @./a.usda@</P/Child>) {}'),
+        {"a.usda": refers("./b.usda"), "b.usda": refers("./c.usda")},
+        ["c.usda"],
+    ),
+    "an arc of an instance whose child is referred to": case(
+        layer('def "P" (references = @./a.usda@</P/Child>) {}'),
+        {
+            "a.usda": layer('def "P" (instanceable = true\nreferences = [@./b.usda@, @./c.usda@]) {}'),
+            "b.usda": layer('def "P" {\ndef "Child" {}\n}'),
+        },
+        ["c.usda"],
+    ),
+    "an arc above a class that is inherited": case(
+        refers("./a.usda"),
+        {"a.usda": layer('class "K" (references = @./b.usda@) {}\ndef "P" (inherits = </K/Child>) {}')},
+        ["b.usda"],
+    ),
+    "an arc that is authored inside an instance": case(
+        layer('def "P" (instanceable = true\nreferences = @./a.usda@) {\nover "C" (references = @./b.usda@) {}\n}'),
+        {"a.usda": layer('def "P" {\ndef "C" (references = @./c.usda@) {}\n}'), "c.usda": ONE},
+        says="b.usda is missing, but only",
+    ),
     "a replaced texture": case(
         textured("./t.png").replace('"P"\n', '"P"\nsubLayers = [@w.usda@]', 1),
         {"w.usda": textured("./old.png"), "t.png": "1"},

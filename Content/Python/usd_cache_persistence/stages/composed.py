@@ -13,7 +13,8 @@ from pxr import Pcp, Sdf, Usd, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.stages import variants
-from usd_cache_persistence.stages.authored import ARCS, CLIPS, Authored, Use
+from usd_cache_persistence.stages.arcs import Arcs
+from usd_cache_persistence.stages.authored import ARCS, Authored, Use
 from usd_cache_persistence.stages.patterns import state_layer
 
 _EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
@@ -94,6 +95,8 @@ class Composed:
             return layer in self.stage.GetUsedLayers()
         if item.use is Use.PAYLOAD and not self._load_payloads:
             return False
+        if item.use in ARCS:
+            return self._arcs.is_read(layer, item)
         return _key_of_holder(layer, item) in self._uses_of_specs
 
     def plays_clip(self, layer: Any, item: Authored, file: str) -> bool:
@@ -103,6 +106,10 @@ class Composed:
                 if os.path.basename(clip.resolvedPath) == os.path.basename(file):
                     return True
         return False
+
+    @cached_property
+    def _arcs(self) -> Arcs:
+        return Arcs(self.prims)
 
     @cached_property
     def _uses_of_specs(self) -> dict[SpecKey, list[tuple[Any, list[Any]]]]:
@@ -118,8 +125,10 @@ class Composed:
     def _is_replaced_everywhere(self, layer: Any, item: Authored) -> bool:
         if item.prim_path is None:
             return False
+        if item.use in ARCS:
+            return self._arcs.is_replaced_everywhere(layer, item)
         uses = self._uses_of_specs[_key_of_holder(layer, item)]
-        return all(any(_replaces(spec, layer, item) for spec in stronger) for _, stronger in uses)
+        return all(any(_replaces_clips(spec, item) for spec in stronger) for _, stronger in uses)
 
     def _sources_of(self, attribute_name: str) -> set[SpecKey]:
         """Return the prim specs, in layers and in clips, that give an attribute of this name its value at some time."""
@@ -174,16 +183,6 @@ def _key_of_holder(layer: Any, item: Authored) -> SpecKey:
     return layer.identifier, item.prim_path
 
 
-def _replaces(stronger: Any, layer: Any, item: Authored) -> bool:
-    """Whether a stronger prim spec does away with an arc or with clips that `layer` names."""
-    if item.use in CLIPS:
-        return stronger.HasInfo("clips") and item.use.value in stronger.GetInfo("clips").get(item.name, ())
-    # List edits combine only within one layer stack, where the specs of a prim have one path.
-    if item.use not in ARCS or stronger.path != item.prim_path or not stronger.HasInfo(item.use.value):
-        return False
-    edits = stronger.GetInfo(item.use.value)
-    if edits.isExplicit:
-        return True
-    anchor = Sdf.ComputeAssetPathRelativeToLayer
-    deleted = [anchor(stronger.layer, arc.assetPath) for arc in edits.deletedItems if arc.assetPath]
-    return anchor(layer, item.path) in deleted
+def _replaces_clips(stronger: Any, item: Authored) -> bool:
+    """Whether a stronger prim spec does away with the clips that `item` names."""
+    return stronger.HasInfo("clips") and item.use.value in stronger.GetInfo("clips").get(item.name, ())

@@ -1,5 +1,6 @@
 """A warm keeps one stage's text layers open for the next. No stage may ever get an old layer because of that."""
 
+import sys
 import zipfile
 
 import pytest
@@ -10,7 +11,7 @@ from transactions import transaction
 from usd_cache_persistence.cache.farm.job_plan import plan_job
 from usd_cache_persistence.cache.warm.recorder import Recorder
 from usd_cache_persistence.cache.warm.stage_opener import StageOpener
-from usd_cache_persistence.stages import composed, uris, walk
+from usd_cache_persistence.stages import composed, held_layers, uris, walk
 
 pytestmark = latest
 # Reloading a .usd file raises for the first of these, and only returns False for the others.
@@ -79,7 +80,7 @@ def test_a_shared_layer_is_parsed_once_if_it_is_text(studio, stages, rock, mocke
     Sdf.Layer.OpenAsAnonymous(str(rock)).Export(str(shared), args=arguments)
     refer_to(studio, stages, shared.name)
     was_open = open_when(mocker, StageOpener, "warm", shared)
-    reloads = mocker.spy(walk, "_reload")
+    reloads = mocker.spy(held_layers, "reload")
     assert studio.cache.warm(stages).ok
     assert (was_open, reloads.call_count) == ([False, is_kept, is_kept], 0)
 
@@ -151,6 +152,64 @@ def test_a_layer_that_the_user_has_open_does_not_stand_in_for_its_broken_file(st
     stone.write_bytes(broken)
     assert outcomes(studio.cache.warm(stages)) == dict.fromkeys("abc", "failed")
     assert held.rootPrims
+
+
+@pytest.mark.parametrize("name", ["stone.usda", "stone.usdc", "stone.usdz"])
+@pytest.mark.parametrize(
+    "content", [None, b"", b"version https://git-lfs", bytes(500)], ids=["deleted", "empty", "pointer", "zeros"]
+)
+def test_a_layer_that_the_user_has_open_does_not_stand_in_for_an_unsynced_file(studio, stages, rock, name, content):
+    if sys.platform == "win32" and name != "stone.usda":
+        pytest.skip("Windows does not let the file of an open binary layer be replaced")
+    stone = rock.with_name(name)
+    if stone.suffix == ".usdz":
+        with zipfile.ZipFile(stone, "w") as kit:
+            kit.write(rock, rock.name)
+    else:
+        Sdf.Layer.OpenAsAnonymous(str(rock)).Export(str(stone))
+    refer_to(studio, stages, name)
+    held = Sdf.Layer.FindOrOpen(str(stone))
+    stone.unlink()
+    if content is not None:
+        stone.write_bytes(content)
+    result = studio.cache.warm(stages)
+    assert outcomes(result) == dict.fromkeys("abc", "failed")
+    assert f"USD/parts/{name} is " in result.stages[0].error
+    assert held.rootPrims
+
+
+def test_a_stage_is_warmed_without_a_deleted_layer_once_the_user_has_closed_it(studio, stages, rock):
+    held = Sdf.Layer.FindOrOpen(str(rock))
+    move_the_rock_in_memory(rock)
+    rock.unlink()
+    assert "An older copy of it is open in this editor" in studio.cache.warm(stages).stages[0].error
+    assert held.dirty
+    del held
+    first = studio.cache.warm(stages).stages[0]
+    assert (first.outcome, list(first.missing)) == ("warmed", ["USD/parts/rock.usda"])
+    assert not studio.hashes("a")
+
+
+def test_an_open_layer_whose_file_is_gone_does_not_stop_a_stage_that_does_not_use_it(studio, rock):
+    looks = '"none" {}\n"rock" (references = @./parts/rock.usda@) {}'
+    prim = f'def "P" (variants = {{string v = "none"}}\nvariantSets = "v") {{\nvariantSet "v" = {{\n{looks}\n}}\n}}'
+    studio.write("USD/looks.usda", f"#usda 1.0\n{prim}\n")
+    held = Sdf.Layer.FindOrOpen(str(rock))
+    rock.unlink()
+    assert outcomes(studio.cache.warm("USD/looks.usda")) == {"looks": "warmed"}
+    assert held.rootPrims
+
+
+def test_a_kept_layer_that_is_saved_does_not_outlive_the_revert_of_its_file(studio, stages, rock, before_stage):
+    def save_and_revert():
+        original = rock.read_bytes()
+        move_the_rock_in_memory(rock)
+        Sdf.Layer.Find(str(rock)).Save()
+        rock.write_bytes(original)
+
+    before_stage[stages[1]] = save_and_revert
+    assert studio.cache.warm(stages).ok
+    assert studio.entry("a").hash == studio.entry("b").hash
 
 
 def test_an_edit_that_only_a_failed_stage_read_does_not_outlive_its_revert(studio, stages, rock, before_stage, mocker):

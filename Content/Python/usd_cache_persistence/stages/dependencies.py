@@ -14,7 +14,7 @@ from pxr import Ar, Tf, Usd, UsdUtils
 
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.project.paths import Project, is_stage_uri
-from usd_cache_persistence.stages import locating, sequences, uris, usdz, variants
+from usd_cache_persistence.stages import held_layers, locating, sequences, uris, usdz, variants
 from usd_cache_persistence.stages.authored import CLIPS, Use
 from usd_cache_persistence.stages.composed import Composed, Need, require_not_altered, strongest_opinion
 from usd_cache_persistence.stages.first_look import FirstLook
@@ -73,7 +73,7 @@ def read_stage(
 
     With variant `sets`, only what `selection` uses counts, and an actor that opens the stage gets that selection.
     A caller that records digests, or that reads many stages, gives the same `known_layers` for all of them, and
-    releases its layers after the last.
+    calls its `release_all` after the last stage.
     """
     known_layers = known_layers or KnownLayers()
     place = uris.require_resolved(stage) if is_stage_uri(stage) else stage
@@ -144,7 +144,7 @@ class _StageReader:
 
     def keep_layers_open(self) -> None:
         """Keep the layers for the next stage, once the engine has finished with this one."""
-        self._known_layers.keep_open(self._walk.layers_with_digests())
+        self._known_layers.keep_open(self._walk.layers_with_versions())
 
     def close(self) -> None:
         del self._walk, self.selected_stage
@@ -159,15 +159,17 @@ class _StageReader:
             try:
                 root, state = self._walk_layers(start)
             finally:
-                # The walk holds the kept layers that it has compared with their files. Any other could be out of date.
+                # The last stage's layers that this stage uses stay open, because the walk now holds them.
+                # The rest have not been compared with their files, and must close before USD can use them.
                 self._known_layers.release_all()
             links = [start, *(link for links in self._walk.links.values() for link in links)]
             # The walk has been through variants that are not selected, so its warnings say nothing of the stage.
             diagnostics.TakeUncoalescedDiagnostics()
+            stand_ins = held_layers.open_among(_unusable_layer_files(links))
             composed = self._compose(root, state, links)
             usd_warnings = _take_warnings(diagnostics)
             self._add_files(start, links, composed)
-            self._judge_problems(links, composed)
+            self._judge_problems(links, composed, stand_ins)
             self._describe(links, composed)
             # USD warns of every composition error, so without a warning no prim has to be asked.
             if usd_warnings:
@@ -250,12 +252,22 @@ class _StageReader:
                     pending += set(link.layers_below) - reached
                     reached.update(link.layers_below)
 
-    def _judge_problems(self, links: list[Link], composed: Composed) -> None:
+    def _judge_problems(self, links: list[Link], composed: Composed, stand_ins: set[str]) -> None:
+        """`stand_ins` are the files that cannot be used, and for which USD has an old layer in memory."""
         found = self._found
         for link in links:
             for problem in link.problems:
-                self._judge(problem, _need_of(link, problem, composed))
+                need = _need_of(link, problem, composed)
+                self._judge(problem, need)
+                if need is Need.NEEDED and problem.place in stand_ins:
+                    raise UcpError(self._stand_in_error(problem))
         found.vacant -= found.missing
+
+    def _stand_in_error(self, problem: Problem) -> str:
+        return (
+            f"{self._name(problem.place)} is {problem.fault or 'missing'}. An older copy of it is open in this editor, "
+            "and the engine would use that. Restore the file or close what uses it, and warm again."
+        )
 
     def _judge(self, problem: Problem, need: Need) -> None:
         name = self._name(problem.place)
@@ -322,6 +334,12 @@ def _link_to_used_layers(composed: Composed) -> Link:
         else:
             link.places.append(usdz.file_on_disk(place))
     return link
+
+
+def _unusable_layer_files(links: list[Link]) -> set[str]:
+    """Return the files that are wanted as layers, and are absent or cannot be read."""
+    to_layers = [link for link in links if link.item is None or link.item.use is not Use.VALUE]
+    return {problem.place for link in to_layers for problem in link.problems}
 
 
 def _is_in_another_variant(link: Link, composed: Composed) -> bool:

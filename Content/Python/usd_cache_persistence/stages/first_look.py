@@ -65,13 +65,11 @@ class FirstLook:
         """Return what has been noted of the file in a place."""
         return self.noted[self._name_of_file(usdz.file_on_disk(place))]
 
-    def digest_if_unchanged(self, place: str) -> str | None:
-        """Return the digest of a file that has been noted, or None if it has none or has changed since."""
+    def still_has_its_digest(self, place: str) -> bool:
+        """Tell whether a digest was noted for the file in a place, and is still that file's digest."""
         name = self._name_of_file(usdz.file_on_disk(place))
         digest = self.noted[name]
-        if digest in (MISSING, UNREADABLE, _NOT_TAKEN) or digest != self._digest_now(name):
-            return None
-        return digest
+        return digest not in (MISSING, UNREADABLE, _NOT_TAKEN) and digest == self._digest_now(name)
 
     def _digest_now(self, name: str) -> str:
         return self._digests.afresh([name])[name] if self._digests else _NOT_TAKEN

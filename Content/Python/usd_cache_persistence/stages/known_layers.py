@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pxr import Sdf
 
+from usd_cache_persistence.base.change_time import changed_ns
 from usd_cache_persistence.stages import usdz
 from usd_cache_persistence.stages.authored import Authored, authored_paths
 from usd_cache_persistence.stages.digests import Digests
@@ -15,14 +17,28 @@ from usd_cache_persistence.stages.digests import Digests
 MOST_LAYERS = 4096
 
 
+class FileVersion(NamedTuple):
+    """What a layer's file was like just before the layer was read."""
+
+    digest: str
+    # The digest alone would miss a layer that was saved or reloaded, and whose file was then put back as it was.
+    changed_ns: int | None
+
+    @classmethod
+    def of(cls, file: str, digest: str) -> FileVersion:
+        try:
+            return cls(digest, changed_ns(file, os.stat(file)))
+        except OSError:
+            return cls(digest, None)
+
+
 class _KeptLayer(NamedTuple):
     layer: Any
-    # Of the file that it was parsed from.
-    digest: str
+    version: FileVersion
 
 
 class KnownLayers:
-    """Spares a stage the work that an earlier one did on the same file. Without `digests` it remembers nothing.
+    """Spares a stage the work that an earlier one did on the same file.
 
     It remembers each layer's asset paths as the layer spells them. Where they lead is found anew for each stage.
 
@@ -31,42 +47,41 @@ class KnownLayers:
     """
 
     def __init__(self, digests: Digests | None = None) -> None:
-        # Each stage's `FirstLook` takes the digests of its files from here.
+        # Each stage's `FirstLook` takes its digests from here. Without them no version is sure, so nothing is kept.
         self.digests = digests
         # By the layer's identifier and its file's digest, in the order of their last use.
         self._paths: dict[tuple[str, str], Sequence[Authored]] = {}
         # By the layer's identifier.
         self._kept: dict[str, _KeptLayer] = {}
 
-    def paths_in(self, layer: Any, digest: str | None) -> Sequence[Authored]:
-        """Return the asset paths in an open layer. `digest` is that of its content, or None if that is unsure."""
-        if digest is None:
+    def paths_in(self, layer: Any, version: FileVersion | None) -> Sequence[Authored]:
+        """Return the asset paths in an open layer. `version` is what it was read from, or None if that is unsure."""
+        if version is None:
             return list(authored_paths(layer))
-        key = (layer.identifier, digest)
+        key = (layer.identifier, version.digest)
         paths = self._paths.pop(key) if key in self._paths else list(authored_paths(layer))
         self._paths[key] = paths
         if len(self._paths) > MOST_LAYERS:
             del self._paths[next(iter(self._paths))]
         return paths
 
-    def keep_open(self, layers: Iterable[tuple[Any, str]]) -> None:
-        """Keep those of a stage's layers open that can safely be used again. Each comes with its file's digest."""
-        self._kept = {layer.identifier: _KeptLayer(layer, digest) for layer, digest in layers if _can_be_kept(layer)}
+    def keep_open(self, layers: Iterable[tuple[Any, FileVersion]]) -> None:
+        """Keep those of a stage's layers open that can safely be used again."""
+        self._kept = {layer.identifier: _KeptLayer(layer, version) for layer, version in layers if _can_be_kept(layer)}
 
-    def is_up_to_date(self, layer: Any, digest: str) -> bool:
-        """Tell whether a layer was kept open, and holds just what its file holds. `digest` is the file's now."""
-        kept = self._kept.get(layer.identifier)
-        return kept is not None and kept.digest == digest and not layer.dirty
+    def keeps(self, layer: Any) -> bool:
+        return layer.identifier in self._kept
 
-    def release_if_outdated(self, identifier: str, digest: str) -> None:
-        """Stop keeping a layer open that is not up to date, so that USD parses its file afresh.
+    def release_if_outdated(self, identifier: str, version: FileVersion) -> None:
+        """Stop keeping a layer that has been edited, or whose file has. USD closes it unless something else holds it.
 
-        A reload would not do. It keeps an old value that equals the new one, as 0 equals -0, and the engine's hashes
-        tell those apart.
+        Closing is surer than reloading. A reload keeps an old value that equals the new one, as 0 equals -0, and the
+        engine's hashes tell those apart.
         """
         layer = Sdf.Layer.Find(identifier)
-        if layer and not self.is_up_to_date(layer, digest):
-            self._kept.pop(layer.identifier, None)
+        kept = self._kept.get(layer.identifier) if layer else None
+        if kept and (kept.version != version or layer.dirty):
+            del self._kept[layer.identifier]
 
     def release_all(self) -> None:
         """Stop keeping any layer open. USD closes each one that nothing else holds."""

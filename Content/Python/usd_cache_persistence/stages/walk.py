@@ -15,12 +15,11 @@ from typing import Any
 
 from pxr import Sdf, Tf
 
-from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.formats.summary import LFS_MARK
-from usd_cache_persistence.stages import locating, materialx, sequences, usdz
+from usd_cache_persistence.stages import held_layers, locating, materialx, sequences, usdz
 from usd_cache_persistence.stages.authored import CLIPS, Authored, Use
 from usd_cache_persistence.stages.first_look import FirstLook
-from usd_cache_persistence.stages.known_layers import KnownLayers
+from usd_cache_persistence.stages.known_layers import FileVersion, KnownLayers
 from usd_cache_persistence.stages.locating import Location
 from usd_cache_persistence.stages.search_path import SearchPath
 
@@ -69,39 +68,42 @@ class LayerWalk:
         self._known_layers = known_layers
         self._first_look = first_look
         # By the identifier of each open layer. None if its file has no digest, or changed while it was being opened.
-        self._digests_of_layers: dict[str, str | None] = {}
+        self._versions: dict[str, FileVersion | None] = {}
         self._open_layers: dict[str, Any] = {}
         self._visited: set[tuple[str, str, bool]] = set()
-        self._loaded_before = {layer.identifier for layer in Sdf.Layer.GetLoadedLayers() if not layer.anonymous}
 
     def open(self, identifier: str) -> Any:
         """Open a layer as it is on disk now. USD would answer from memory for one that is already open."""
         if identifier not in self._open_layers:
             place = Sdf.Layer.SplitIdentifier(identifier)[0]
             self._first_look.note_file(place)
-            layer = self._open_up_to_date(identifier, self._first_look.noted_digest(place))
+            version = FileVersion.of(place, self._first_look.noted_digest(place))
+            layer = self._open_up_to_date(identifier, version)
             if layer:
-                self._digests_of_layers.setdefault(layer.identifier, self._first_look.digest_if_unchanged(place))
+                is_sure = self._first_look.still_has_its_digest(place)
+                self._versions.setdefault(layer.identifier, version if is_sure else None)
             # Only now, so that a layer which could not be read again fails for every link that leads to it.
             self._open_layers[identifier] = layer
         return self._open_layers[identifier]
 
-    def _open_up_to_date(self, identifier: str, digest: str) -> Any:
+    def _open_up_to_date(self, identifier: str, version: FileVersion) -> Any:
         """Return a layer that holds what its file holds, or None if USD cannot read the file."""
-        self._known_layers.release_if_outdated(identifier, digest)
-        layer = Sdf.Layer.FindOrOpen(identifier)
-        if layer and layer.identifier in self._loaded_before:
-            is_current = self._known_layers.is_up_to_date(layer, digest) or _reload(layer, identifier)
-            if not is_current:
-                return None
-            self._loaded_before.remove(layer.identifier)
-        return layer
+        self._known_layers.release_if_outdated(identifier, version)
+        layer = Sdf.Layer.Find(identifier)
+        if not layer:
+            return Sdf.Layer.FindOrOpen(identifier)
+        # This walk may have opened it already, under another spelling of its path.
+        if layer.identifier in self._versions or self._known_layers.keeps(layer):
+            return layer
+        # Something else in the editor holds it open, so it could be of any age.
+        is_reloaded = held_layers.reload(layer)
+        return layer if is_reloaded else None
 
-    def layers_with_digests(self) -> Iterator[tuple[Any, str]]:
-        """Yield each open layer whose file's digest is sure, with that digest."""
+    def layers_with_versions(self) -> Iterator[tuple[Any, FileVersion]]:
+        """Yield each open layer with the version of the file that it was read from, where that is sure."""
         for layer in self._open_layers.values():
-            if layer and (digest := self._digests_of_layers[layer.identifier]):
-                yield layer, digest
+            if layer and (version := self._versions[layer.identifier]):
+                yield layer, version
 
     def open_for(self, link: Link, identifier: str, is_template_member: bool = False) -> Any:
         """Open a layer that a link leads to. If that fails, tell the link why, and return None."""
@@ -131,7 +133,7 @@ class LayerWalk:
             return
         self._visited.add(visit)
         links = self.links.setdefault(layer.identifier, [])
-        for item in self._known_layers.paths_in(layer, self._digests_of_layers[layer.identifier]):
+        for item in self._known_layers.paths_in(layer, self._versions[layer.identifier]):
             # USD takes only values from a clip, and ignores its sublayers and arcs.
             if item.use is Use.VALUE or not is_clip:
                 link = Link(layer, item)
@@ -236,14 +238,6 @@ def _problem_with(location: Location) -> Problem | None:
         return None
     # If a whole archive is absent, that is the file to sync, and not what would be inside it.
     return Problem(place if os.path.isfile(file) else file)
-
-
-def _reload(layer: Any, identifier: str) -> bool:
-    """Read an open layer from its file again. If that fails, USD may raise, or may only return False."""
-    if layer.dirty:
-        raise UcpError(f"{identifier} is open with unsaved edits. Save or reload that layer, and warm again.")
-    # Without force, USD goes by the file's time, and misses an edit that keeps it.
-    return layer.Reload(force=True)
 
 
 def variables_of(layer: Any) -> Variables:

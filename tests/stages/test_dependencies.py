@@ -230,6 +230,11 @@ CASES = {
         {"a.usda": layer('def "P" {\ndef "C" (references = @./c.usda@) {}\n}'), "c.usda": ONE},
         says="b.usda is missing, but only",
     ),
+    "an arc that is authored inside an instance, above one that counts": case(
+        layer('def "P" (instanceable = true\nreferences = @./a.usda@) {\nover "C" (references = @./b.usda@) {}\n}'),
+        {"a.usda": layer('def "P" {\ndef "C" {\ndef "D" (references = @./c.usda@) {}\n}\n}'), "c.usda": ONE},
+        says="b.usda is missing, but only",
+    ),
     "a replaced texture": case(
         textured("./t.png").replace('"P"\n', '"P"\nsubLayers = [@w.usda@]', 1),
         {"w.usda": textured("./old.png"), "t.png": "1"},

@@ -24,20 +24,26 @@ class Arcs:
         # For each path of a prim spec, the layer stacks in which USD reads the arcs at that path.
         self._stacks: dict[Any, set[LayerStack]] = {}
         for prim in filter(_has_arcs, prims):
-            # The usual index leaves out the places that give the prim no opinion, as one with a broken arc may not.
-            index = prim.ComputeExpandedPrimIndex()
-            for node in _nodes_from(index.rootNode):
-                self._add(node)
+            self._add_own_places(prim)
+            self._add_places_above_targets(prim)
 
-    def _add(self, node: Any) -> None:
-        stack = tuple(node.layerStack.layers)
-        # A reference to </Set/Chair> also gets whatever the arcs of </Set> bring to that chair.
-        paths = node.path.GetPrefixes()
-        if not node.CanContributeSpecs():
-            # If </Set> is an instance, USD ignores what this stack says of the chair itself.
-            paths = paths[:-1]
+    def _add_own_places(self, prim: Any) -> None:
+        for node in _nodes_from(prim.GetPrimIndex().rootNode):
+            # USD ignores what a layer says of the inside of an instance.
+            if node.CanContributeSpecs():
+                self._add(node, [node.path])
+
+    def _add_places_above_targets(self, prim: Any) -> None:
+        """A reference to </Set/Chair> also gets whatever the arcs of </Set> bring to that chair."""
+        # The usual index leaves out a place that gives the prim no opinion, which a broken arc can be the cause of.
+        index = prim.ComputeExpandedPrimIndex()
+        for target in filter(_is_target_of_own_arc, _nodes_from(index.rootNode)):
+            for node in _nodes_from(target):
+                self._add(node, node.path.GetPrefixes()[:-1])
+
+    def _add(self, node: Any, paths: Iterable[Any]) -> None:
         for path in paths:
-            self._stacks.setdefault(path, set()).add(stack)
+            self._stacks.setdefault(path, set()).add(tuple(node.layerStack.layers))
 
     def is_read(self, layer: Any, arc: Authored) -> bool:
         """Tell whether USD reads the arc, even if a stronger layer then does away with it."""
@@ -56,6 +62,10 @@ def _has_arcs(prim: Any) -> bool:
         return False
     has_arcs_to_files = prim.HasAuthoredReferences() or prim.HasAuthoredPayloads()
     return has_arcs_to_files or prim.HasAuthoredInherits() or prim.HasAuthoredSpecializes()
+
+
+def _is_target_of_own_arc(node: Any) -> bool:
+    return not node.IsRootNode() and not node.IsDueToAncestor()
 
 
 def _nodes_from(root: Any) -> Iterator[Any]:

@@ -6,7 +6,6 @@ close such a layer. So it is reloaded, and if that is impossible, a stage that n
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection
 from typing import Any
 
@@ -14,6 +13,7 @@ from pxr import Sdf
 
 from usd_cache_persistence.errors import UcpError
 from usd_cache_persistence.stages import usdz
+from usd_cache_persistence.stages.locating import comparable
 
 
 def reload(layer: Any) -> bool:
@@ -31,9 +31,5 @@ def open_among(places: Collection[str]) -> set[str]:
     open_places = set()
     for layer in Sdf.Layer.GetLoadedLayers():
         if place := layer.realPath:
-            open_places.update([_comparable(place), _comparable(usdz.file_on_disk(place))])
-    return {place for place in places if _comparable(place) in open_places}
-
-
-def _comparable(place: str) -> str:
-    return os.path.normcase(os.path.normpath(place))
+            open_places.update([comparable(place), comparable(usdz.file_on_disk(place))])
+    return {place for place in places if comparable(place) in open_places}

@@ -157,17 +157,18 @@ def _join(folder: str, path: str) -> str:
     return os.path.normpath(os.path.join(folder, path))
 
 
-def _comparable(place: str) -> str:
+def comparable(place: str) -> str:
+    """Return a place in a spelling that can be compared with that of another place."""
     return os.path.normcase(os.path.normpath(place))
 
 
 def _is_among(place: str, places: Sequence[str]) -> bool:
-    return bool(place) and _comparable(place) in map(_comparable, places)
+    return bool(place) and comparable(place) in map(comparable, places)
 
 
 def _places_before(found: str, places: Sequence[str]) -> Sequence[str]:
-    wanted = _comparable(found)
+    wanted = comparable(found)
     for rank, place in enumerate(places):
-        if _comparable(place) == wanted:
+        if comparable(place) == wanted:
             return places[:rank]
     return places

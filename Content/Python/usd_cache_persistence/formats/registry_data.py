@@ -30,11 +30,16 @@ def read_assets(summary: Summary) -> list[Asset]:
     if not summary.registry_offset:
         return []
     cursor = _cursor_at_assets(summary)
-    return [Asset(cursor.text(), cursor.text(), _read_tags(cursor)) for _ in cursor.items(_SMALLEST_ROW)]
+    assets = []
+    for _ in cursor.items(_SMALLEST_ROW):
+        name = cursor.text()
+        class_path = cursor.text()
+        assets.append(Asset(name, class_path, _read_tags(cursor)))
+    return assets
 
 
 def main_among(assets: Sequence[Asset]) -> Asset:
-    """Return the one of a package's assets that the package is for. A Blueprint or a map may list its class too."""
+    """Return a package's main asset. A Blueprint or a map may also list its class, whose name ends in `_C`."""
     return next((asset for asset in assets if not asset.name.endswith("_C")), assets[0])
 
 
@@ -48,7 +53,9 @@ def read_main_asset(summary: Summary) -> tuple[str, str]:
         return "", ""
     if count == 1:
         # This is the usual case, and the asset's tags need not be read.
-        return cursor.text(), cursor.text()
+        name = cursor.text()
+        class_path = cursor.text()
+        return name, class_path
     main = main_among(read_assets(summary))
     return main.name, main.class_path
 

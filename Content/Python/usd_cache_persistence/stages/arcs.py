@@ -18,7 +18,7 @@ LayerStack = tuple[Any, ...]
 
 
 class Arcs:
-    """The places from which a composed stage takes arcs. The questions are about an arc that `layer` holds."""
+    """The places from which a composed stage takes arcs. Each method is given an arc and the layer that holds it."""
 
     def __init__(self, prims: Iterable[Any]) -> None:
         # For each path of a prim spec, the layer stacks in which USD reads the arcs at that path.
@@ -35,7 +35,8 @@ class Arcs:
 
     def _add_places_above_targets(self, prim: Any) -> None:
         """A reference to </Set/Chair> also gets whatever the arcs of </Set> bring to that chair."""
-        # The usual index leaves out a place that gives the prim no opinion, which a broken arc can be the cause of.
+        # The usual index leaves out a place that gives the prim no opinion. A broken arc may be why it gives none,
+        # so the expanded index is needed.
         index = prim.ComputeExpandedPrimIndex()
         for target in filter(_is_target_of_own_arc, _nodes_from(index.rootNode)):
             for node in _nodes_from(target):
@@ -99,6 +100,6 @@ def _list_edits(layer: Any, arc: Authored) -> Any:
 def _identity(layer: Any, reference_or_payload: Any) -> tuple[Any, ...]:
     """Return all that must be equal for a deletion to apply to an arc."""
     file = Sdf.ComputeAssetPathRelativeToLayer(layer, reference_or_payload.assetPath)
-    # Only a reference has these.
+    # A reference has custom data, and a payload does not.
     custom_data = getattr(reference_or_payload, "customData", None)
     return file, reference_or_payload.primPath, reference_or_payload.layerOffset, custom_data

@@ -253,17 +253,21 @@ class _StageReader:
                     reached.update(link.layers_below)
 
     def _judge_problems(self, links: list[Link], composed: Composed, stand_ins: set[str]) -> None:
-        """`stand_ins` are the files that cannot be used, and for which USD has an old layer in memory."""
+        """Report each file that is missing or faulty, according to how much the stage needs it.
+
+        `stand_ins` are those of the files for which USD still has an old layer in memory. If the stage needs one of
+        them, it is refused, because the engine would generate from that old layer.
+        """
         found = self._found
         for link in links:
             for problem in link.problems:
                 need = _need_of(link, problem, composed)
                 self._judge(problem, need)
                 if need is Need.NEEDED and problem.place in stand_ins:
-                    raise UcpError(self._stand_in_error(problem))
+                    raise UcpError(self._stand_in_message(problem))
         found.vacant -= found.missing
 
-    def _stand_in_error(self, problem: Problem) -> str:
+    def _stand_in_message(self, problem: Problem) -> str:
         return (
             f"{self._name(problem.place)} is {problem.fault or 'missing'}. An older copy of it is open in this editor, "
             "and the engine would use that. Restore the file or close what uses it, and warm again."

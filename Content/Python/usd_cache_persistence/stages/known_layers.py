@@ -73,10 +73,10 @@ class KnownLayers:
         return layer.identifier in self._kept
 
     def release_if_outdated(self, identifier: str, version: FileVersion) -> None:
-        """Stop keeping a layer that has been edited, or whose file has. USD closes it unless something else holds it.
+        """Stop keeping a layer if it has been edited in memory, or if its file has changed.
 
-        Closing is surer than reloading. A reload keeps an old value that equals the new one, as 0 equals -0, and the
-        engine's hashes tell those apart.
+        USD then closes it, unless something else holds it. Closing is surer than reloading. A reload keeps an old
+        value that equals the new one, as 0 equals -0, and the engine's hashes tell those apart.
         """
         layer = Sdf.Layer.Find(identifier)
         kept = self._kept.get(layer.identifier) if layer else None
